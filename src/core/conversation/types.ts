@@ -1,0 +1,166 @@
+import type { Json, Scalar } from "../json.ts";
+
+export const SOURCES = ["team_chat", "personal_chat", "automation", "incident_rca"] as const;
+export type Source = (typeof SOURCES)[number];
+
+export const STATUSES = ["finished", "needs_human", "failed", "stopped"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const RATINGS = ["helpful", "not_helpful"] as const;
+export type Rating = (typeof RATINGS)[number];
+
+export type ToolStatus = "ok" | "error" | "unknown";
+
+/** The agent, environment or channel of a conversation that names none. */
+export const DEFAULT_NAME = "default";
+
+export interface Usage {
+  /** Includes the cached tokens. */
+  inputTokens: number;
+  outputTokens: number;
+  cachedInputTokens: number;
+}
+
+export interface PromptUse {
+  id?: string;
+  key?: string;
+  version?: string;
+  variables?: Record<string, Json>;
+}
+
+export interface Skill {
+  name: string;
+  version?: string;
+}
+
+export interface Citation {
+  toolCallId?: string;
+  documentId?: string;
+  url?: string;
+  query?: string;
+  quote?: string;
+}
+
+export interface RetrievedDocument {
+  id?: string;
+  url?: string;
+  title?: string;
+  content?: string;
+  score?: number;
+}
+
+export interface GuardrailEvent {
+  name: string;
+  triggered: boolean;
+  reason?: string;
+}
+
+export interface ToolCall {
+  id?: string;
+  name: string;
+  /** As sent: an object, or JSON still in its string. */
+  arguments?: Json;
+}
+
+/** One message in the shape that every format is read into. It is also a valid message of the native record. */
+export interface Message {
+  role: "system" | "user" | "assistant" | "tool";
+  content: string;
+  id?: string;
+  /** Milliseconds since the epoch, as all times inside the product. */
+  timestamp?: number;
+  /** Staff who write in the agent's place. */
+  author?: "human";
+  /** The text was switched off, redacted or withheld, which is not the same as empty. */
+  captured?: false;
+  /** On a user message these are the user's own calls. */
+  toolCalls?: ToolCall[];
+
+  // Tool results.
+  toolCallId?: string;
+  name?: string;
+  /** The sender's flag. Without one, the result's text decides. */
+  outcome?: ToolStatus;
+
+  // Assistant messages.
+  agent?: string;
+  model?: string;
+  provider?: string;
+  usage?: Usage;
+  latencyMs?: number;
+  status?: Status;
+  kind?: "query";
+  prompt?: PromptUse;
+  skill?: Skill;
+  citations?: Citation[];
+  documents?: RetrievedDocument[];
+  guardrails?: GuardrailEvent[];
+  rating?: Rating;
+  /** The agent that took over, where the sender says so outright. */
+  handoffTo?: string;
+}
+
+/** What a record says about itself. An absent field leaves the stored one alone. */
+export interface ConversationFields {
+  agent?: string;
+  environment?: string;
+  channel?: string;
+  source?: Source;
+  userId?: string;
+  teamId?: string;
+  automationId?: string;
+  incidentId?: string;
+  url?: string;
+  facts?: Json;
+  startedAt?: number;
+  ended?: boolean;
+  metadata?: Record<string, Scalar>;
+}
+
+export interface Conversation extends ConversationFields {
+  id: string;
+  messages: Message[];
+}
+
+/** A call of the agent's, joined with its result. */
+export interface ResolvedCall extends ToolCall {
+  status: ToolStatus;
+  result?: string;
+}
+
+export interface Turn {
+  /** From the user's message up to the next turn, with any exchange between user and staff that follows. */
+  messages: Message[];
+  question: string;
+  answer: string;
+  /** False where the answer's text was not captured. */
+  captured: boolean;
+  toolCalls: ResolvedCall[];
+  /** The id of the agent's last message. */
+  messageId?: string;
+  timestamp?: number;
+  agent?: string;
+  model?: string;
+  provider?: string;
+  /** Summed over the agent's messages, as is the latency. */
+  usage?: Usage;
+  latencyMs?: number;
+  status?: Status;
+  kind?: "query";
+  prompt?: PromptUse;
+  skill?: Skill;
+  citations?: Citation[];
+  documents: RetrievedDocument[];
+  guardrails: GuardrailEvent[];
+  rating?: Rating;
+  handoffTo?: string;
+}
+
+/** A conversation's messages, cut into turns and what is kept around them. */
+export interface Transcript {
+  /** The system prompt and any greeting. */
+  opening: Message[];
+  turns: Turn[];
+  /** A last user message that nothing follows. */
+  trailing: Message[];
+}

@@ -1,0 +1,19 @@
+const MIB = 1024 * 1024;
+
+/** The limits on conversations and requests. docs/limits.md explains each. */
+export const LIMITS = {
+  /** A request that carries conversations or traces, after inflating. */
+  ingestBodyBytes: 64 * MIB,
+  /** Any other request. */
+  bodyBytes: 4 * MIB,
+  /** One record of a file or request. */
+  recordBytes: 32 * MIB,
+  jsonDepth: 100,
+  messagesPerConversation: 50_000,
+  turnsPerConversation: 10_000,
+  /** Ids and names: agent, environment, model, tool and the like. */
+  nameLength: 256,
+  metadataKeys: 100,
+  metadataValueLength: 1000,
+  declaredMetadataKeys: 5,
+} as const;

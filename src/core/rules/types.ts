@@ -1,0 +1,94 @@
+import type { Message, Source, Turn } from "../conversation/types.ts";
+import type { Json } from "../json.ts";
+
+export const RULE_KEYS = [
+  "toolSuccess",
+  "evidence",
+  "queryValidity",
+  "answerFormat",
+  "completion",
+  "feedback",
+] as const;
+export type RuleKey = (typeof RULE_KEYS)[number];
+
+/** 0–100, or null where the rule does not apply. */
+export type RuleScores = Record<RuleKey, number | null>;
+/** What each rule found, or why it does not apply. May quote the conversation. */
+export type Findings = Record<RuleKey, string>;
+
+export const SIGNAL_KINDS = ["unsupported_value", "repeated_reply", "tool_loop"] as const;
+export type SignalKind = (typeof SIGNAL_KINDS)[number];
+
+export type Signal =
+  | { kind: "unsupported_value"; value: string }
+  | { kind: "repeated_reply"; turnsAgo: number }
+  | { kind: "tool_loop"; tool: string; count: number };
+
+export type Handoff = "agent" | "person";
+
+export interface TurnScore {
+  /** The mean of the rules that apply; null only where none does, as when no content was captured. */
+  score: number | null;
+  rules: RuleScores;
+  findings: Findings;
+  signals: Signal[];
+  /** Set where the turn ends in a handoff. */
+  handoff: Handoff | null;
+}
+
+/** What the rules may know of a conversation besides the turns that they score. */
+export interface ScoringContext {
+  source: Source;
+  /** The agent of turns that name none. */
+  agent: string;
+  opening: readonly Message[];
+  facts?: Json;
+  /** Turns before those being scored, oldest first. Only signals read them. */
+  earlier?: readonly Turn[];
+}
+
+export const ANSWER_SHAPES = ["text", "cited", "structured"] as const;
+export const SQL_DIALECTS = [
+  "postgresql",
+  "mysql",
+  "sqlite",
+  "bigquery",
+  "snowflake",
+  "tsql",
+  "clickhouse",
+  "duckdb",
+  "redshift",
+  "databricks",
+  "trino",
+  "oracle",
+] as const;
+export type SqlDialect = (typeof SQL_DIALECTS)[number];
+
+export interface QueryTool {
+  tool: string;
+  /** The argument that holds the query. Found by its name where this is left out. */
+  argument?: string;
+  language: "sql" | "promql";
+}
+
+export interface HandoffTool {
+  /** A tool's name; `*` stands for any run of characters. */
+  tool: string;
+  to: Handoff;
+}
+
+/** How the rules treat one agent. */
+export interface RuleSettings {
+  /** A shape, or a JSON Schema. */
+  answerFormat: (typeof ANSWER_SHAPES)[number] | { [key: string]: Json };
+  sqlDialect: SqlDialect | null;
+  queryTools: QueryTool[];
+  handoffTools: HandoffTool[];
+}
+
+export const DEFAULT_RULE_SETTINGS: RuleSettings = {
+  answerFormat: "text",
+  sqlDialect: null,
+  queryTools: [],
+  handoffTools: [],
+};

@@ -1,0 +1,20 @@
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+function onPath(...names) {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
+
+function debianInitdb() {
+  const root = "/usr/lib/postgresql";
+  if (!existsSync(root)) return undefined;
+  return readdirSync(root)
+    .map((version) => join(root, version, "bin", "initdb"))
+    .find(existsSync);
+}
+
+/** What some tests need and a bare clone may lack. Each is undefined where it is missing. */
+export const chromium = process.env.MARKSHEET_TEST_CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome");
+export const initdb = onPath("initdb") ?? debianInitdb();
+export const corpus = process.env.MARKSHEET_CORPUS || undefined;
