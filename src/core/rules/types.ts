@@ -92,3 +92,9 @@ export const DEFAULT_RULE_SETTINGS: RuleSettings = {
   queryTools: [],
   handoffTools: [],
 };
+
+/** What one rule makes of one answer. */
+export interface RuleResult {
+  score: number | null;
+  finding: string;
+}

@@ -1,0 +1,47 @@
+import { RE2JS } from "re2js";
+import { BoundedCache } from "./bounded-cache.ts";
+import { messageOf, UserError } from "./errors.ts";
+
+const MAX_PATTERN_LENGTH = 2000;
+/** Matching costs the text's length times this at worst. Counted repeats multiply it: `(a{30}){30}` is 900. */
+const MAX_PROGRAM_SIZE = 10_000;
+
+export interface Pattern {
+  /** True where the pattern matches anywhere in `text`. */
+  test(text: string): boolean;
+  /** The first match. */
+  find(text: string): string | undefined;
+}
+
+const compiled = new BoundedCache<Pattern>(500);
+
+/** Compiles a user's regular expression. It runs on RE2, in time linear in the text, so it cannot hang. */
+export function compilePattern(source: string, { ignoreCase = false }: { ignoreCase?: boolean } = {}): Pattern {
+  if (source.length > MAX_PATTERN_LENGTH) {
+    throw new UserError("invalid", `A pattern may have at most ${MAX_PATTERN_LENGTH} characters.`);
+  }
+  const key = `${ignoreCase ? "i" : "-"}${source}`;
+  return compiled.get(key) ?? compiled.set(key, compile(source, ignoreCase));
+}
+
+function compile(source: string, ignoreCase: boolean): Pattern {
+  let regex: RE2JS;
+  try {
+    regex = RE2JS.compile(RE2JS.translateRegExp(source), ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
+  } catch (error) {
+    const cause = /\(\?<?[=!]|\\[1-9]|\\k</.test(source)
+      ? "lookahead, lookbehind and back-references are not supported"
+      : messageOf(error).replace("error parsing regexp: ", "");
+    throw new UserError("invalid", `The pattern /${source}/ is not valid: ${cause}.`);
+  }
+  if (regex.programSize() > MAX_PROGRAM_SIZE) {
+    throw new UserError("invalid", `The pattern /${source}/ is too complex: use smaller repeat counts.`);
+  }
+  return {
+    test: (text) => regex.test(text),
+    find(text) {
+      const matcher = regex.matcher(text);
+      return matcher.find() ? (matcher.group() ?? "") : undefined;
+    },
+  };
+}

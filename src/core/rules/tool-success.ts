@@ -1,0 +1,24 @@
+import type { ResolvedCall, Turn } from "../conversation/types.ts";
+import type { RuleResult } from "./types.ts";
+import { count, excerpt, listed, sentence } from "./wording.ts";
+
+export function toolSuccess({ toolCalls }: Turn): RuleResult {
+  if (toolCalls.length === 0) return { score: null, finding: "No tool was called." };
+  const failed = toolCalls.filter((call) => call.status === "error");
+  const known = toolCalls.filter((call) => call.status !== "unknown").length;
+  if (known === 0) return { score: null, finding: "No tool call has a result." };
+
+  const outcome =
+    failed.length === 0
+      ? `${known} of ${count(known, "tool call")} succeeded.`
+      : sentence(`${failed.length} of ${count(known, "tool call")} failed: ${listed(failed, describeFailure)}`);
+  const unknown = toolCalls.length - known;
+  return {
+    score: (100 * (known - failed.length)) / known,
+    finding: unknown === 0 ? outcome : `${outcome} Left out: ${count(unknown, "call")} with no result.`,
+  };
+}
+
+function describeFailure({ name, result }: ResolvedCall): string {
+  return result ? `${name} (${excerpt(result)})` : name;
+}
