@@ -1,0 +1,126 @@
+import {
+  type Citation,
+  type GuardrailEvent,
+  type Message,
+  type PromptUse,
+  RATINGS,
+  type RetrievedDocument,
+  type Skill,
+  STATUSES,
+  type Status,
+} from "../../core/conversation/types.ts";
+import { isRecord } from "../../core/json.ts";
+import {
+  asText,
+  defined,
+  FieldError,
+  type Fields,
+  isAbsent,
+  readAmount,
+  readBoolean,
+  readChoice,
+  readList,
+  readName,
+  readObject,
+  readText,
+} from "../values.ts";
+import { readUsage } from "./usage.ts";
+
+const MOST_LATENCY_MS = 2_000_000_000;
+const KINDS = ["query"] as const;
+const WEB_ADDRESS = /^https?:\/\//i;
+
+/** Copies what an assistant message says about itself from `raw` to `message`. */
+export function addAnswerFields(message: Message, raw: Fields): void {
+  const reply = isRecord(raw.response_metadata) ? raw.response_metadata : undefined;
+  const agent = readAgent(raw.agent);
+  if (agent) message.agent = agent;
+  const model = readName(raw.model ?? raw.modelVersion ?? reply?.model_name ?? reply?.model, "model");
+  if (model) message.model = model;
+  const provider = readName(raw.provider, "provider");
+  if (provider) message.provider = provider;
+  const usage = readUsage(raw.usage ?? raw.usage_metadata ?? raw.usageMetadata ?? reply?.token_usage);
+  if (usage) message.usage = usage;
+  const latency = readAmount(raw.latencyMs ?? raw.latency_ms, "latencyMs", MOST_LATENCY_MS);
+  if (latency !== undefined) message.latencyMs = latency;
+  const status = readStatus(raw.status);
+  if (status) message.status = status;
+  const kind = readChoice(raw.kind, "kind", KINDS);
+  if (kind) message.kind = kind;
+  const rating = readChoice(raw.rating, "rating", RATINGS);
+  if (rating) message.rating = rating;
+  const handoffTo = readName(raw.handoffTo ?? raw.handoff_to, "handoffTo");
+  if (handoffTo) message.handoffTo = handoffTo;
+  // A prompt that is text is the prompt's wording, not a reference to a version.
+  if (isRecord(raw.prompt)) message.prompt = readPrompt(raw.prompt);
+  if (!isAbsent(raw.skill)) message.skill = readSkill(raw.skill);
+  if (!isAbsent(raw.citations)) message.citations = readList(raw.citations, "citations", readCitation);
+  if (!isAbsent(raw.documents)) message.documents = readList(raw.documents, "documents", readDocument);
+  if (!isAbsent(raw.guardrails)) message.guardrails = readList(raw.guardrails, "guardrails", readGuardrail);
+}
+
+export function readAgent(value: unknown): string | undefined {
+  return readName(isRecord(value) ? (value.name ?? value.id ?? value) : value, "agent");
+}
+
+function readStatus(value: unknown): Status | undefined {
+  // The words of OpenAI's Responses items.
+  if (value === "completed") return "finished";
+  if (value === "incomplete") return "stopped";
+  return value === "in_progress" ? undefined : readChoice(value, "status", STATUSES);
+}
+
+function readPrompt(raw: Fields): PromptUse {
+  return defined({
+    id: readName(raw.id, "prompt.id"),
+    key: readName(raw.key ?? raw.name, "prompt.key"),
+    version: readName(raw.version, "prompt.version"),
+    variables: isAbsent(raw.variables)
+      ? undefined
+      : (readObject(raw.variables, "prompt.variables") as PromptUse["variables"]),
+  });
+}
+
+function readSkill(value: unknown): Skill {
+  const raw = isRecord(value) ? value : { name: value };
+  const name = readName(raw.name, "skill.name");
+  if (!name) throw new FieldError("skill.name", "is missing");
+  return defined({ name, version: readName(raw.version, "skill.version") });
+}
+
+function readCitation(value: unknown): Citation {
+  if (typeof value === "string") return WEB_ADDRESS.test(value) ? { url: value } : { documentId: value };
+  const raw = readObject(value, "");
+  return defined({
+    toolCallId: readText(raw.toolCallId ?? raw.tool_call_id, "toolCallId"),
+    documentId: readText(raw.documentId ?? raw.document_id, "documentId"),
+    url: readText(raw.url, "url"),
+    query: readText(raw.query, "query"),
+    quote: readText(raw.quote ?? raw.cited_text, "quote"),
+  });
+}
+
+function readDocument(value: unknown): RetrievedDocument {
+  if (typeof value === "string") return { content: value };
+  const raw = readObject(value, "");
+  const content = raw.content ?? raw.text ?? raw.page_content ?? raw.pageContent;
+  return defined({
+    id: readText(raw.id ?? raw.documentId ?? raw.document_id, "id"),
+    url: readText(raw.url, "url"),
+    title: readText(raw.title, "title"),
+    content: content === undefined || content === null ? undefined : asText(content),
+    score: Number.isFinite(raw.score) ? (raw.score as number) : undefined,
+  });
+}
+
+function readGuardrail(value: unknown): GuardrailEvent {
+  const raw = isRecord(value) ? value : { name: value };
+  const name = readName(raw.name ?? raw.type, "name");
+  if (!name) throw new FieldError("name", "is missing");
+  const passed = readBoolean(raw.passed, "passed");
+  return defined({
+    name,
+    triggered: readBoolean(raw.triggered ?? raw.tripwire_triggered ?? raw.blocked, "triggered") ?? !passed,
+    reason: readText(raw.reason, "reason"),
+  });
+}

@@ -1,0 +1,139 @@
+import { createHash } from "node:crypto";
+import { type Conversation, type Message, SOURCES } from "../../core/conversation/types.ts";
+import { UserError } from "../../core/errors.ts";
+import { isRecord, type Json } from "../../core/json.ts";
+import { readTime, tryReadTime } from "../time.ts";
+import {
+  checkDepth,
+  defined,
+  FieldError,
+  type Fields,
+  isName,
+  kindOf,
+  plainWord,
+  readBoolean,
+  readChoice,
+  readName,
+} from "../values.ts";
+import { readAgent } from "./answer-fields.ts";
+import { locateMessages } from "./locate.ts";
+import { MessageReader } from "./messages.ts";
+import { readMetadata } from "./metadata.ts";
+import { isMessageList } from "./roles.ts";
+import { readUsage } from "./usage.ts";
+
+export interface RecordOptions {
+  /** Replaces the record's agent, and those of its messages. */
+  agent?: string;
+  /** Replaces the record's environment. */
+  environment?: string;
+}
+
+const FIELDS = [
+  "id",
+  "conversationId",
+  "agent",
+  "environment",
+  "channel",
+  "source",
+  "userId",
+  "teamId",
+  "automationId",
+  "incidentId",
+  "url",
+  "facts",
+  "startedAt",
+  "ended",
+  "metadata",
+  "messages",
+];
+const FIELD_BY_WORD = new Map(FIELDS.map((field) => [plainWord(field), field]));
+const FIELD_SET = new Set(FIELDS);
+const MOST_URL_LENGTH = 8192;
+
+/**
+ * Reads one parsed record in any chat shape, or throws a UserError that names the field.
+ * `bytes` is the record as it was written, from which one without an id gets its id.
+ */
+export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: Uint8Array): Conversation {
+  checkDepth(value);
+  const record = isRecord(value) ? withOwnSpelling(value) : isMessageList(value) ? { messages: value } : undefined;
+  const sources = record && locateMessages(record);
+  if (!record || !sources) throw new UserError("invalid", `No list of messages: found ${kindOf(value)}.`);
+
+  const reader = new MessageReader();
+  for (const { list, field } of sources) reader.addList(list, field);
+  const { messages } = reader;
+  const id = readName(record.id ?? record.conversationId, "id");
+  // An empty list is fine where the record only ends a conversation.
+  if (messages.length === 0 && !(id && record.ended)) throw new FieldError("messages", "is empty");
+  shareRecordFields(record, messages);
+  if (options.agent) for (const message of messages) if (message.agent) message.agent = options.agent;
+
+  return defined({
+    id: id ?? hashId(bytes ?? JSON.stringify(value)),
+    agent: options.agent || readAgent(record.agent),
+    environment: options.environment || readName(record.environment, "environment"),
+    channel: readName(record.channel, "channel"),
+    source: readChoice(record.source, "source", SOURCES),
+    userId: readName(record.userId, "userId"),
+    teamId: readName(record.teamId, "teamId"),
+    automationId: readName(record.automationId, "automationId"),
+    incidentId: readName(record.incidentId, "incidentId"),
+    url: webAddress(record.url),
+    facts: (record.facts ?? undefined) as Json | undefined,
+    startedAt:
+      readTime(record.startedAt, "startedAt") ??
+      tryReadTime(
+        record.start_time ??
+          record.startTime ??
+          record.createdAt ??
+          record.created_at ??
+          record.timestamp ??
+          record.created,
+      ),
+    ended: readBoolean(record.ended, "ended"),
+    metadata: readMetadata(record, (key) => FIELD_SET.has(key) || sources.some(({ field }) => field === key)),
+    messages,
+  });
+}
+
+/** The id of a record that may be bad, for naming it. */
+export function idOfRecord(value: unknown): string | undefined {
+  const id = isRecord(value) ? (value.id ?? value.conversationId ?? value.conversation_id) : undefined;
+  return (typeof id === "string" || typeof id === "number") && id !== "" && isName(String(id)) ? String(id) : undefined;
+}
+
+/** `user_id`, `UserID` and `userId` are one field. */
+function withOwnSpelling(record: Fields): Fields {
+  let renamed = record;
+  for (const key in record) {
+    const field = FIELD_SET.has(key) ? undefined : FIELD_BY_WORD.get(plainWord(key));
+    if (!field || (renamed[field] ?? undefined) !== undefined) continue;
+    const { [key]: value, ...others } = renamed;
+    renamed = { ...others, [field]: value };
+  }
+  return renamed;
+}
+
+/** A log of model calls names the model and the usage once, for the record. */
+function shareRecordFields(record: Fields, messages: Message[]): void {
+  const model = record.model ?? (isRecord(record.request) ? record.request.model : undefined);
+  if (model === undefined && record.usage === undefined) return;
+  const answers = messages.filter((message) => message.role === "assistant" && !message.author);
+  if (typeof model === "string" && model !== "" && isName(model)) for (const answer of answers) answer.model ??= model;
+  const last = answers.at(-1);
+  const usage = isRecord(record.usage) && !answers.some((answer) => answer.usage) && readUsage(record.usage);
+  if (last && usage) last.usage = usage;
+}
+
+function hashId(bytes: Uint8Array | string): string {
+  return createHash("sha256").update(bytes).digest("hex").slice(0, 24);
+}
+
+/** Pages link to this, so anything but a web address is left out. */
+function webAddress(value: unknown): string | undefined {
+  if (typeof value !== "string" || value.length > MOST_URL_LENGTH) return undefined;
+  const url = value.trim();
+  return /^https?:\/\/\P{Cc}+$/iu.test(url) && URL.canParse(url) ? url : undefined;
+}

@@ -1,0 +1,145 @@
+import type { Conversation } from "../core/conversation/types.ts";
+import { UserError } from "../core/errors.ts";
+import { isRecord } from "../core/json.ts";
+import { type ByteSource, DamagedInput, plainBytes } from "./bytes.ts";
+import { isChatRecord, OPAQUE_KEYS } from "./chat/locate.ts";
+import { MessageRows, sessionOf } from "./chat/message-rows.ts";
+import { idOfRecord, type RecordOptions, readRecord } from "./chat/record.ts";
+import { isMessage, isMessageList } from "./chat/roles.ts";
+import { JsonSplitter, type RecordSink } from "./json/splitter.ts";
+import { NEWLINE } from "./json/window.ts";
+import { readName } from "./values.ts";
+
+export { readRecord };
+
+export interface Rejection {
+  /** Where the record starts. */
+  line: number;
+  id?: string;
+  reason: string;
+}
+
+export interface ReadBatch {
+  conversations: Conversation[];
+  /** The line on which each of `conversations` starts. */
+  lines: number[];
+  rejected: Rejection[];
+}
+
+export interface ReadOptions extends RecordOptions {
+  /** Names the input in messages. Its shape is told by its content. */
+  fileName?: string;
+  /** The most bytes to read, counted after inflating. */
+  maxBytes?: number;
+}
+
+/** After so many bad records and no good one, the input is taken to be something else. */
+const MOST_FAULTS_BEFORE_A_RECORD = 10_000;
+const NESTED_WRAPPER_KEY = /^(conversations|records|items|data|results|rows|sessions|threads|chats|runs|logs)$/i;
+
+/** Reads JSON or JSON Lines, gzipped or not, in flat memory. An input without a conversation gives a rejection. */
+export async function* readConversations(input: ByteSource, options: ReadOptions = {}): AsyncGenerator<ReadBatch> {
+  const collector = new Collector({
+    agent: readName(options.agent, "agent"),
+    environment: readName(options.environment, "environment"),
+  });
+  const splitter = new JsonSplitter(collector);
+  let damage: string | undefined;
+  try {
+    for await (const chunk of plainBytes(input, options.maxBytes)) {
+      splitter.push(chunk);
+      if (collector.isHopeless) {
+        collector.fault(splitter.line, "Reading stopped here, as nothing so far was a conversation.");
+        yield collector.takeBatch();
+        return;
+      }
+      if (collector.hasBatch) yield collector.takeBatch();
+    }
+  } catch (error) {
+    if (!(error instanceof DamagedInput)) throw error;
+    damage = error.message;
+  }
+  splitter.end();
+  if (damage) collector.fault(splitter.line, damage);
+  collector.end(options.fileName === undefined ? "input" : "file");
+  if (collector.hasBatch) yield collector.takeBatch();
+}
+
+/** Decides each value's format, and reads it. Formats other than chat logs join in `isRecord` and `record`. */
+class Collector implements RecordSink {
+  private batch: ReadBatch = { conversations: [], lines: [], rejected: [] };
+  private rows: MessageRows | undefined;
+  /** Typed entries that are no message. Among messages they are a log's other events, and elsewhere bad records. */
+  private readonly events: { value: unknown; line: number }[] = [];
+  private records = 0;
+  private faults = 0;
+
+  constructor(private readonly options: RecordOptions) {}
+
+  get hasBatch(): boolean {
+    return this.batch.conversations.length + this.batch.rejected.length > 0;
+  }
+
+  get isHopeless(): boolean {
+    return this.records === 0 && !this.rows && this.faults >= MOST_FAULTS_BEFORE_A_RECORD;
+  }
+
+  takeBatch(): ReadBatch {
+    const { batch } = this;
+    this.batch = { conversations: [], lines: [], rejected: [] };
+    return batch;
+  }
+
+  isRecord(value: unknown): boolean {
+    return isChatRecord(value);
+  }
+
+  isPartOfRecord(value: unknown): boolean {
+    return isMessage(value) && !isChatRecord(value);
+  }
+
+  mayWrap(key: string, depth: number): boolean {
+    return depth === 1 ? key !== "messages" && !OPAQUE_KEYS.includes(key) : depth <= 3 && NESTED_WRAPPER_KEY.test(key);
+  }
+
+  record(value: unknown, line: number, bytes: Buffer): void {
+    if (isMessageList(value) && value.every((row) => sessionOf(row) !== undefined)) {
+      for (const row of value) this.addRow(row, line, bytes.length / value.length);
+    } else if (isChatRecord(value)) {
+      // A record on several lines is hashed in its compact form, so its layout does not change its id.
+      this.read(value, line, bytes.includes(NEWLINE) ? undefined : bytes);
+    } else if (isMessage(value)) this.addRow(value, line, bytes.length);
+    else if (Array.isArray(value) && value.some(isChatRecord)) for (const item of value) this.read(item, line);
+    else if (!isRecord(value) || typeof value.type !== "string") this.read(value, line);
+    else if (this.rows) return;
+    else if (this.records === 0 && this.events.length < 100) this.events.push({ value, line });
+    else this.read(value, line);
+  }
+
+  fault(line: number, reason: string, id?: string): void {
+    this.faults += 1;
+    this.batch.rejected.push(id === undefined ? { line, reason } : { line, id, reason });
+  }
+
+  end(noun: string): void {
+    if (this.rows) for (const { record, line } of this.rows.sessions.values()) this.read(record, line);
+    else for (const { value, line } of this.events) this.read(value, line);
+    if (this.records + this.faults === 0) this.fault(1, `No conversation: the ${noun} is empty, or an empty list.`);
+  }
+
+  private addRow(row: unknown, line: number, bytes: number): void {
+    this.rows ??= new MessageRows();
+    if (isRecord(row)) this.rows.add(row, line, bytes);
+  }
+
+  private read(value: unknown, line: number, bytes?: Buffer): void {
+    try {
+      this.batch.conversations.push(readRecord(value, this.options, bytes));
+      this.batch.lines.push(line);
+      this.records += 1;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.fault(line, error.message, idOfRecord(value));
+    }
+  }
+}
