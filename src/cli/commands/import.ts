@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import type { ImportOptions } from "../import/run.ts";
+import { withServerOptions } from "../options.ts";
+
+export function register(program: Command): void {
+  withServerOptions(program.command("import"))
+    .description("send files of conversations to a server")
+    .argument("<file...>", "JSON or JSON Lines, gzipped or not; - for stdin")
+    .option("--agent <name>", "set the agent of every conversation")
+    .option("--environment <name>", "set the environment of every conversation")
+    .option("--judge", "let judges and alerts run on what is imported")
+    .option("--json", "print the result as JSON")
+    .action(async (files: string[], options: ImportOptions) => {
+      const { runImport } = await import("../import/run.ts");
+      await runImport(files, options);
+    });
+}

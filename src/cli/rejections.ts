@@ -1,0 +1,28 @@
+import type { FileRejection } from "../services/read-files.ts";
+import { counted, formatCount } from "./output.ts";
+import type { Progress } from "./progress.ts";
+
+const MOST_PRINTED = 100;
+const MOST_LISTED = 10_000;
+
+/** Names bad records on stderr as they turn up, and keeps them for `--json`. */
+export class Rejections {
+  readonly listed: FileRejection[] = [];
+  count = 0;
+
+  constructor(private readonly progress: Progress) {}
+
+  add(rejection: FileRejection): void {
+    this.count += 1;
+    if (this.count <= MOST_LISTED) this.listed.push(rejection);
+    if (this.count > MOST_PRINTED) return;
+    const { file, line, id, reason } = rejection;
+    this.progress.log(`${file === "-" ? "stdin" : file}:${line}: ${reason}${id === undefined ? "" : ` (id ${id})`}`);
+  }
+
+  finish(): void {
+    if (this.count <= MOST_PRINTED) return;
+    const more = counted(this.count - MOST_PRINTED, "more bad record");
+    this.progress.log(`… and ${more}. --json lists the first ${formatCount(MOST_LISTED)}.`);
+  }
+}

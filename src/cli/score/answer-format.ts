@@ -1,0 +1,24 @@
+import { readFile } from "node:fs/promises";
+import { UserError } from "../../core/errors.ts";
+import { isRecord, type Json, tryParseJson } from "../../core/json.ts";
+import { ANSWER_SHAPES, type RuleSettings } from "../../core/rules/types.ts";
+import { unreadable } from "../../services/read-files.ts";
+
+/** The value of `--answer-format`: a shape's name, a JSON Schema file, or the schema itself. */
+export async function readAnswerFormat(given: string): Promise<RuleSettings["answerFormat"]> {
+  const shape = ANSWER_SHAPES.find((each) => each === given.toLowerCase());
+  if (shape) return shape;
+  const schema = tryParseJson(given.trimStart().startsWith("{") ? given : await readSchemaFile(given));
+  if (!isRecord(schema))
+    throw new UserError("invalid", `--answer-format: ${given} does not hold a JSON Schema object.`);
+  return schema as { [key: string]: Json };
+}
+
+async function readSchemaFile(file: string): Promise<string> {
+  try {
+    return new TextDecoder().decode(await readFile(file));
+  } catch (error) {
+    const choices = `--answer-format takes ${ANSWER_SHAPES.join(", ")} or a JSON Schema file.`;
+    throw new UserError("invalid", `${choices} ${unreadable(file, error).message}`);
+  }
+}

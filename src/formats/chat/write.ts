@@ -1,0 +1,16 @@
+import type { Conversation } from "../../core/conversation/types.ts";
+import { FIRST_EPOCH_MILLISECOND } from "../time.ts";
+
+/** A conversation as one line of the native format, which reads back as the same conversation. */
+export function writeRecord(conversation: Conversation): string {
+  const messages = conversation.messages.map((message) =>
+    isEarly(message.timestamp) ? { ...message, timestamp: new Date(message.timestamp) } : message,
+  );
+  const { startedAt } = conversation;
+  return JSON.stringify({ ...conversation, startedAt: isEarly(startedAt) ? new Date(startedAt) : startedAt, messages });
+}
+
+/** As a number, such a time would be taken for seconds. */
+function isEarly(time: number | undefined): time is number {
+  return time !== undefined && time < FIRST_EPOCH_MILLISECOND;
+}
