@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { SOURCES } from "../core/conversation/types.ts";
+import { answer, spokenMessage } from "./answers.ts";
+import { count, filterQuery, flag, name, page, pageQuery, time } from "./common.ts";
+import { endpoint } from "./endpoint.ts";
+
+const text = z.string().nullable();
+
+export const conversationSummary = z.object({
+  id: z.string(),
+  agent: z.string(),
+  environment: z.string(),
+  channel: z.string(),
+  source: z.enum(SOURCES),
+  userId: text,
+  startedAt: time,
+  ended: z.boolean(),
+  answers: count,
+  unanswered: z.boolean().describe("Nothing follows the last user message."),
+});
+export type ConversationSummary = z.output<typeof conversationSummary>;
+
+export const conversation = conversationSummary.extend({
+  teamId: text,
+  automationId: text,
+  incidentId: text,
+  url: text,
+  facts: z.unknown(),
+  metadata: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
+  opening: z.array(spokenMessage).describe("The system prompt and any greeting."),
+  turns: z.array(answer),
+  trailing: z.array(spokenMessage).describe("A last user message that nothing follows."),
+});
+export type ConversationView = z.output<typeof conversation>;
+
+const record = z
+  .looseObject({ id: z.string().optional(), messages: z.array(z.looseObject({ role: z.string() })) })
+  .describe("A chat log; docs/input.md lists its fields and the other shapes that are read.");
+
+const ingestResult = z.object({
+  conversations: count,
+  answers: count.describe("The answers in what was sent, new or not."),
+  rejected: z.array(z.object({ line: count, id: z.string().optional(), reason: z.string() })),
+});
+export type IngestResult = z.output<typeof ingestResult>;
+
+export const sendConversations = endpoint({
+  method: "POST",
+  path: "/conversations",
+  summary: "Store and score one record, an array of them, JSON Lines or a file",
+  access: "ingest",
+  query: z.object({
+    agent: name.optional().describe("Overrides each record's agent."),
+    environment: name.optional().describe("Overrides each record's environment."),
+    import: flag.optional().describe("Past conversations: they start no judge or alert."),
+    judge: flag.optional().describe("With import: start judges and alerts all the same."),
+    fileName: name.optional(),
+  }),
+  rawBody: ["application/json", "application/x-ndjson", "application/octet-stream"],
+  body: z.union([record, z.array(record)]),
+  response: ingestResult,
+});
+
+export const appendMessages = endpoint({
+  method: "POST",
+  path: "/conversations/{id}/messages",
+  summary: "Append messages, once for each message id or Idempotency-Key header",
+  access: "ingest",
+  rawBody: ["application/json"],
+  body: record,
+  response: ingestResult.extend({
+    id: z.string(),
+    answers: count.describe("The answers that the messages added or changed."),
+    answerId: text.describe("The conversation's last answer."),
+  }),
+});
+
+export const listConversations = endpoint({
+  method: "GET",
+  path: "/conversations",
+  summary: "List conversations, newest first",
+  access: "read",
+  query: filterQuery.extend(pageQuery.shape).extend({ userId: name.optional(), unanswered: flag.optional() }),
+  response: page(conversationSummary),
+});
+
+export const getConversation = endpoint({
+  method: "GET",
+  path: "/conversations/{id}",
+  summary: "Get a conversation with its scored turns",
+  access: "read",
+  response: conversation,
+});

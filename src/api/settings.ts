@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { isTimeZone } from "../core/days.ts";
+import { LIMITS } from "../core/limits.ts";
+import { endpoint } from "./endpoint.ts";
+
+const metadataKey = z
+  .string()
+  .regex(/^[A-Za-z][A-Za-z0-9_.-]{0,62}$/, "must be a letter, then letters, digits, _, . or -");
+
+const settings = z.object({
+  timeZone: z.string().max(100).refine(isTimeZone, "must be an IANA time zone, such as Europe/Berlin"),
+  metadataKeys: z
+    .array(metadataKey)
+    .max(LIMITS.declaredMetadataKeys)
+    .refine((keys) => new Set(keys.map((key) => key.toLowerCase())).size === keys.length, "must not repeat a key"),
+  reviewThreshold: z.number().min(0).max(100),
+});
+export type Settings = z.output<typeof settings>;
+
+export const DEFAULT_SETTINGS: Settings = { timeZone: "UTC", metadataKeys: [], reviewThreshold: 60 };
+
+export const getSettings = endpoint({
+  method: "GET",
+  path: "/settings",
+  summary: "Get the project's settings",
+  access: "dashboards",
+  response: settings,
+});
+
+export const patchSettings = endpoint({
+  method: "PATCH",
+  path: "/settings",
+  summary: "Change the settings that are given",
+  access: "manage",
+  body: settings.partial().strict(),
+  response: settings,
+});

@@ -1,0 +1,57 @@
+import { Hono } from "hono";
+import { API_ROOT } from "../api/endpoint.ts";
+import { validate } from "../api/validate.ts";
+import { UserError } from "../core/errors.ts";
+import type { App } from "../services/context.ts";
+import { authorize } from "./auth/authorize.ts";
+import { readJson } from "./body.ts";
+import { errorResponse } from "./errors.ts";
+import type { Feature, Router } from "./feature.ts";
+import { mountPages } from "./pages.ts";
+import type { Http, Route } from "./route.ts";
+
+const NESTED_PARAMETER = /^(\w+)(?:\[(.+)\]|\.(.+))$/;
+
+export function createRouter(app: App, features: readonly Feature[]): Router {
+  const router: Router = new Hono();
+  const routes = features.flatMap((feature) => feature.routes ?? []);
+  router.onError((error, http) => errorResponse(app, http, error));
+  router.get("/healthz", (http) => http.json({ status: "ok" }));
+  router.get(`${API_ROOT}/openapi.json`, async (http) => {
+    const { openApiDocument } = await import("./openapi.ts");
+    return http.json(openApiDocument(routes.map((each) => each.endpoint)));
+  });
+  for (const each of routes) {
+    const path = API_ROOT + each.endpoint.path.replaceAll(/\{(\w+)\}/g, ":$1");
+    router.on(each.endpoint.method, path, (http) => answer(app, each, http));
+  }
+  for (const feature of features) feature.mount?.(router, app);
+  mountPages(router, app);
+  router.notFound((http) =>
+    errorResponse(app, http, new UserError("not_found", `There is no route ${http.req.method} ${http.req.path}.`)),
+  );
+  return router;
+}
+
+async function answer(app: App, { endpoint, handle }: Route, http: Http): Promise<Response> {
+  const caller = await authorize(app, http, endpoint.access);
+  const query = endpoint.query && validate(endpoint.query, queryOf(http), "query");
+  const body = endpoint.body && !endpoint.rawBody ? validate(endpoint.body, await readJson(http), "body") : undefined;
+  const result = await handle({ ...caller, app, http, params: http.req.param(), query, body } as never);
+  if (result instanceof Response) return result;
+  http.header("Cache-Control", "no-store");
+  return endpoint.response ? http.json(result as object, endpoint.status ?? 200) : http.body(null, 204);
+}
+
+/** Query parameters, with `a[b]=c` and `a.b=c` nested. An empty one counts as not given. */
+function queryOf(http: Http): Record<string, unknown> {
+  const flat: Record<string, string> = Object.create(null);
+  const nested: Record<string, Record<string, string>> = Object.create(null);
+  for (const [name, value] of Object.entries(http.req.query())) {
+    if (value === "") continue;
+    const [, outer, bracketed, dotted] = NESTED_PARAMETER.exec(name) ?? [];
+    if (outer) nested[outer] = { ...nested[outer], [bracketed ?? dotted ?? ""]: value };
+    else flat[name] = value;
+  }
+  return { ...flat, ...nested };
+}

@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { messageOf, UserError } from "../core/errors.ts";
+import type { Config } from "../services/config.ts";
+import { createApp, FEATURES } from "./compose.ts";
+import { createRouter } from "./router.ts";
+import { startBackgroundWork } from "./worker.ts";
+
+/** How long requests in flight get to finish when the server stops. */
+const DRAIN_MS = 10_000;
+
+export interface RunningServer {
+  url: string;
+  stop(): Promise<void>;
+}
+
+export async function serve(config: Config): Promise<RunningServer> {
+  const app = await createApp(config);
+  let markStarted = (): void => {};
+  const started = new Promise<void>((resolve) => {
+    markStarted = resolve;
+  });
+  const listener = getRequestListener(createRouter(app, FEATURES).fetch);
+  // The port is needed to start, and no request may overtake the start.
+  const server = createServer((request, response) => void started.then(() => listener(request, response)));
+  // Longer than the idle time of common proxies and clients, so that they never reuse a connection as it closes.
+  server.keepAliveTimeout = 65_000;
+  try {
+    const url = await listen(server, config);
+    config.publicUrl ??= url;
+    for (const feature of FEATURES) await feature.start?.(app);
+    markStarted();
+    const stopBackgroundWork = await startBackgroundWork(app, FEATURES);
+    return {
+      url,
+      async stop() {
+        await Promise.all([drain(server), stopBackgroundWork()]);
+        for (const feature of FEATURES) await feature.stop?.(app);
+        await app.store.close();
+      },
+    };
+  } catch (error) {
+    server.close().closeAllConnections();
+    await app.store.close();
+    throw error;
+  }
+}
+
+async function listen(server: Server, { host, port }: Config): Promise<string> {
+  await once(server.listen({ port, host, backlog: 4096 }), "listening").catch((error: unknown) => {
+    throw new UserError(
+      "conflict",
+      `Cannot listen on ${host}:${port} (${messageOf(error)}). Choose another with --host or --port.`,
+    );
+  });
+  const shownHost = host === "0.0.0.0" || host === "::" ? "localhost" : host.includes(":") ? `[${host}]` : host;
+  return `http://${shownHost}:${(server.address() as AddressInfo).port}`;
+}
+
+async function drain(server: Server): Promise<void> {
+  const closed = once(server.close(), "close");
+  const sweep = setInterval(() => server.closeIdleConnections(), 20);
+  const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+  await closed;
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}

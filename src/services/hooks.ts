@@ -1,0 +1,50 @@
+import type { Settings } from "../api/settings.ts";
+import type { Project } from "../store/projects.ts";
+import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
+import type { Tx } from "../store/store.ts";
+import type { Actor, App } from "./context.ts";
+
+/** What one part of the product tells the others, inside the transaction in which it happens. */
+export interface Events {
+  /** Conversations were stored or changed. The rollups are up to date. */
+  ingested: {
+    conversations: {
+      conversation: ConversationRow;
+      /** Its messages changed, or it has just ended. */
+      grew: boolean;
+      /** An import that asked for no judges or alerts. */
+      quiet: boolean;
+      /** Those that are new, or whose text changed and which therefore lost their evaluations. */
+      scored: AnswerRow[];
+    }[];
+  };
+  /** An answer's rules score changed under the same text: it was rated, unrated or scored with other settings. */
+  rescored: { answers: AnswerRow[] };
+  /** The text of these must go wherever it was copied to, for they turned personal or are being erased. */
+  textErased: {
+    conversations: Pick<ConversationRow, "key" | "id">[];
+    answerKeys: number[];
+    /** Snapshots that are meant to outlive their conversation survive `retention` alone. */
+    cause: "personal" | "erased" | "retention";
+  };
+  /** These score rows are being deleted, and with them must go all that refers to them. */
+  answersDeleted: { answerKeys: number[] };
+  /** Conversations changed their day or tags, because the time zone or the declared metadata keys did. */
+  relabelled: { conversations: ConversationRow[] };
+  /** A listener may refuse the change by throwing. */
+  settingsChanged: { before: Settings; changes: Partial<Settings>; actor: Actor };
+}
+
+export type Listeners = {
+  [Name in keyof Events]?: (app: App, tx: Tx, project: Project, event: Events[Name]) => Promise<void>;
+};
+
+export async function emit<Name extends keyof Events>(
+  app: App,
+  tx: Tx,
+  project: Project,
+  name: Name,
+  event: Events[Name],
+): Promise<void> {
+  for (const listeners of app.hooks) await listeners[name]?.(app, tx, project, event);
+}

@@ -1,0 +1,76 @@
+import type { Json } from "../../core/json.ts";
+
+export interface NewJob {
+  projectKey: number;
+  kind: string;
+  /**
+   * Unique within project and kind. Enqueuing it again replaces a waiting or failed job, and runs a running one once
+   * more. A job runs at least once, so its handler must be safe to repeat.
+   */
+  key: string;
+  payload?: Json;
+  /** Not before this time; by default at once. */
+  runAt?: number;
+  /** Lower runs first; by default 0. */
+  priority?: number;
+}
+
+export interface Job {
+  projectKey: number;
+  kind: string;
+  key: string;
+  payload: Json;
+  /** From 1. A handler that throws is tried again after e^attempt seconds, up to MAX_ATTEMPTS, and has then failed. */
+  attempt: number;
+  /** Fires when the process is stopping. A job that throws after that has used no attempt. */
+  signal: AbortSignal;
+}
+
+export const MAX_ATTEMPTS = 5;
+
+/** What a handler returns when its job is not finished. None of these uses an attempt. */
+export type JobOutcome =
+  /** Go on at that time, counting as pending meanwhile: a retry, or the next slice of long work. */
+  | { retryAt: number; payload?: Json }
+  /** Run again at that time, counting as scheduled meanwhile. */
+  | { scheduleAt: number; payload?: Json }
+  /** Give up now. The job is kept, and a user can retry it. */
+  | { failed: string; payload?: Json };
+
+/** How many jobs of each lane one process runs at a time. Slow calls in one lane never hold up another. */
+export const LANES = { judge: 64, outbound: 32, upkeep: 2 } as const;
+export type Lane = keyof typeof LANES;
+
+export interface JobHandler {
+  kind: string;
+  lane: Lane;
+  run(job: Job): Promise<JobOutcome | undefined>;
+}
+
+export interface WorkCounts {
+  /** Due, running or being retried. */
+  pending: number;
+  scheduled: number;
+  failed: number;
+  /** How long the oldest pending job has been due; null without one. */
+  oldestSeconds: number | null;
+}
+
+export interface FailedJob {
+  kind: string;
+  key: string;
+  error: string;
+  failedAt: number;
+}
+
+export interface JobQueue {
+  /** Runs jobs until `stop`, which aborts their signal and waits for them. */
+  start(handlers: readonly JobHandler[], onError: (error: unknown, job?: Job) => void): Promise<void>;
+  stop(): Promise<void>;
+  counts(projectKey: number): Promise<WorkCounts>;
+  /** The latest first. */
+  failed(projectKey: number, limit: number): Promise<FailedJob[]>;
+  /** Makes failed jobs due again, and says how many. */
+  retryFailed(projectKey: number): Promise<number>;
+  removeProject(projectKey: number): Promise<void>;
+}
