@@ -1,9 +1,13 @@
-import type { FileRejection } from "../services/read-files.ts";
+import { type FileRejection, STDIN } from "../services/read-files.ts";
 import { counted, formatCount } from "./output.ts";
 import type { Progress } from "./progress.ts";
 
 const MOST_PRINTED = 100;
 const MOST_LISTED = 10_000;
+
+export function placeOf({ file, line }: { file: string; line: number }): string {
+  return `${file === STDIN ? "stdin" : file}:${line}`;
+}
 
 /** Names bad records on stderr as they turn up, and keeps them for `--json`. */
 export class Rejections {
@@ -16,8 +20,8 @@ export class Rejections {
     this.count += 1;
     if (this.count <= MOST_LISTED) this.listed.push(rejection);
     if (this.count > MOST_PRINTED) return;
-    const { file, line, id, reason } = rejection;
-    this.progress.log(`${file === "-" ? "stdin" : file}:${line}: ${reason}${id === undefined ? "" : ` (id ${id})`}`);
+    const { id, reason } = rejection;
+    this.progress.log(`${placeOf(rejection)}: ${reason}${id === undefined ? "" : ` (id ${id})`}`);
   }
 
   finish(): void {

@@ -8,6 +8,7 @@ import { idOfRecord, type RecordOptions, readRecord } from "./chat/record.ts";
 import { isMessage, isMessageList } from "./chat/roles.ts";
 import { JsonSplitter, type RecordSink } from "./json/splitter.ts";
 import { NEWLINE } from "./json/window.ts";
+import { SPAN_LIST_KEYS, traceFormatOf } from "./traces.ts";
 import { readName } from "./values.ts";
 
 export { readRecord };
@@ -23,6 +24,8 @@ export interface ReadBatch {
   conversations: Conversation[];
   /** The line on which each of `conversations` starts. */
   lines: number[];
+  /** For each of `conversations`, whether its id is the sender's own and not a hash. */
+  named: boolean[];
   rejected: Rejection[];
 }
 
@@ -67,7 +70,7 @@ export async function* readConversations(input: ByteSource, options: ReadOptions
 
 /** Decides each value's format, and reads it. Formats other than chat logs join in `isRecord` and `record`. */
 class Collector implements RecordSink {
-  private batch: ReadBatch = { conversations: [], lines: [], rejected: [] };
+  private batch: ReadBatch = { conversations: [], lines: [], named: [], rejected: [] };
   private rows: MessageRows | undefined;
   /** Typed entries that are no message. Among messages they are a log's other events, and elsewhere bad records. */
   private readonly events: { value: unknown; line: number }[] = [];
@@ -86,12 +89,12 @@ class Collector implements RecordSink {
 
   takeBatch(): ReadBatch {
     const { batch } = this;
-    this.batch = { conversations: [], lines: [], rejected: [] };
+    this.batch = { conversations: [], lines: [], named: [], rejected: [] };
     return batch;
   }
 
   isRecord(value: unknown): boolean {
-    return isChatRecord(value);
+    return traceFormatOf(value) !== undefined || isChatRecord(value);
   }
 
   isPartOfRecord(value: unknown): boolean {
@@ -99,11 +102,14 @@ class Collector implements RecordSink {
   }
 
   mayWrap(key: string, depth: number): boolean {
+    if (SPAN_LIST_KEYS.includes(key)) return false;
     return depth === 1 ? key !== "messages" && !OPAQUE_KEYS.includes(key) : depth <= 3 && NESTED_WRAPPER_KEY.test(key);
   }
 
   record(value: unknown, line: number, bytes: Buffer): void {
-    if (isMessageList(value) && value.every((row) => sessionOf(row) !== undefined)) {
+    const traceFormat = traceFormatOf(value);
+    if (traceFormat) this.fault(line, `This is a trace in ${traceFormat} format, not a chat log.`);
+    else if (isMessageList(value) && value.every((row) => sessionOf(row) !== undefined)) {
       for (const row of value) this.addRow(row, line, bytes.length / value.length);
     } else if (isChatRecord(value)) {
       // A record on several lines is hashed in its compact form, so its layout does not change its id.
@@ -134,8 +140,10 @@ class Collector implements RecordSink {
 
   private read(value: unknown, line: number, bytes?: Buffer): void {
     try {
-      this.batch.conversations.push(readRecord(value, this.options, bytes));
+      const conversation = readRecord(value, this.options, bytes);
+      this.batch.conversations.push(conversation);
       this.batch.lines.push(line);
+      this.batch.named.push(conversation.id === idOfRecord(value));
       this.records += 1;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

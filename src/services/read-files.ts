@@ -1,8 +1,7 @@
 import { createReadStream } from "node:fs";
 import { access, constants, stat } from "node:fs/promises";
-import type { Conversation } from "../core/conversation/types.ts";
 import { messageOf, UserError } from "../core/errors.ts";
-import { type ReadOptions, type Rejection, readConversations } from "../formats/read.ts";
+import { type ReadBatch, type ReadOptions, type Rejection, readConversations } from "../formats/read.ts";
 
 export const STDIN = "-";
 
@@ -10,10 +9,8 @@ export interface FileRejection extends Rejection {
   file: string;
 }
 
-export interface FileBatch {
+export interface FileBatch extends ReadBatch {
   file: string;
-  conversations: Conversation[];
-  lines: number[];
   rejected: FileRejection[];
   /** How much of all the files has been read, from 0 to 1. Unknown where one is a pipe. */
   share?: number;

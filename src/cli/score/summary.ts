@@ -1,6 +1,7 @@
 import { RULE_KEYS, type RuleKey, SIGNAL_KINDS } from "../../core/rules/types.ts";
 import type { ScoreSummary, WorstAnswer } from "../../services/score-files/scorecard.ts";
 import { counted, formatCount, formatScore, paint, safe, table } from "../output.ts";
+import { placeOf } from "../rejections.ts";
 
 const RULES: Record<RuleKey, { title: string; whyNone: string }> = {
   toolSuccess: { title: "Tool success", whyNone: "no tool call has a result" },
@@ -67,9 +68,9 @@ function worst(summary: ScoreSummary): string {
     : [paint("bold", "Worst answers"), ...summary.worst.map(describeAnswer)].join("\n");
 }
 
-function describeAnswer({ id, score, question, reasons }: WorstAnswer): string {
+function describeAnswer({ id, origin, score, question, reasons }: WorstAnswer): string {
   const lines = [
-    `${paint(score < 60 ? "red" : "yellow", formatScore(score).padStart(5))}  ${safe(id)}`,
+    `${paint(score < 60 ? "red" : "yellow", formatScore(score).padStart(5))}  ${safe(id)}  ${paint("dim", safe(placeOf(origin)))}`,
     ...(question.trim() === "" ? [] : [paint("dim", `“${safe(question, 90)}”`)]),
     ...reasons.map((reason) => `${RULES[reason.rule].title} ${Math.floor(reason.score)}: ${safe(reason.finding, 240)}`),
   ];

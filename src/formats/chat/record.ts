@@ -64,9 +64,9 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
   const reader = new MessageReader();
   for (const { list, field } of sources) reader.addList(list, field);
   const { messages } = reader;
-  const id = readName(record.id ?? record.conversationId, "id");
-  // An empty list is fine where the record only ends a conversation.
-  if (messages.length === 0 && !(id && record.ended)) throw new FieldError("messages", "is empty");
+  const id = ownId(record);
+  // An empty list is fine where the record only ends a conversation or changes its source.
+  if (messages.length === 0 && !(id && (record.ended || record.source))) throw new FieldError("messages", "is empty");
   shareRecordFields(record, messages);
   if (options.agent) for (const message of messages) if (message.agent) message.agent = options.agent;
 
@@ -100,8 +100,16 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
 
 /** The id of a record that may be bad, for naming it. */
 export function idOfRecord(value: unknown): string | undefined {
-  const id = isRecord(value) ? (value.id ?? value.conversationId ?? value.conversation_id) : undefined;
-  return (typeof id === "string" || typeof id === "number") && id !== "" && isName(String(id)) ? String(id) : undefined;
+  if (!isRecord(value)) return undefined;
+  try {
+    return ownId(value.id === undefined ? withOwnSpelling(value) : value);
+  } catch {
+    return undefined;
+  }
+}
+
+function ownId(record: Fields): string | undefined {
+  return readName(record.id, "id") ?? readName(record.conversationId, "conversationId");
 }
 
 /** `user_id`, `UserID` and `userId` are one field. */

@@ -21,9 +21,11 @@ export function roleWordOf(raw: Fields): unknown {
 }
 
 export function speakerOf(raw: Fields): Speaker | undefined {
-  const word = roleWordOf(raw) ?? raw.type;
-  if (typeof word !== "string") return undefined;
-  return SPEAKERS.get(word) ?? SPEAKERS.get(plainWord(word).replace(/message(chunk)?$/, ""));
+  const word = roleWordOf(raw);
+  if (typeof word === "string") return SPEAKERS.get(word) ?? SPEAKERS.get(plainWord(word));
+  if (word !== undefined || typeof raw.type !== "string") return undefined;
+  // LangChain has a type such as `ai` or `AIMessage`. A span's `AGENT` or `TOOL` is no speaker.
+  return SPEAKERS.get(/^(\w+)Message(Chunk)?$/.exec(raw.type)?.[1]?.toLowerCase() ?? raw.type);
 }
 
 /** The type of a Responses item that is no message: a call, a call's output, or the model's own notes. */

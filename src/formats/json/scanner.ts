@@ -18,6 +18,7 @@ export type Stop = "end" | "more" | "list" | "broken" | "deep";
 export class Scanner {
   depth = 0;
   pausesAtLists = false;
+  limitsDepth = true;
   private lists = 0;
   private inString = false;
   private afterValue = false;
@@ -49,7 +50,7 @@ export class Scanner {
       } else if (byte === QUOTE || byte === OPEN_OBJECT || byte === OPEN_LIST) {
         if (this.afterValue) return "broken";
         if (byte === QUOTE) this.inString = true;
-        else if (++this.depth > LIMITS.jsonDepth) return "deep";
+        else if (++this.depth > LIMITS.jsonDepth && this.limitsDepth) return "deep";
         else if (byte === OPEN_LIST && ++this.lists === 1 && this.pausesAtLists) return "list";
       }
     }

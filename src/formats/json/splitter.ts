@@ -48,6 +48,7 @@ export class JsonSplitter {
   /** The indentation of the current line, by which reading finds the next record after a broken one. */
   private indent = 0;
   private atLineStart = true;
+  private strayLine = 0;
 
   constructor(private readonly sink: RecordSink) {}
 
@@ -70,7 +71,7 @@ export class JsonSplitter {
       if (byte === OPEN_OBJECT) {
         if (!(yield* this.readWholeLine())) yield* this.readValue(false);
       } else if (byte !== OPEN_LIST) {
-        this.sink.fault(this.line, NOT_JSON);
+        this.strayText(NOT_JSON);
         yield* this.skipLine();
       } else if ((yield* this.probeList(1)) === "parts") yield* this.readValue(false);
       else {
@@ -103,7 +104,7 @@ export class JsonSplitter {
 
   /** Reads the value that starts here: as one record or, if it wraps lists of records, as those. False if it is broken. */
   private *readValue(inList: boolean): Steps<boolean> {
-    const { window, line, indent } = this;
+    const { window, line, indent, atLineStart } = this;
     const scanner = new Scanner();
     scanner.pausesAtLists = !inList && window.bytes[0] === OPEN_OBJECT;
     this.atLineStart = false;
@@ -113,6 +114,18 @@ export class JsonSplitter {
       if (kept && scanner.at > LIMITS.recordBytes) {
         this.sink.fault(line, TOO_LARGE);
         kept = false;
+      }
+      if (stop === "deep") {
+        // Scanning on is the only way to the next record on the same line. A line's end is found faster.
+        this.sink.fault(line, TOO_DEEP);
+        if (atLineStart) {
+          yield* this.skipBroken(indent, inList);
+          return false;
+        }
+        kept = false;
+        scanner.limitsDepth = false;
+        scanner.pausesAtLists = false;
+        continue;
       }
       if (stop === "end") {
         const bytes = window.take(scanner.at);
@@ -134,7 +147,8 @@ export class JsonSplitter {
         }
         yield;
       } else {
-        this.sink.fault(line, stop === "deep" ? TOO_DEEP : BROKEN);
+        const loss = inList && !atLineStart && stop !== "more" ? " The rest of its line was skipped." : "";
+        this.sink.fault(line, BROKEN + loss);
         yield* this.skipBroken(indent, inList);
         return false;
       }
@@ -152,7 +166,7 @@ export class JsonSplitter {
       }
       if (byte === OPEN_OBJECT || byte === OPEN_LIST || byte === QUOTE) intact = yield* this.readValue(true);
       else {
-        this.sink.fault(this.line, "Not a record: an item of this list is neither an object nor a list.");
+        this.strayText("Not a record: an item of this list is neither an object nor a list.");
         yield* this.skipUntil((each) => each === COMMA || each === CLOSE_LIST || each === NEWLINE);
       }
     }
@@ -188,6 +202,11 @@ export class JsonSplitter {
       }
     }
     return "other";
+  }
+
+  private strayText(reason: string): void {
+    if (this.strayLine !== this.line) this.sink.fault(this.line, reason);
+    this.strayLine = this.line;
   }
 
   private parse(bytes: Buffer, line: number): void {

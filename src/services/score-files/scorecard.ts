@@ -19,7 +19,15 @@ export interface ScoredAnswer {
   signals: (Signal | Pick<Signal, "kind">)[];
 }
 
+export interface Origin {
+  file: string;
+  line: number;
+  /** The record has an id of its own. Two without one may be two chats that went alike, so both count. */
+  named: boolean;
+}
+
 export interface WorstAnswer {
+  origin: Origin;
   id: string;
   conversationId: string;
   score: number;
@@ -51,12 +59,12 @@ export class Scorecard {
   constructor(private readonly settings: RuleSettings) {}
 
   /** Scores a conversation, and gives `onAnswer` each answer that is new or whose result has changed. */
-  async add(conversation: Conversation, onAnswer?: (answer: ScoredAnswer) => void): Promise<void> {
+  async add(conversation: Conversation, origin: Origin, onAnswer?: (answer: ScoredAnswer) => void): Promise<void> {
     const { id } = conversation;
-    const known = SOURCES[this.sources.get(id, 0) - 1];
+    const known = origin.named ? SOURCES[this.sources.get(id, 0) - 1] : undefined;
     const source: Source = known === "personal_chat" ? known : (conversation.source ?? known ?? "team_chat");
     const personal = source === "personal_chat";
-    this.sources.set(id, 0, SOURCES.indexOf(source) + 1);
+    if (origin.named) this.sources.set(id, 0, SOURCES.indexOf(source) + 1);
     if (known) this.repeated += 1;
     else this.conversations += 1;
     if (known && personal) this.worst = this.worst.filter((answer) => answer.conversationId !== id);
@@ -66,10 +74,10 @@ export class Scorecard {
     const scores = await scoreTurns(turns, context, () => this.settings);
     for (let position = 1; position <= turns.length; position++) {
       const [turn, score] = [turns[position - 1] as Turn, scores[position - 1] as TurnScore];
-      if (!this.totals.add(id, position, turn, score, position === turns.length)) continue;
+      if (!this.totals.add(origin.named ? id : undefined, position, turn, score, position === turns.length)) continue;
       const answerId = `${id}:${position}`;
       if (known) this.worst = this.worst.filter((answer) => answer.id !== answerId);
-      if (!personal) this.considerForWorst(answerId, id, turn, score);
+      if (!personal) this.considerForWorst({ id: answerId, conversationId: id, origin }, turn, score);
       onAnswer?.({
         id: answerId,
         rules: { score: score.score, ...score.rules },
@@ -89,8 +97,7 @@ export class Scorecard {
   }
 
   private considerForWorst(
-    id: string,
-    conversationId: string,
+    answer: Pick<WorstAnswer, "id" | "conversationId" | "origin">,
     { question }: Turn,
     { score, rules, findings }: TurnScore,
   ): void {
@@ -99,7 +106,7 @@ export class Scorecard {
       const ruleScore = rules[rule];
       return ruleScore === null || ruleScore === 100 ? [] : [{ rule, score: ruleScore, finding: findings[rule] }];
     });
-    this.worst.push({ id, conversationId, score, question: question.slice(0, 500), reasons });
+    this.worst.push({ ...answer, score, question: question.slice(0, 500), reasons });
     this.worst = this.worst.sort((a, b) => a.score - b.score).slice(0, WORST_KEPT);
   }
 }

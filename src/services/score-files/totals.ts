@@ -46,9 +46,13 @@ export class Totals {
   private readonly outcomeOfAnswer = new IdTable();
   private readonly tools = new Map<string, ToolTotals>();
 
-  /** False where this changes nothing: the answer is known with the same result, or in a fuller form. */
-  add(conversationId: string, position: number, turn: Turn, score: TurnScore, isLast: boolean): boolean {
-    const earlier = this.outcomes[this.outcomeOfAnswer.get(conversationId, position) - 1];
+  /**
+   * False where this changes nothing: the answer is known with the same result, or in a fuller form.
+   * Without `conversationId` the answer is always new.
+   */
+  add(conversationId: string | undefined, position: number, turn: Turn, score: TurnScore, isLast: boolean): boolean {
+    const known = conversationId === undefined ? 0 : this.outcomeOfAnswer.get(conversationId, position);
+    const earlier = known === 0 ? undefined : this.outcomes[known - 1];
     // An older copy can stop in the middle of its last turn.
     if (earlier && isLast && turn.messages.length < earlier.messages) return false;
     const number = this.outcomeNumberOf(turn, score);
@@ -56,7 +60,7 @@ export class Totals {
     if (outcome === earlier) return false;
     if (earlier) earlier.answers -= 1;
     outcome.answers += 1;
-    this.outcomeOfAnswer.set(conversationId, position, number);
+    if (conversationId !== undefined) this.outcomeOfAnswer.set(conversationId, position, number);
     this.addCalls(turn, earlier?.toolCalls ?? 0);
     return true;
   }
