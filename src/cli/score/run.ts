@@ -31,9 +31,9 @@ export async function runScore(files: string[], options: ScoreOptions): Promise<
     for await (const batch of readFiles(files)) {
       for (const rejection of batch.rejected) rejections.add(rejection);
       for (const [index, conversation] of batch.conversations.entries()) {
-const origin = { file: batch.file, line: batch.lines[index] as number, named: batch.named[index] as boolean };
-await scorecard.add(conversation, origin, onAnswer);
-}
+        const origin = { file: batch.file, line: batch.lines[index] as number, named: batch.named[index] as boolean };
+        await scorecard.add(conversation, origin, onAnswer);
+      }
       if (lines.length > 0) {
         if (process.stdout.isTTY) progress.clear();
         await print(lines.splice(0).join("\n"));

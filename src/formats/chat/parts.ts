@@ -75,10 +75,12 @@ function resultPart(block: Fields): Message {
 /** A call that carries its own result, if it has one yet. */
 export function invocationPart(raw: Fields): Part {
   const call = readCall(raw);
-  const value = raw.result ?? raw.output;
+  const value = raw.result ?? raw.output ?? undefined;
   const error = raw.errorText ?? raw.error;
+  const finished = value !== undefined || raw.state === "output-available";
+  if (!finished && error === undefined && raw.status === undefined) return { call };
   const result = resultMessage({ ...raw, call_id: call.id, name: call.name, error }, resultText(value));
-  return value === undefined && !result.outcome && raw.state !== "output-available" ? { call } : { call, result };
+  return finished || result.outcome ? { call, result } : { call };
 }
 
 /** A result as text: the text of its blocks, or the JSON of any other value. */
