@@ -3,10 +3,11 @@ import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { register as importFiles } from "./commands/import.ts";
 import { register as score } from "./commands/score.ts";
+import { register as serve } from "./commands/serve.ts";
 import { reportFailure } from "./failure.ts";
 
 /** Each command's file exports `register`, and loads its work only when it runs. */
-const COMMANDS: ((program: Command) => void)[] = [score, importFiles];
+const COMMANDS: ((program: Command) => void)[] = [serve, score, importFiles];
 
 const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
   version: string;

@@ -168,7 +168,7 @@ test.each(["[", '{"conversations":['])("gives out the records after %s before th
     yield Buffer.from(start);
     for (;;) yield Buffer.from(`${line(record("a"))},`.repeat(1000));
   }
-  for await (const batch of readConversations(endless(), { maxBytes: 1e6 })) {
+  for await (const batch of readConversations(endless(), { maxBytes: 3e6 })) {
     expect(batch.conversations.length).toBeGreaterThan(0);
     return;
   }

@@ -20,6 +20,8 @@ export class Scanner {
   pausesAtLists = false;
   limitsDepth = true;
   private lists = 0;
+  /** The bracket that closes each open level. */
+  private readonly closers: number[] = [];
   private inString = false;
   private afterValue = false;
 
@@ -44,14 +46,19 @@ export class Scanner {
       const byte = bytes[this.at++];
       if (byte === COMMA || byte === COLON) this.afterValue = false;
       else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
+        if (this.depth <= LIMITS.jsonDepth && byte !== this.closers[this.depth - 1]) return "broken";
         if (byte === CLOSE_LIST) this.lists -= 1;
         this.afterValue = true;
         if (--this.depth === 0) return "end";
       } else if (byte === QUOTE || byte === OPEN_OBJECT || byte === OPEN_LIST) {
         if (this.afterValue) return "broken";
-        if (byte === QUOTE) this.inString = true;
-        else if (++this.depth > LIMITS.jsonDepth && this.limitsDepth) return "deep";
-        else if (byte === OPEN_LIST && ++this.lists === 1 && this.pausesAtLists) return "list";
+        if (byte === QUOTE) {
+          this.inString = true;
+          continue;
+        }
+        if (this.depth < LIMITS.jsonDepth) this.closers[this.depth] = byte === OPEN_LIST ? CLOSE_LIST : CLOSE_OBJECT;
+        if (++this.depth > LIMITS.jsonDepth && this.limitsDepth) return "deep";
+        if (byte === OPEN_LIST && ++this.lists === 1 && this.pausesAtLists) return "list";
       }
     }
     return "more";

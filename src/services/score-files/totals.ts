@@ -32,7 +32,8 @@ interface Outcome {
   signals: SignalKind[];
   messages: number;
   toolCalls: number;
-  toolErrors: number;
+  /** The tool of each failed call. */
+  failed: string[];
   answers: number;
 }
 
@@ -44,7 +45,7 @@ export class Totals {
   private readonly outcomes: Outcome[] = [];
   private readonly outcomeNumbers = new Map<string, number>();
   private readonly outcomeOfAnswer = new IdTable();
-  private readonly tools = new Map<string, ToolTotals>();
+  private readonly callsByTool = new Map<string, number>();
 
   /**
    * False where this changes nothing: the answer is known with the same result, or in a fuller form.
@@ -77,7 +78,7 @@ export class Totals {
     return {
       answers: sum(() => 1),
       toolCalls: sum((outcome) => outcome.toolCalls),
-      toolErrors: sum((outcome) => outcome.toolErrors),
+      toolErrors: sum((outcome) => outcome.failed.length),
       rulesMean: average((outcome) => outcome.score).mean,
       rules: Object.fromEntries(rules),
       signals: Object.fromEntries(signals),
@@ -85,22 +86,26 @@ export class Totals {
   }
 
   failingTools(most: number): ToolTotals[] {
-    return [...this.tools.values()]
-      .filter((tool) => tool.errors > 0)
+    const errorsByTool = new Map<string, number>();
+    for (const { failed, answers } of this.outcomes) {
+      for (const name of failed) if (answers > 0) errorsByTool.set(name, (errorsByTool.get(name) ?? 0) + answers);
+    }
+    return [...errorsByTool]
+      .map(([name, errors]) => ({ name, calls: Math.max(errors, this.callsByTool.get(name) ?? 0), errors }))
       .sort((a, b) => b.errors - a.errors || a.calls - b.calls)
       .slice(0, most);
   }
 
   private outcomeNumberOf(turn: Turn, { score, rules, signals }: TurnScore): number {
-    let toolErrors = 0;
-    for (const call of turn.toolCalls) if (call.status === "error") toolErrors += 1;
+    const failed: string[] = [];
+    for (const call of turn.toolCalls) if (call.status === "error") failed.push(call.name);
     const kinds =
       signals.length === 0 ? [] : SIGNAL_KINDS.filter((kind) => signals.some((signal) => signal.kind === kind));
-    let key = `${turn.messages.length} ${turn.toolCalls.length} ${toolErrors} ${kinds.length === 0 ? "" : kinds}`;
+    let key = `${turn.messages.length} ${turn.toolCalls.length} ${failed.length === 0 ? "" : JSON.stringify(failed)} ${kinds.length === 0 ? "" : kinds}`;
     for (const rule of RULE_KEYS) key += rules[rule] === null ? " " : ` ${rules[rule]}`;
     let number = this.outcomeNumbers.get(key);
     if (number === undefined) {
-      const counts = { messages: turn.messages.length, toolCalls: turn.toolCalls.length, toolErrors };
+      const counts = { messages: turn.messages.length, toolCalls: turn.toolCalls.length, failed };
       number = this.outcomes.push({ score, rules, signals: kinds, ...counts, answers: 0 });
       this.outcomeNumbers.set(key, number);
     }
@@ -108,15 +113,9 @@ export class Totals {
   }
 
   private addCalls({ toolCalls }: Turn, alreadyCounted: number): void {
-    for (const { name, status } of alreadyCounted === 0 ? toolCalls : toolCalls.slice(alreadyCounted)) {
-      let tool = this.tools.get(name);
-      if (!tool) {
-        if (this.tools.size >= MOST_TOOLS) continue;
-        tool = { name, calls: 0, errors: 0 };
-        this.tools.set(name, tool);
-      }
-      tool.calls += 1;
-      if (status === "error") tool.errors += 1;
+    for (const { name } of alreadyCounted === 0 ? toolCalls : toolCalls.slice(alreadyCounted)) {
+      const calls = this.callsByTool.get(name) ?? 0;
+      if (calls > 0 || this.callsByTool.size < MOST_TOOLS) this.callsByTool.set(name, calls + 1);
     }
   }
 }
