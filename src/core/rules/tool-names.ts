@@ -1,9 +1,12 @@
+import { LIMITS } from "../limits.ts";
+
 /** The words of a tool's or argument's name in lower case, however they were joined: `runSQLQuery` has three. */
 export function wordsOf(name: string): string[] {
   return name
+    .slice(0, LIMITS.nameLength)
     .replace(/([a-z\d])(?=[A-Z])|([A-Z])(?=[A-Z][a-z])/g, "$1$2 ")
     .toLowerCase()
-    .split(/[^\p{L}\d]+/u)
+    .split(/[^\p{L}\d]/u)
     .filter((word) => word !== "");
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { canonicalJson } from "../canonical-json.ts";
 import { DEFAULT_RULE_SETTINGS, type RuleSettings } from "./types.ts";
-import { canonicalJson } from "./values.ts";
 
 /** Raise this when a change to the rules would score the same answer differently. */
 const RULES_VERSION = "1";

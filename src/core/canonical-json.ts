@@ -1,4 +1,4 @@
-import { isRecord } from "../json.ts";
+import { isRecord } from "./json.ts";
 
 /** JSON with sorted keys, so that equal values are equal text. */
 export function canonicalJson(value: unknown): string {

@@ -1,0 +1,48 @@
+import { type Json, tryParseJson } from "../json.ts";
+
+const FENCED = /^[ \t]*(`{3,}(?!`)|~{3,}(?!~))[^`\n]*(?:\n|(?![\s\S]))[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))/gm;
+const INLINE_CODE = /`[^`\n]+`/g;
+
+/** `text` without its Markdown code blocks and spans, in which markup is only quoted. */
+export function withoutCode(text: string): string {
+  return text.replace(FENCED, " ").replace(INLINE_CODE, " ");
+}
+
+/** The JSON that an answer consists of, bare or in one code fence. */
+export function jsonOfAnswer(answer: string): Json | undefined {
+  const text = answer.trim();
+  const fence = /^(`{3,10}|~{3,10})(?:[ \t]*json[c5]?)?/i.exec(text);
+  if (!fence?.[1]) return tryParseJson(text);
+  return text.endsWith(fence[1]) ? tryParseJson(text.slice(fence[0].length, -fence[1].length)) : undefined;
+}
+
+const URL_PATTERN = /\bhttps?:\/\/[^\s<>"`\\|\]“”\u3000-\u303f\uff00-\uffef]+/gi;
+const CLOSING_PUNCTUATION = ".,;:!?*_~'’}";
+
+/** The links in `text`, without the punctuation that follows them. */
+export function* urlsIn(text: string): Generator<{ url: string; index: number }> {
+  for (const { 0: found, index } of text.matchAll(URL_PATTERN)) {
+    let end = 0;
+    for (let depth = 0; end < found.length; end++) {
+      if (found[end] === "(") depth += 1;
+      else if (found[end] === ")" && --depth < 0) break;
+    }
+    while (CLOSING_PUNCTUATION.includes(found.charAt(end - 1))) end -= 1;
+    yield { url: found.slice(0, end), index };
+  }
+}
+
+/** A URL without the parts that leave it the same page. */
+export function urlKey(url: string): string {
+  const [page = ""] = url.trim().toLowerCase().split("#", 1);
+  return page.replace(/^(?:https?:\/\/)?(?:www\.)?/, "").replace(/\/$/, "");
+}
+
+const ESCAPED = /\\(?:u([\da-fA-F]{4})|([nrt])|(["/\\]))|&amp;/g;
+
+/** Tool results are often JSON or HTML. This gives their text as a reader of the value would see it. */
+export function unescaped(text: string): string {
+  return text.replace(ESCAPED, (_, code?: string, space?: string, literal?: string) =>
+    code ? String.fromCharCode(Number.parseInt(code, 16)) : space ? " " : (literal ?? "&"),
+  );
+}

@@ -1,0 +1,56 @@
+import type { Turn } from "../conversation/types.ts";
+import { type Piece, piecesOf } from "./evidence/pieces.ts";
+import { Sources } from "./evidence/sources.ts";
+import type { FoundHandoff } from "./handoff.ts";
+import type { RuleResult, RuleSettings } from "./types.ts";
+import { count, excerpt, listed } from "./wording.ts";
+
+export function evidence(
+  turn: Turn,
+  shape: RuleSettings["answerFormat"],
+  handoff: FoundHandoff | undefined,
+): RuleResult {
+  if (turn.toolCalls.length === 0) return { score: null, finding: "No tool was called." };
+  if (shape !== "cited" && shape !== "structured" && !turn.citations) {
+    return { score: null, finding: "Evidence needs a shape that cites (cited or structured), or a citations list." };
+  }
+  if (turn.toolCalls.every((call) => call.name === handoff?.name)) {
+    return { score: null, finding: "No tool was called but the handoff." };
+  }
+  if (!turn.captured && !turn.citations?.length) return { score: null, finding: "The answer's text was not captured." };
+  const pieces = piecesOf(turn, shape);
+  if (pieces.length === 0) return { score: 0, finding: "The answer cites nothing." };
+
+  const sources = new Sources(turn.toolCalls, turn.documents);
+  const quotesBySource = new Map<string, Set<string>>();
+  const unbacked: Piece[] = [];
+  for (const piece of pieces) {
+    const backing = sources.backing(piece);
+    if (!backing) {
+      unbacked.push(piece);
+      continue;
+    }
+    const quotes = quotesBySource.get(backing.source) ?? new Set();
+    quotesBySource.set(backing.source, backing.quote === undefined ? quotes : quotes.add(backing.quote));
+  }
+  // A source counts once, or once for each passage quoted from it.
+  let backed = 0;
+  for (const quotes of quotesBySource.values()) backed += Math.max(1, quotes.size);
+
+  if (backed === 0 && turn.toolCalls.some((call) => call.status === "ok" && call.result === undefined)) {
+    return { score: null, finding: "The tool results were not captured, so the citations cannot be checked." };
+  }
+  const found = backed === 0 ? "No citation is" : `${count(backed, "citation is", "citations are")}`;
+  const rest = unbacked.length === 0 ? "" : ` Not backed: ${listed(unbacked, describe)}.`;
+  return {
+    score: backed === 0 ? 50 : backed === 1 ? 75 : 100,
+    finding: `${found} backed by a successful call or a document.${rest}`,
+  };
+}
+
+function describe({ mark, toolCallId, documentId, url, query, quote, prose }: Piece): string {
+  if (quote !== undefined) return `"${excerpt(quote)}"`;
+  return mark === undefined
+    ? excerpt(toolCallId ?? documentId ?? url ?? query ?? prose ?? "an empty citation")
+    : `[${mark}]`;
+}

@@ -1,0 +1,61 @@
+import { isAgentMessage } from "../../conversation/turns.ts";
+import type { Message, Turn } from "../../conversation/types.ts";
+import { urlKey } from "../answer-text.ts";
+import type { ScoringContext, Signal } from "../types.ts";
+import { excerpt } from "../wording.ts";
+import { SeenText } from "./seen-text.ts";
+import { valuesIn } from "./values.ts";
+
+const MAX_SIGNALS = 10;
+const MAX_SHOWN_LENGTH = 300;
+
+/** Follows a conversation and finds the values in its answers that the agent was never given. */
+export class ValueSupport {
+  private readonly seen = new SeenText();
+  private readonly supported = new Set<string>();
+  /** False once something that the agent read was not captured: any value may have come from there. */
+  private complete = true;
+
+  constructor({ opening, facts, earlier = [] }: ScoringContext) {
+    if (facts !== undefined) this.seen.add(JSON.stringify(facts));
+    for (const message of opening) {
+      this.read(message);
+      if (isAgentMessage(message)) this.seen.add(message.content);
+    }
+    for (const turn of earlier) for (const message of turn.messages) this.read(message);
+  }
+
+  /** Call this for each turn in order. */
+  next({ messages, answer }: Turn): Signal[] {
+    const answerAt = messages.findLastIndex(isAgentMessage);
+    const signals: Signal[] = [];
+    for (const [index, message] of messages.entries()) {
+      this.read(message);
+      if (index !== answerAt || !this.complete) continue;
+      for (const value of valuesIn(answer, this.lacks)) {
+        if (signals.length === MAX_SIGNALS) break;
+        signals.push({ kind: "unsupported_value", value: excerpt(value, MAX_SHOWN_LENGTH) });
+      }
+    }
+    return signals;
+  }
+
+  private read(message: Message): void {
+    if (!isAgentMessage(message)) {
+      if (message.captured === false) this.complete = false;
+      this.seen.add(message.content);
+    }
+    if (message.prompt?.variables) this.seen.add(JSON.stringify(message.prompt.variables));
+    if (!message.documents) return;
+    for (const { id, url, title, content } of message.documents) this.seen.add([id, url, title, content].join("\n"));
+  }
+
+  private readonly lacks = (value: string): boolean => {
+    if (this.supported.has(value)) return false;
+    if (!this.seen.holds(value) && !(/^(?:https?:|www\.)/i.test(value) && this.seen.holds(urlKey(value) || value))) {
+      return true;
+    }
+    this.supported.add(value);
+    return false;
+  };
+}
