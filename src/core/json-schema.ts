@@ -53,7 +53,7 @@ async function compile(schema: Schema): Promise<SchemaCheck> {
   try {
     validate = ajv.compile(schema);
   } catch (error) {
-    if (error instanceof RangeError) throw invalid("its references go round in a circle");
+    if (error instanceof RangeError) throw invalid("it is too large, or its references go round in a circle");
     if (isRecord(error) && "missingRef" in error) throw invalid(`$ref "${error.missingRef}" is not inside the schema`);
     throw invalid(messageOf(error));
   }
@@ -147,10 +147,10 @@ async function meteredAjv(draft: Draft, budget: Budget): Promise<Ajv> {
     },
   });
 
-  const pay = (data: unknown, readsAllKeys: boolean, heldErrors: number): void => {
+  const pay = (data: unknown, readsAllKeys: boolean, heldErrors: number, listed: number): void => {
     const length = typeof data === "string" || Array.isArray(data) ? data.length : 0;
     const keys = readsAllKeys && isRecord(data) ? Object.keys(data).length : 0;
-    budget.spend(1 + length / 64 + keys + heldErrors / 64);
+    budget.spend(1 + length / 64 + keys + heldErrors / 64 + listed / 8);
   };
   for (const keyword of Object.keys(ajv.RULES.all)) {
     const definition = ajv.getKeyword(keyword);
@@ -158,7 +158,8 @@ async function meteredAjv(draft: Draft, budget: Budget): Promise<Ajv> {
     const generate = definition.code;
     definition.code = (cxt: KeywordCxt, ruleType?: string): void => {
       const charge = cxt.gen.scopeValue("func", { ref: pay });
-      cxt.gen.code(_`${charge}(${cxt.data}, ${READS_ALL_KEYS.test(keyword)}, errors)`);
+      const listed = Array.isArray(cxt.schema) ? cxt.schema.length : 0;
+      cxt.gen.code(_`${charge}(${cxt.data}, ${READS_ALL_KEYS.test(keyword)}, errors, ${listed})`);
       generate(cxt, ruleType);
     };
   }

@@ -226,6 +226,8 @@ describe("queryValidity", () => {
     ["query_prometheus", { expr: "sum(rate(up[5m]))" }, 100],
     ["query_prometheus", { query: "1. / a @ 5 + b @ 10 offset 5m" }, 100],
     ["query_prometheus", { query: 'a{b=~"\\d"}' }, 0],
+    ["query_prometheus", { query: '{a=~"b{0,900}"}' }, 0],
+    ["query_prometheus", { query: '{a=~"b{900}"}' }, 100],
     ["query_metrics", { query: "rate(up[5m]" }, 0],
     ["query_database", { query: "SELECT * FROM t WHERE" }, 0],
     ["query_database", { query: "select the best plan from our range" }, null],

@@ -29,8 +29,8 @@ const MODIFIERS: Record<string, string> = {
   AnchoredExpr: "anchored",
   SmoothedExpr: "smoothed",
 };
-/** Far above real matchers; counted repeats make a longer one slow to compile. */
-const MAX_REGEX_LENGTH = 10_000;
+const COUNTED_REPEAT = /(?<!\\x)\{(\d{1,4})(?:,(\d{0,4}))?\}/g;
+const MAX_REPEAT = 1000;
 /** The parser abandons a chain of 300 operations as if it were a syntax error. */
 const MAX_OPERATORS = 250;
 const OPERATOR = /[-+*/%^<>@]|==|!=(?!\s*[,}])|\b(?:and|or|unless|atan2|offset)\b/gi;
@@ -243,9 +243,13 @@ class Checker {
 
 function matchesEmpty(operator: string, value: string): boolean {
   if (operator === "=" || operator === "!=") return (value === "") === (operator === "=");
-  if (value.length > MAX_REGEX_LENGTH) return false;
+  // Large counts are slow to compile, and all that matters of a valid one is whether it may be zero.
+  const regex = value.replace(COUNTED_REPEAT, (whole, least: string, most?: string) => {
+    const [from, to] = [Number(least), Number(most || least)];
+    return from <= to && to <= MAX_REPEAT ? `{${Math.min(from, 1)}}` : whole;
+  });
   try {
-    return RE2JS.compile(value).matches("") === (operator === "=~");
+    return RE2JS.compile(regex).matches("") === (operator === "=~");
   } catch (error) {
     throw new PromqlFault(messageOf(error));
   }
