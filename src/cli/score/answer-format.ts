@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { UserError } from "../../core/errors.ts";
 import { isRecord, type Json, tryParseJson } from "../../core/json.ts";
+import { compileJsonSchema } from "../../core/json-schema.ts";
 import { ANSWER_SHAPES, type RuleSettings } from "../../core/rules/types.ts";
 import { unreadable } from "../../services/read-files.ts";
 
@@ -11,6 +12,10 @@ export async function readAnswerFormat(given: string): Promise<RuleSettings["ans
   const schema = tryParseJson(given.trimStart().startsWith("{") ? given : await readSchemaFile(given));
   if (!isRecord(schema))
     throw new UserError("invalid", `--answer-format: ${given} does not hold a JSON Schema object.`);
+  // The rule itself would only leave every answer out.
+  await compileJsonSchema(schema).catch((error: unknown) => {
+    throw error instanceof UserError ? new UserError("invalid", `--answer-format: ${error.message}`) : error;
+  });
   return schema as { [key: string]: Json };
 }
 
