@@ -1,3 +1,22 @@
+import { getWork, listFailedWork, retryWork } from "../../api/work.ts";
+import { mapPage, pageOf, readCursor } from "../../store/paging.ts";
 import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
 
-export const work: Feature = {};
+export const work: Feature = {
+  routes: [
+    route(getWork, ({ app, project }) => app.store.jobs.counts(project.key)),
+
+    route(listFailedWork, async ({ app, project, query }) => {
+      const cursor = readCursor(query.cursor, [0, "", ""]);
+      const after = cursor && { failedAt: cursor[0], kind: cursor[1], key: cursor[2] };
+      const jobs = await app.store.jobs.failed(project.key, query.limit + 1, after);
+      return mapPage(
+        pageOf(jobs, query.limit, (job) => [job.failedAt, job.kind, job.key]),
+        (job) => ({ ...job, failedAt: new Date(job.failedAt).toISOString() }),
+      );
+    }),
+
+    route(retryWork, async ({ app, project }) => ({ retried: await app.store.jobs.retryFailed(project.key) })),
+  ],
+};

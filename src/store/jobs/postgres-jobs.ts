@@ -1,21 +1,55 @@
-import type { Store, Tx } from "../store.ts";
-import type { FailedJob, JobQueue, NewJob, WorkCounts } from "./types.ts";
+import { Logger, runMigrations } from "graphile-worker";
+import type { JobRow } from "../schema/jobs.ts";
+import { type JobId, type JobStore, JobTable, type JobTx } from "./job-table.ts";
+import { PostgresWorker, ticketConnections } from "./postgres-worker.ts";
+import { JobRunner } from "./runner.ts";
+import { issueTickets, letTaskIdsCycle, removeTickets, TICKET_SCHEMA } from "./tickets.ts";
+import type { JobHandler, JobQueue, OnJobError } from "./types.ts";
 
-const unbuilt = (): never => {
-  throw new Error("The job queue is not built yet.");
-};
+export class PostgresJobs extends JobTable implements JobQueue {
+  private worker: PostgresWorker | undefined;
 
-export class PostgresJobs implements JobQueue {
   constructor(
-    readonly store: Omit<Store, "jobs" | "close">,
+    store: JobStore,
     readonly url: string,
-  ) {}
-  async migrate(): Promise<void> {}
-  enqueue = async (_tx: Omit<Tx, "afterCommit">, _jobs: readonly NewJob[]): Promise<void> => unbuilt();
-  start: JobQueue["start"] = async () => {};
-  stop = async (): Promise<void> => {};
-  counts = async (): Promise<WorkCounts> => unbuilt();
-  failed = async (): Promise<FailedJob[]> => unbuilt();
-  retryFailed = async (): Promise<number> => unbuilt();
-  removeProject = async (): Promise<void> => {};
+  ) {
+    super(store);
+  }
+
+  async migrate(): Promise<void> {
+    const pgPool = ticketConnections(this.url, () => {});
+    await runMigrations({ pgPool, schema: TICKET_SCHEMA, logger: new Logger(() => () => {}) }).finally(() =>
+      pgPool.end(),
+    );
+    await letTaskIdsCycle(this.store);
+  }
+
+  async start(handlers: readonly JobHandler[], onError: OnJobError): Promise<void> {
+    this.worker = new PostgresWorker(this.store, this.url, handlers, new JobRunner(this.store, onError, issueTickets));
+  }
+
+  async stop(): Promise<void> {
+    await this.worker?.stop();
+    this.worker = undefined;
+  }
+
+  protected async announce(tx: JobTx, jobs: readonly JobRow[]): Promise<void> {
+    const now = Date.now();
+    const later = jobs.filter((job) => job.runAt > now);
+    if (later[0]) {
+      // A running job stays pending, though what replaces it is for later.
+      await tx.db
+        .updateTable("jobs")
+        .set({ pendingAt: now })
+        .where("lease", "is not", null)
+        .where("revision", "=", later[0].revision)
+        .where("pendingAt", ">", now)
+        .execute();
+    }
+    await issueTickets(tx, jobs);
+  }
+
+  protected override withdraw(tx: JobTx, jobs: readonly JobId[]): Promise<void> {
+    return removeTickets(tx, jobs);
+  }
 }

@@ -1,18 +1,32 @@
-import type { Store, Tx } from "../store.ts";
-import type { FailedJob, JobQueue, NewJob, WorkCounts } from "./types.ts";
+import type { JobRow } from "../schema/jobs.ts";
+import { JobTable, type JobTx } from "./job-table.ts";
+import { JobRunner } from "./runner.ts";
+import { SqliteWorker } from "./sqlite-worker.ts";
+import type { JobHandler, JobQueue, OnJobError } from "./types.ts";
 
-const unbuilt = (): never => {
-  throw new Error("The job queue is not built yet.");
-};
+export class SqliteJobs extends JobTable implements JobQueue {
+  private worker: SqliteWorker | undefined;
 
-export class SqliteJobs implements JobQueue {
-  constructor(readonly store: Omit<Store, "jobs" | "close">) {}
+  async start(handlers: readonly JobHandler[], onError: OnJobError): Promise<void> {
+    this.worker = new SqliteWorker(this.store, handlers, new JobRunner(this.store, onError));
+  }
 
-  enqueue = async (_tx: Omit<Tx, "afterCommit">, _jobs: readonly NewJob[]): Promise<void> => unbuilt();
-  start: JobQueue["start"] = async () => {};
-  stop = async (): Promise<void> => {};
-  counts = async (): Promise<WorkCounts> => unbuilt();
-  failed = async (): Promise<FailedJob[]> => unbuilt();
-  retryFailed = async (): Promise<number> => unbuilt();
-  removeProject = async (): Promise<void> => {};
+  async stop(): Promise<void> {
+    await this.worker?.stop();
+    this.worker = undefined;
+  }
+
+  protected async announce({ db }: JobTx, jobs: readonly JobRow[]): Promise<void> {
+    const now = Date.now();
+    for (const job of jobs) {
+      if (job.runAt <= now || !this.worker?.holds(job)) continue;
+      // A running job stays pending, though what replaces it is for later.
+      await db
+        .updateTable("jobs")
+        .set({ pendingAt: now })
+        .where((row) => row.and({ projectKey: job.projectKey, kind: job.kind, key: job.key }))
+        .execute();
+    }
+    this.worker?.wakeAfterCommit();
+  }
 }

@@ -5,7 +5,7 @@ export interface NewJob {
   kind: string;
   /**
    * Unique within project and kind. Enqueuing it again replaces a waiting or failed job, and runs a running one once
-   * more. A job runs at least once, so its handler must be safe to repeat.
+   * more, whatever that run's outcome. A job runs at least once, so its handler must be safe to repeat.
    */
   key: string;
   payload?: Json;
@@ -20,7 +20,10 @@ export interface Job {
   kind: string;
   key: string;
   payload: Json;
-  /** From 1. A handler that throws is tried again after e^attempt seconds, up to MAX_ATTEMPTS, and has then failed. */
+  /**
+   * From 1. A handler that throws is tried again after e^attempt seconds, up to MAX_ATTEMPTS, and has then failed.
+   * A fault with the code "unavailable" uses no attempt, and neither does a killed process.
+   */
   attempt: number;
   /** Fires when the process is stopping. A job that throws after that has used no attempt. */
   signal: AbortSignal;
@@ -63,14 +66,18 @@ export interface FailedJob {
   failedAt: number;
 }
 
+export type OnJobError = (error: unknown, job?: Job) => void;
+
 export interface JobQueue {
-  /** Runs jobs until `stop`, which aborts their signal and waits for them. */
-  start(handlers: readonly JobHandler[], onError: (error: unknown, job?: Job) => void): Promise<void>;
+  /** Runs jobs of these kinds, and no others, until `stop`, which aborts their signal and waits for them. */
+  start(handlers: readonly JobHandler[], onError: OnJobError): Promise<void>;
   stop(): Promise<void>;
   counts(projectKey: number): Promise<WorkCounts>;
-  /** The latest first. */
-  failed(projectKey: number, limit: number): Promise<FailedJob[]>;
+  /** The latest first, going on from `after`. */
+  failed(projectKey: number, limit: number, after?: Omit<FailedJob, "error">): Promise<FailedJob[]>;
   /** Makes failed jobs due again, and says how many. */
   retryFailed(projectKey: number): Promise<number>;
   removeProject(projectKey: number): Promise<void>;
+  /** Every project's jobs, failed ones too, a batch at a time and as `enqueue` takes them: for moving a store. */
+  unfinished(): AsyncIterable<NewJob[]>;
 }

@@ -1,5 +1,44 @@
 import type { Migration } from "./migration.ts";
 
-export type JobTables = Record<never, never>;
+/** A job that is not done. */
+export interface JobRow {
+  projectKey: number;
+  kind: string;
+  key: string;
+  /** JSON. */
+  payload: string;
+  priority: number;
+  runAt: number;
+  /** It counts as scheduled before this time and as pending from then on. Null once it has failed. */
+  pendingAt: number | null;
+  /** How many have been used. */
+  attempts: number;
+  /** New with each enqueue, so that a run can tell that its job was replaced meanwhile. */
+  revision: number;
+  error: string | null;
+  failedAt: number | null;
+  /** PostgreSQL only: `<worker id> <run id>` while it runs. An enqueue leaves it as it is. */
+  lease?: string | null;
+}
 
-export const jobsMigration: Migration = { name: "0005-jobs", statements: () => [] };
+export interface JobTables {
+  jobs: JobRow;
+  /** PostgreSQL only: the processes that run jobs. `pools` is a JSON list of their graphile-worker pool ids. */
+  job_workers: { id: string; pools: string; seenAt: number };
+}
+
+export const jobsMigration: Migration = {
+  name: "0005-jobs",
+  statements: ({ dialect, name }) => [
+    `create table jobs (
+      "projectKey" bigint not null, kind ${name} not null, key ${name} not null, payload text not null,
+      priority integer not null, "runAt" bigint not null, "pendingAt" bigint, attempts integer not null,
+      revision bigint not null, error text, "failedAt" bigint, lease ${name}, primary key ("projectKey", kind, key))`,
+    `create index jobs_pending on jobs ("projectKey", "pendingAt") where "pendingAt" is not null`,
+    `create index jobs_failed on jobs ("projectKey", "failedAt", kind, key) where "failedAt" is not null`,
+    dialect === "sqlite"
+      ? `create index jobs_in_order on jobs (kind, priority, "runAt") where "failedAt" is null`
+      : "create index jobs_leased on jobs (lease) where lease is not null",
+    `create table job_workers (id ${name} primary key, pools text not null, "seenAt" bigint not null)`,
+  ],
+};

@@ -1,0 +1,177 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Logger, runTaskList, type Task, type WorkerPool } from "graphile-worker";
+import { sql } from "kysely";
+import pg from "pg";
+import type { JobId, JobStore } from "./job-table.ts";
+import type { JobRunner } from "./runner.ts";
+import {
+  issueTickets,
+  jobsWithoutTicket,
+  leaseJob,
+  releaseTickets,
+  TICKET_SCHEMA,
+  type TicketPayload,
+} from "./tickets.ts";
+import { type JobHandler, LANES, type Lane } from "./types.ts";
+
+const BEAT_MS = 5000;
+/** A worker that has been silent for this long is taken for dead, and its jobs run elsewhere. */
+const DEAD_AFTER_MS = 30_000;
+/** Beats to wait after an outage, in which the other workers could not report either. */
+const GRACE_BEATS = 2;
+/** New jobs are notified. This is for those whose time has come. */
+const POLL_MS = 500;
+/** One for each lane to listen on, and two to take and return tickets. */
+const CONNECTIONS = Object.keys(LANES).length + 2;
+const TICKETS_PER_REPAIR = 500;
+
+/** The database's clock, which all workers share. */
+const NOW = sql<number>`(extract(epoch from now()) * 1000)::bigint`;
+
+export function ticketConnections(url: string, onFault: () => void): pg.Pool {
+  return new pg.Pool({ connectionString: url, max: CONNECTIONS, connectionTimeoutMillis: 5000 })
+    .on("error", onFault)
+    .on("connect", (client) => client.on("error", onFault));
+}
+
+/** Runs a graphile-worker pool for each lane, reports that this process lives, and takes over from those that died. */
+export class PostgresWorker {
+  private readonly id = randomUUID();
+  private readonly pools = new Map<Lane, WorkerPool>();
+  /** Also of pools that have ended, which may still hold tickets. */
+  private readonly poolIds: string[] = [];
+  private readonly connections: pg.Pool;
+  private readonly stopped = new AbortController();
+  private readonly beating: Promise<void>;
+  /** After a fault, a ticket may be lost or stuck. Rows that were copied into the store have none either. */
+  private needsRepair = true;
+
+  constructor(
+    private readonly store: JobStore,
+    url: string,
+    private readonly handlers: readonly JobHandler[],
+    private readonly runner: JobRunner,
+  ) {
+    this.connections = ticketConnections(url, () => this.noteFault());
+    this.beating = this.keepBeating();
+  }
+
+  async stop(): Promise<void> {
+    this.runner.abort();
+    this.stopped.abort();
+    await this.beating;
+    await Promise.allSettled([...this.pools.values()].map((pool) => pool.gracefulShutdown()));
+    await this.connections.end();
+    // Whatever this process could not put back is found by the next beat of any other.
+    await this.store.db
+      .updateTable("job_workers")
+      .set({ seenAt: 0 })
+      .where("id", "=", this.id)
+      .execute()
+      .catch((error: unknown) => this.runner.onError(error));
+  }
+
+  private noteFault(): void {
+    this.needsRepair = true;
+  }
+
+  private async keepBeating(): Promise<void> {
+    let grace = 0;
+    do {
+      try {
+        await this.report();
+        if (this.startMissingPools()) await this.report();
+        if (grace > 0) grace--;
+        await this.recover(grace === 0);
+      } catch (error) {
+        this.runner.onError(error);
+        this.noteFault();
+        grace = GRACE_BEATS + 1;
+      }
+    } while (await sleep(BEAT_MS, true, { signal: this.stopped.signal }).catch(() => false));
+  }
+
+  private async report(): Promise<void> {
+    const life = { pools: JSON.stringify(this.poolIds), seenAt: NOW };
+    await this.store.db
+      .insertInto("job_workers")
+      .values({ id: this.id, ...life })
+      .onConflict((conflict) => conflict.column("id").doUpdateSet(life))
+      .execute();
+  }
+
+  /** graphile-worker ends a pool that could not write to the database, so this is also how one comes back. */
+  private startMissingPools(): boolean {
+    const lanes = new Set(this.handlers.map(({ lane }) => lane).filter((lane) => !this.pools.has(lane)));
+    for (const lane of lanes) {
+      const pool = this.startPool(lane);
+      this.pools.set(lane, pool);
+      this.poolIds.push(pool.id);
+      const ended = (): void => {
+        this.pools.delete(lane);
+        this.noteFault();
+      };
+      pool.promise.then(ended, ended);
+    }
+    return lanes.size > 0;
+  }
+
+  private startPool(lane: Lane): WorkerPool {
+    const tasks = this.handlers
+      .filter((handler) => handler.lane === lane)
+      .map((handler): [string, Task] => [
+        handler.kind,
+        (ticket) => this.run(handler, { ...(ticket as TicketPayload), kind: handler.kind }),
+      ]);
+    const logger = new Logger(() => (level) => {
+      if (level === "error") this.noteFault();
+    });
+    // One query takes tickets for the whole lane: few, so that other processes and urgent jobs get their share.
+    const localQueue = { size: Math.ceil(LANES[lane] / 4), ttl: 2000 };
+    return runTaskList(
+      {
+        schema: TICKET_SCHEMA,
+        concurrency: LANES[lane],
+        pollInterval: POLL_MS,
+        noHandleSignals: true,
+        logger,
+        preset: { worker: { localQueue, completeJobBatchDelay: 20, failJobBatchDelay: 20 } },
+      },
+      Object.fromEntries(tasks),
+      this.connections,
+    );
+  }
+
+  private async run(handler: JobHandler, id: JobId): Promise<void> {
+    const lease = `${this.id} ${randomUUID()}`;
+    const job = await this.runner.persist(() => leaseJob(this.store, id, lease));
+    if (job) await this.runner.settle(job, await this.runner.run(handler, job));
+  }
+
+  private async recover(buryDead: boolean): Promise<void> {
+    const { db } = this.store;
+    const silent = db
+      .selectFrom("job_workers")
+      .selectAll()
+      .where("seenAt", "<", sql<number>`${NOW} - ${DEAD_AFTER_MS}`);
+    const dead = buryDead ? await silent.execute() : [];
+    if (dead.length === 0 && !this.needsRepair) return;
+    this.needsRepair = false;
+    const deadIds = dead.map((worker) => worker.id);
+    await sql`update jobs set lease = null
+      where lease is not null and split_part(lease, ' ', 1) = any(${deadIds}::text[])`.execute(db);
+    const jobs = await jobsWithoutTicket(this.store);
+    for (let start = 0; start < jobs.length; start += TICKETS_PER_REPAIR) {
+      if (this.runner.stopping) return;
+      await issueTickets(this.store, jobs.slice(start, start + TICKETS_PER_REPAIR));
+      await this.report();
+    }
+    if (dead.length === 0) return;
+    await releaseTickets(
+      this.store,
+      dead.flatMap((worker) => JSON.parse(worker.pools) as string[]),
+    );
+    await db.deleteFrom("job_workers").where("id", "in", deadIds).execute();
+  }
+}

@@ -1,0 +1,141 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { sql } from "kysely";
+import { messageOf, UserError } from "../../core/errors.ts";
+import type { Json } from "../../core/json.ts";
+import type { JobRow } from "../schema/jobs.ts";
+import type { JobStore, JobTx } from "./job-table.ts";
+import { type Job, type JobHandler, type JobOutcome, MAX_ATTEMPTS, type OnJobError } from "./types.ts";
+
+const MAX_ERROR_LENGTH = 2000;
+const UNAVAILABLE_WAIT_MS = 2000;
+const STORE_RETRY_MS = 1000;
+const SETTLED_PER_WRITE = 200;
+
+/** What a run changes in its job's row, or that the row goes. */
+export type Change = Partial<JobRow> | "done";
+
+interface Settlement {
+  row: JobRow;
+  change: Change;
+  written(): void;
+}
+
+/** Runs handlers and records their outcomes, in the same way on both stores. */
+export class JobRunner {
+  stopping = false;
+  private readonly running = new Set<AbortController>();
+  private readonly unwritten = new Map<number, Settlement[]>();
+
+  constructor(
+    private readonly store: JobStore,
+    readonly onError: OnJobError,
+    /** Called, in the transaction that records them, with the jobs that are to run again. */
+    private readonly requeue?: (tx: JobTx, jobs: JobRow[]) => Promise<void>,
+  ) {}
+
+  abort(): void {
+    this.stopping = true;
+    for (const controller of this.running) controller.abort();
+  }
+
+  /** Never throws. */
+  async run(handler: JobHandler, row: JobRow): Promise<Change> {
+    if (this.stopping) return {};
+    // A signal for each run, since listeners that handlers leave on a shared one would pile up.
+    const controller = new AbortController();
+    const job: Job = {
+      projectKey: row.projectKey,
+      kind: row.kind,
+      key: row.key,
+      payload: JSON.parse(row.payload) as Json,
+      attempt: row.attempts + 1,
+      signal: controller.signal,
+    };
+    this.running.add(controller);
+    try {
+      return changeOf(await handler.run(job));
+    } catch (error) {
+      if (this.stopping) return {};
+      this.onError(error, job);
+      return changeAfterFault(error, job.attempt);
+    } finally {
+      this.running.delete(controller);
+    }
+  }
+
+  /** Resolves once the change is stored, in one write with the project's others, or once a stop has given up on it. */
+  settle(row: JobRow, change: Change): Promise<void> {
+    return new Promise((written) => {
+      const waiting = this.unwritten.get(row.projectKey);
+      if (waiting) waiting.push({ row, change, written });
+      else void this.flush(row.projectKey, [{ row, change, written }]);
+    });
+  }
+
+  /** Repeats `work` until the store takes it or the process stops. */
+  async persist<T>(work: () => Promise<T>): Promise<T | undefined> {
+    for (let first = true; ; first = false) {
+      try {
+        return await work();
+      } catch (error) {
+        if (first) this.onError(error);
+        if (this.stopping) return undefined;
+        await sleep(STORE_RETRY_MS);
+      }
+    }
+  }
+
+  private async flush(projectKey: number, waiting: Settlement[]): Promise<void> {
+    this.unwritten.set(projectKey, waiting);
+    while (waiting.length > 0) {
+      let batch = waiting.slice(0, SETTLED_PER_WRITE);
+      await this.persist(() =>
+        this.store.write(projectKey, async (tx) => {
+          // More have ended while this write waited for its turn.
+          batch = waiting.slice(0, SETTLED_PER_WRITE);
+          const again: JobRow[] = [];
+          for (const { row, change } of batch) if (await record(tx, row, change)) again.push(row);
+          if (again.length > 0) await this.requeue?.(tx, again);
+        }),
+      );
+      for (const { written } of waiting.splice(0, batch.length)) written();
+    }
+    this.unwritten.delete(projectKey);
+  }
+}
+
+function changeOf(outcome: JobOutcome | undefined): Change {
+  if (!outcome) return "done";
+  const payload = outcome.payload === undefined ? {} : { payload: JSON.stringify(outcome.payload) };
+  if ("failed" in outcome) return { ...payload, ...failure(outcome.failed) };
+  const runAt = Math.ceil("retryAt" in outcome ? outcome.retryAt : outcome.scheduleAt);
+  if (Number.isNaN(new Date(runAt).getTime())) throw new Error(`The job asked to run again at ${runAt}.`);
+  // A job that recurs starts each round with all its attempts.
+  return "retryAt" in outcome ? { ...payload, runAt } : { ...payload, runAt, pendingAt: runAt, attempts: 0 };
+}
+
+function changeAfterFault(error: unknown, attempt: number): Change {
+  if (error instanceof UserError && error.code === "unavailable") return { runAt: Date.now() + UNAVAILABLE_WAIT_MS };
+  if (attempt >= MAX_ATTEMPTS) return { attempts: attempt, ...failure(messageOf(error)) };
+  return { attempts: attempt, runAt: Date.now() + Math.round(Math.exp(attempt) * 1000) };
+}
+
+function failure(message: string): Partial<JobRow> {
+  return { error: message.slice(0, MAX_ERROR_LENGTH).toWellFormed(), failedAt: Date.now(), pendingAt: null };
+}
+
+/** Says whether the job is to run again. A repeat, after a commit whose reply was lost, changes nothing. */
+async function record({ db }: JobTx, row: JobRow, change: Change): Promise<boolean> {
+  const leased = sql<boolean>`"projectKey" = ${row.projectKey} and kind = ${row.kind} and key = ${row.key}
+    and lease is not distinct from ${row.lease ?? null}`;
+  const unreplaced = sql<boolean>`${leased} and revision = ${row.revision}`;
+  const update = db.updateTable("jobs").set({ lease: null });
+  if (change === "done") {
+    if ((await db.deleteFrom("jobs").where(unreplaced).executeTakeFirstOrThrow()).numDeletedRows > 0) return false;
+  } else if ((await update.set(change).where(unreplaced).executeTakeFirstOrThrow()).numUpdatedRows > 0) {
+    return !change.failedAt;
+  }
+  // The newer enqueue wins over this run's outcome.
+  const replaced = await update.set({ pendingAt: sql`"runAt"` }).where(leased).executeTakeFirstOrThrow();
+  return replaced.numUpdatedRows > 0;
+}
