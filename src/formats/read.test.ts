@@ -72,7 +72,13 @@ test("messages on lines of their own are gathered by session", async () => {
     { type: "summary" },
     { session_id: "a", role: "user", content: "1", source: "personal_chat" },
     { sessionId: "b", type: "user", message: { role: "user", content: "2" } },
-    { session_id: "a", role: "assistant", content: "3", source: "team_chat" },
+    {
+      session_id: "a",
+      role: "assistant",
+      content: "3",
+      tool_calls: [{ type: "tool_call", name: "look" }],
+      source: "team_chat",
+    },
   ];
   expect(await read(rows.map(line).join("\n"))).toMatchObject({
     conversations: [{ id: "a", source: "personal_chat", messages: [{ content: "1" }, { content: "3" }] }, { id: "b" }],

@@ -27,7 +27,7 @@ export function locateMessages(record: Fields): MessageSource[] | undefined {
   const reply = locateReply(record);
   const asked = locateRequest(record, reply, 2);
   if (!asked) return reply && isMessageList(record[reply.field]) ? [reply] : undefined;
-  return reply && !repeatsLast(asked, reply) ? [...asked, reply] : asked;
+  return reply && !repeatsLast(asked, record[reply.field]) ? [...asked, reply] : asked;
 }
 
 /** True for what is meant as a conversation's record, good or bad. */
@@ -64,9 +64,18 @@ function locateList(record: Fields, reply: MessageSource | undefined): MessageSo
     return { field: "messages", list };
   }
   const field = [...LIST_KEYS, ...Object.keys(record)].find(
-    (key) => key !== reply?.field && !OPAQUE_KEYS.includes(key) && isMessageList(record[key]),
+    (key) =>
+      key !== reply?.field &&
+      !OPAQUE_KEYS.includes(key) &&
+      isMessageList(record[key]) &&
+      !isPieceOfMessage(record, key),
   );
   return field === undefined ? undefined : { field, list: record[field] as unknown[] };
+}
+
+/** A message's calls and parts can look like Responses items. */
+function isPieceOfMessage(record: Fields, key: string): boolean {
+  return /^(tool_?calls|parts|content)$/i.test(key) && speakerOf(record) !== undefined;
 }
 
 function withSystemPrompt(record: Fields, sources: MessageSource[]): MessageSource[] {
@@ -105,14 +114,8 @@ function replyMessages(value: unknown): unknown[] | undefined {
 }
 
 /** Text beside a list that already ends with the agent's message is a copy, a label or a reference answer. */
-function repeatsLast(asked: MessageSource[], reply: MessageSource): boolean {
+function repeatsLast(asked: MessageSource[], reply: unknown): boolean {
   const last = asked.at(-1)?.list.at(-1);
-  const [first] = reply.list;
-  return (
-    isRecord(last) &&
-    speakerOf(last) === "assistant" &&
-    isRecord(first) &&
-    typeof first.content === "string" &&
-    reply.list.length === 1
-  );
+  if (!isRecord(last) || speakerOf(last) !== "assistant") return false;
+  return typeof reply === "string" || (isMessage(reply) && reply.content === last.content);
 }

@@ -289,6 +289,12 @@ describe("a record's fields", () => {
     ]);
   });
 
+  test("of a personal chat keep no prose as metadata", () => {
+    const record = { source: "personal_chat", title: "My diagnosis", response: ANSWER, tier: "gold", messages: chat };
+    expect(readRecord(record)).toMatchObject({ messages: chat });
+    expect(readRecord(record).metadata).toEqual({ tier: "gold" });
+  });
+
   test("keep only a web address as url", () => {
     const urls = ["https://example.com/a", "javascript:alert(1)", "data:text/html,x", "//example.com", "http://"];
     expect(urls.map((url) => readRecord({ url, messages: chat }).url)).toEqual([

@@ -70,12 +70,18 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
   shareRecordFields(record, messages);
   if (options.agent) for (const message of messages) if (message.agent) message.agent = options.agent;
 
+  const source = readChoice(record.source, "source", SOURCES);
+  // A stray field such as a title or a summary may repeat what a personal chat said.
+  const isPrivate = (key: string): boolean =>
+    source === "personal_chat" && /\s|[^\p{ASCII}]/u.test(String(record[key]));
+  const isTaken = (key: string): boolean => FIELD_SET.has(key) || sources.some(({ field }) => field === key);
+
   return defined({
     id: id ?? hashId(bytes ?? JSON.stringify(value)),
     agent: options.agent || readAgent(record.agent),
     environment: options.environment || readName(record.environment, "environment"),
     channel: readName(record.channel, "channel"),
-    source: readChoice(record.source, "source", SOURCES),
+    source,
     userId: readName(record.userId, "userId"),
     teamId: readName(record.teamId, "teamId"),
     automationId: readName(record.automationId, "automationId"),
@@ -93,7 +99,7 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
           record.created,
       ),
     ended: readBoolean(record.ended, "ended"),
-    metadata: readMetadata(record, (key) => FIELD_SET.has(key) || sources.some(({ field }) => field === key)),
+    metadata: readMetadata(record, (key) => isTaken(key) || isPrivate(key)),
     messages,
   });
 }
