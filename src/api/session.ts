@@ -1,6 +1,23 @@
 import { z } from "zod";
+import { LANGUAGE_TAG } from "../core/access/language.ts";
 import { PERMISSIONS, ROLES } from "../core/access/permissions.ts";
+import { name } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
+
+export const PASSWORD_LENGTH = { min: 8, max: 256 } as const;
+
+export const email = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .max(254)
+  .regex(/^[^\s@\p{C}]+@[^\s@\p{C}]+$/u, "must be an e-mail address");
+export const givenPassword = z.string().max(PASSWORD_LENGTH.max);
+export const newPassword = givenPassword.min(
+  PASSWORD_LENGTH.min,
+  `must have at least ${PASSWORD_LENGTH.min} characters`,
+);
+export const linkToken = z.string().min(1).max(200).describe("What follows the # in the link.");
 
 export const userView = z.object({
   id: z.string(),
@@ -34,3 +51,57 @@ export const getSession = endpoint({
   access: "public",
   response: sessionView,
 });
+
+export const signIn = endpoint({
+  method: "POST",
+  path: "/session",
+  summary: "Sign in with a password",
+  access: "public",
+  body: z.object({ email, password: givenPassword }),
+  response: sessionView,
+});
+
+export const signOut = endpoint({ method: "DELETE", path: "/session", summary: "Sign out", access: "public" });
+
+export const setUp = endpoint({
+  method: "POST",
+  path: "/setup",
+  summary: "Create the first account from the link that the server printed, and sign in",
+  access: "public",
+  body: z.object({ token: linkToken, email, name, password: newPassword }),
+  response: sessionView,
+  status: 201,
+});
+
+export const resetPassword = endpoint({
+  method: "POST",
+  path: "/password-reset",
+  summary: "Set a password from a reset link, and sign in",
+  access: "public",
+  body: z.object({ token: linkToken, password: newPassword }),
+  response: sessionView,
+});
+
+export const patchProfile = endpoint({
+  method: "PATCH",
+  path: "/profile",
+  summary: "Change your name or language",
+  access: "user",
+  body: z
+    .object({ name, language: z.string().regex(LANGUAGE_TAG, "must be a language tag, such as pt-BR").nullable() })
+    .partial()
+    .strict(),
+  response: userView,
+});
+
+export const changePassword = endpoint({
+  method: "PUT",
+  path: "/profile/password",
+  summary: "Change your password, and sign out everywhere else",
+  access: "user",
+  body: z.object({ currentPassword: givenPassword, newPassword }),
+});
+
+/** Where a browser goes to sign in by OIDC. It comes back to `?next=`, or to the sign-in page with `?error=`. */
+export const OIDC_PATH = "/auth/oidc";
+export type OidcFailure = "expired" | "provider" | "unverified" | "not_invited" | "other_identity";

@@ -1,0 +1,65 @@
+import * as oidc from "openid-client";
+import { name } from "../../api/common.ts";
+import { email } from "../../api/session.ts";
+import type { Identity } from "../../services/access/single-sign-on.ts";
+import type { Config } from "../../services/config.ts";
+
+const TIMEOUT_SECONDS = 10;
+
+type Provider = NonNullable<Config["oidc"]>;
+
+/** What ties the provider's answer to the browser that asked for it. */
+export interface Checks {
+  state: string;
+  nonce: string;
+  verifier: string;
+}
+
+function discover({ issuer, clientId, clientSecret }: Provider): Promise<oidc.Configuration> {
+  const authenticate: oidc.ClientAuth = (server, ...request) => {
+    if (!clientSecret) return oidc.None()(server, ...request);
+    const posts = server.token_endpoint_auth_methods_supported?.includes("client_secret_post");
+    return (posts ? oidc.ClientSecretPost : oidc.ClientSecretBasic)(clientSecret)(server, ...request);
+  };
+  const execute = [
+    oidc.enableNonRepudiationChecks,
+    ...(issuer.startsWith("http:") ? [oidc.allowInsecureRequests] : []),
+  ];
+  return oidc.discovery(new URL(issuer), clientId, undefined, authenticate, { execute, timeout: TIMEOUT_SECONDS });
+}
+
+export async function beginSignIn(provider: Provider, redirectUri: string): Promise<{ url: string; checks: Checks }> {
+  const checks = { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier() };
+  const url = oidc.buildAuthorizationUrl(await discover(provider), {
+    redirect_uri: redirectUri,
+    scope: "openid email profile",
+    state: checks.state,
+    nonce: checks.nonce,
+    code_challenge: await oidc.calculatePKCECodeChallenge(checks.verifier),
+    code_challenge_method: "S256",
+  });
+  return { url: url.href, checks };
+}
+
+/** Undefined where the provider vouches for no e-mail address. */
+export async function finishSignIn(provider: Provider, callback: URL, checks: Checks): Promise<Identity | undefined> {
+  const configuration = await discover(provider);
+  const tokens = await oidc.authorizationCodeGrant(configuration, callback, {
+    expectedState: checks.state,
+    expectedNonce: checks.nonce,
+    pkceCodeVerifier: checks.verifier,
+  });
+  // Expecting a nonce makes the ID token required.
+  const idToken = tokens.claims() as oidc.IDToken;
+  const askFurther = idToken.email_verified === undefined && configuration.serverMetadata().userinfo_endpoint;
+  const claims = askFurther ? await oidc.fetchUserInfo(configuration, tokens.access_token, idToken.sub) : idToken;
+  const address = email.safeParse(claims.email).data;
+  // Some providers send the claim as text.
+  if (!address || String(claims.email_verified) !== "true") return undefined;
+  return {
+    issuer: idToken.iss,
+    subject: idToken.sub,
+    email: address,
+    name: name.safeParse(claims.name).data ?? address,
+  };
+}

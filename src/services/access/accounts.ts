@@ -1,0 +1,104 @@
+import type { SessionView, UserView } from "../../api/session.ts";
+import { ROLE_PERMISSIONS } from "../../core/access/permissions.ts";
+import { UserError } from "../../core/errors.ts";
+import { membershipsOf } from "../../store/access/members.ts";
+import { deleteTokens, userByToken } from "../../store/access/tokens.ts";
+import { hasUsers, insertUser, updateUser, userByEmail } from "../../store/access/users.ts";
+import type { UserRow } from "../../store/schema/access.ts";
+import { NO_PROJECT, type Tx } from "../../store/store.ts";
+import type { App } from "../context.ts";
+import { newId } from "../ids.ts";
+import { hashPassword, passwordMatches } from "./passwords.ts";
+import { type Attempt, attemptSucceeded, countAttempt } from "./sign-in-limit.ts";
+import { hashToken, issueToken } from "./tokens.ts";
+
+/** A user, and the token that their browser is to keep. */
+export interface Session {
+  user: UserRow;
+  token: string;
+}
+
+export async function createUser(
+  tx: Tx,
+  fields: Pick<UserRow, "email" | "emailTrusted" | "name" | "passwordHash" | "createdAt">,
+): Promise<UserRow> {
+  const user: UserRow = { id: newId("usr"), language: null, oidcIssuer: null, oidcSubject: null, ...fields };
+  if (!(await insertUser(tx, user))) throw new UserError("conflict", `${user.email} already has an account. Sign in.`);
+  return user;
+}
+
+export async function openSession(app: App, tx: Tx, user: UserRow): Promise<Session> {
+  return { user, token: await issueToken(tx, "session", user.id, app.now()) };
+}
+
+export function userOfSession(app: App, token: string): Promise<UserRow | undefined> {
+  return userByToken(app.store, "session", hashToken(token), app.now());
+}
+
+export async function closeSession(app: App, token: string): Promise<void> {
+  await app.store.write(NO_PROJECT, (tx) => deleteTokens(tx, { hash: hashToken(token) }));
+}
+
+/** Runs `work` if the password is the account's, and gives undefined if not. */
+async function withPassword(
+  app: App,
+  attempt: Attempt,
+  password: string,
+  work: (tx: Tx, user: UserRow) => Promise<Session>,
+): Promise<Session | undefined> {
+  await countAttempt(app, attempt);
+  const checked = (await userByEmail(app.store, attempt.account))?.passwordHash;
+  if (!(await passwordMatches(password, checked))) return undefined;
+  return app.store.write(NO_PROJECT, async (tx) => {
+    const user = await userByEmail(tx, attempt.account);
+    // The password may have been changed while it was being checked.
+    if (!user || user.passwordHash !== checked) return undefined;
+    await attemptSucceeded(tx, attempt);
+    return work(tx, user);
+  });
+}
+
+export async function signIn(app: App, attempt: Attempt, password: string): Promise<Session> {
+  const session = await withPassword(app, attempt, password, (tx, user) => openSession(app, tx, user));
+  if (!session) throw new UserError("unauthorized", "The e-mail address or the password is wrong.");
+  return session;
+}
+
+/** Ends all the user's sessions, and opens a new one. */
+export async function changePassword(app: App, attempt: Attempt, current: string, next: string): Promise<Session> {
+  const passwordHash = await hashPassword(next);
+  const session = await withPassword(app, attempt, current, async (tx, user) => {
+    await deleteTokens(tx, { userId: user.id });
+    return openSession(app, tx, await updateUser(tx, user.id, { passwordHash }));
+  });
+  if (!session) throw new UserError("invalid", "currentPassword: that is not your password.");
+  return session;
+}
+
+export async function changeProfile(
+  app: App,
+  userId: string,
+  changes: Partial<Pick<UserRow, "name" | "language">>,
+): Promise<UserView> {
+  return userView(await app.store.write(NO_PROJECT, (tx) => updateUser(tx, userId, changes)));
+}
+
+function userView({ id, email, name, language }: UserRow): UserView {
+  return { id, email, name, language };
+}
+
+export async function sessionView(app: App, user: UserRow | undefined): Promise<SessionView> {
+  const memberships = user ? await membershipsOf(app.store, user.id) : [];
+  return {
+    user: user ? userView(user) : null,
+    projects: memberships.map(({ project: { id, name, demo }, role }) => ({
+      id,
+      name,
+      demo,
+      role,
+      permissions: [...ROLE_PERMISSIONS[role]],
+    })),
+    setupNeeded: !user && !(await hasUsers(app.store)),
+    oidc: app.config.oidc !== undefined,
+  };
+}

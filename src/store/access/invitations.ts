@@ -1,0 +1,38 @@
+import type { Page, PageQuery } from "../../api/common.ts";
+import { pageOf, readCursor } from "../paging.ts";
+import type { InvitationRow } from "../schema/access.ts";
+import type { Db, Reader, Tx } from "../store.ts";
+
+type Like = Partial<Pick<InvitationRow, "id" | "projectKey" | "hash" | "email" | "invitedBy" | "role">>;
+
+const open = (db: Db, like: Like, now: number) =>
+  db
+    .selectFrom("invitations")
+    .selectAll()
+    .where((where) => where.and(like))
+    .where("expiresAt", ">", now)
+    .where("projectKey", "in", db.selectFrom("projects").select("key"));
+
+/** Those that have all the given values and can still be accepted. */
+export function openInvitations({ db }: Reader, like: Like, now: number): Promise<InvitationRow[]> {
+  return open(db, like, now).execute();
+}
+
+export async function pageOfInvitations(
+  { db }: Reader,
+  projectKey: number,
+  { limit, cursor }: PageQuery,
+  now: number,
+): Promise<Page<InvitationRow>> {
+  const [after = ""] = readCursor(cursor, [""]) ?? [];
+  const query = open(db, { projectKey }, now).where("email", ">", after).orderBy("email");
+  return pageOf(await query.limit(limit + 1).execute(), limit, (row) => [row.email]);
+}
+
+export function deleteInvitations({ db }: Tx, projectKey: number, like: Like): Promise<InvitationRow[]> {
+  return db
+    .deleteFrom("invitations")
+    .where((where) => where.and({ ...like, projectKey }))
+    .returningAll()
+    .execute();
+}
