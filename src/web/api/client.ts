@@ -1,0 +1,87 @@
+import {
+  API_ROOT,
+  type BodyInput,
+  type Endpoint,
+  type ParamsOf,
+  PROJECT_HEADER,
+  type QueryInput,
+  type ResponseOf,
+} from "../../api/endpoint.ts";
+import { type Query, withQuery } from "./query-string.ts";
+
+/** What a call takes. `params` is required where the path has any. A `Blob` body is sent as it is. */
+export type CallInput<E extends Endpoint> = ([keyof ParamsOf<E>] extends [never]
+  ? { params?: undefined }
+  : { params: ParamsOf<E> }) & {
+  query?: QueryInput<E>;
+  body?: BodyInput<E> | (E extends { rawBody: unknown } ? Blob : never);
+};
+
+/** `[input]`, which may be left out where nothing in it is required. */
+export type InputArgs<E extends Endpoint, Rest extends unknown[] = []> = [keyof ParamsOf<E>] extends [never]
+  ? [input?: CallInput<E>, ...Rest]
+  : [input: CallInput<E>, ...Rest];
+
+/** `CallInput` once the types have done their work. */
+export interface AnyInput {
+  params?: Record<string, string>;
+  query?: object;
+  body?: unknown;
+}
+
+export class ApiError extends Error {
+  /** 0 where the server could not be reached. */
+  readonly status: number;
+  readonly code: string;
+  /** The whole `error` object of the reply, which some routes add fields to. */
+  readonly details: Record<string, unknown>;
+
+  constructor(status: number, details: { code?: string; message?: string } = {}) {
+    super(details.message ?? `The server answered with status ${status}.`);
+    this.status = status;
+    this.code = details.code ?? "unknown";
+    this.details = details;
+  }
+}
+
+// The header also proves to the server that a request comes from these pages, so it is sent even with no project.
+const NO_PROJECT = "none";
+let projectId = NO_PROJECT;
+
+export function setCallProject(id: string | undefined): void {
+  projectId = id ?? NO_PROJECT;
+}
+
+export async function send(endpoint: Endpoint, input: AnyInput = {}, signal?: AbortSignal): Promise<Response> {
+  const { params, query, body } = input;
+  const path = endpoint.path.replaceAll(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(params?.[name] ?? ""));
+  const isFile = body instanceof Blob;
+  const response = await fetch(withQuery(API_ROOT + path, query as Query | undefined), {
+    method: endpoint.method,
+    headers: {
+      [PROJECT_HEADER]: projectId,
+      ...(body !== undefined && { "Content-Type": isFile ? "application/octet-stream" : "application/json" }),
+    },
+    body: isFile ? body : JSON.stringify(body),
+    signal,
+  }).catch((error: unknown) => {
+    if (signal?.aborted) throw error;
+    throw new ApiError(0, { code: "unreachable", message: "The server cannot be reached. Is it still running?" });
+  });
+  if (response.ok) return response;
+  const reply: { error?: { code?: string; message?: string } } | null = await response.json().catch(() => null);
+  throw new ApiError(response.status, reply?.error);
+}
+
+export async function sendForJson<T>(endpoint: Endpoint, input?: AnyInput, signal?: AbortSignal): Promise<T> {
+  const response = await send(endpoint, input, signal);
+  return endpoint.response ? response.json() : (undefined as T);
+}
+
+/** Calls a route in the current project. Throws an `ApiError` on a refusal. */
+export function callApi<E extends Endpoint>(
+  endpoint: E,
+  ...[input, signal]: InputArgs<E, [signal?: AbortSignal]>
+): Promise<ResponseOf<E>> {
+  return sendForJson(endpoint, input, signal);
+}

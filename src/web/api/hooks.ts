@@ -1,0 +1,110 @@
+import {
+  keepPreviousData,
+  type UseMutationResult,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+  useQueryClient,
+} from "@tanstack/react-query";
+import type { Page } from "../../api/common.ts";
+import type { Endpoint, ResponseOf } from "../../api/endpoint.ts";
+import { notifyError, notifySuccess } from "../ui/notify.ts";
+import { type AnyInput, type ApiError, type CallInput, type InputArgs, sendForJson } from "./client.ts";
+import { useSession } from "./session.tsx";
+
+interface ReadOptions<Data> {
+  enabled?: boolean;
+  /** Asks again after this many milliseconds. A function gets the last reply, and returns false to stop. */
+  poll?: number | false | ((data: Data | undefined) => number | false);
+}
+
+function useQueryKey(endpoint: Endpoint, input: AnyInput = {}): unknown[] {
+  return [useSession().project?.id, endpoint.method, endpoint.path, input.params ?? {}, input.query ?? {}, input.body];
+}
+
+/** Reads a route. When only the query changes, the last reply stays on show (`isPlaceholderData`) until the next. */
+export function useApi<E extends Endpoint>(
+  endpoint: E,
+  ...[input, options]: InputArgs<E, [options?: ReadOptions<ResponseOf<E>>]>
+): UseQueryResult<ResponseOf<E>, ApiError> {
+  const queryKey = useQueryKey(endpoint, input);
+  const poll = options?.poll;
+  const subject = (key: readonly unknown[] = []): string => JSON.stringify(key.slice(0, 4));
+  return useQuery<unknown, ApiError>({
+    queryKey,
+    queryFn: async ({ signal }) => (await sendForJson(endpoint, input, signal)) ?? null,
+    enabled: options?.enabled,
+    refetchInterval: typeof poll === "function" ? (query) => poll(query.state.data as ResponseOf<E>) : poll,
+    placeholderData: (data: unknown, last?: { queryKey: readonly unknown[] }) =>
+      subject(last?.queryKey) === subject(queryKey) ? data : undefined,
+  }) as UseQueryResult<ResponseOf<E>, ApiError>;
+}
+
+type ItemOf<E extends Endpoint> = ResponseOf<E> extends { items: (infer Item)[] } ? Item : never;
+
+export interface PagedList<Item> {
+  /** All items loaded so far; undefined until the first page is there. */
+  data: Item[] | undefined;
+  error: ApiError | null;
+  isPlaceholderData: boolean;
+  refetch: () => unknown;
+  hasMore: boolean;
+  loadingMore: boolean;
+  /** Gives all items, with those of the next page. */
+  loadMore: () => Promise<Item[]>;
+}
+
+/** Reads a cursor list, a page at a time. */
+export function usePagedApi<E extends Endpoint>(
+  endpoint: E,
+  ...[input, options]: InputArgs<E, [options?: ReadOptions<ItemOf<E>[]>]>
+): PagedList<ItemOf<E>> {
+  type Reply = Page<ItemOf<E>>;
+  const poll = options?.poll;
+  const itemsOf = (data?: { pages: Reply[] }): ItemOf<E>[] | undefined => data?.pages.flatMap((page) => page.items);
+  const list = useInfiniteQuery<Reply, ApiError>({
+    queryKey: [...useQueryKey(endpoint, input), "paged"],
+    queryFn: ({ pageParam, signal }) =>
+      sendForJson<Reply>(endpoint, { ...input, query: { ...input?.query, cursor: pageParam } }, signal),
+    initialPageParam: undefined,
+    getNextPageParam: (page) => page.nextCursor,
+    enabled: options?.enabled,
+    refetchInterval: typeof poll === "function" ? (query) => poll(itemsOf(query.state.data)) : poll,
+    placeholderData: keepPreviousData,
+  });
+  return {
+    data: itemsOf(list.data),
+    error: list.error,
+    isPlaceholderData: list.isPlaceholderData,
+    refetch: list.refetch,
+    hasMore: list.hasNextPage,
+    loadingMore: list.isFetchingNextPage,
+    loadMore: async () => itemsOf((await list.fetchNextPage()).data) ?? [],
+  };
+}
+
+interface MutationOptions<E extends Endpoint> {
+  /** Said in a notification once it has worked. */
+  success?: string;
+  onSuccess?: (data: ResponseOf<E>, input: CallInput<E>) => unknown;
+  /** For a form that shows `error` itself. */
+  quiet?: boolean;
+}
+
+/** Changes something: `mutate({params, body})`. It shows a refusal, and afterwards refreshes all that is on the page. */
+export function useApiMutation<E extends Endpoint>(
+  endpoint: E,
+  options: MutationOptions<E> = {},
+): UseMutationResult<ResponseOf<E>, ApiError, CallInput<E>> {
+  const queries = useQueryClient();
+  return useMutation<ResponseOf<E>, ApiError, CallInput<E>>({
+    mutationFn: (input) => sendForJson(endpoint, input),
+    onSuccess: async (data, input) => {
+      if (options.success) notifySuccess(options.success);
+      await options.onSuccess?.(data, input);
+      await queries.invalidateQueries();
+    },
+    onError: options.quiet ? undefined : notifyError,
+  });
+}

@@ -1,0 +1,84 @@
+import type { ComponentType } from "react";
+import type { Answer } from "../api/answers.ts";
+import type { FilterQuery } from "../api/common.ts";
+import type { ConversationView } from "../api/conversations.ts";
+import type { Permission } from "../core/access/permissions.ts";
+
+/** The sidebar's entries, in order. One shows once a feature's page claims it. */
+export const SIDEBAR = [
+  "Overview",
+  "Monitor",
+  "Agents",
+  "Answers",
+  "Reviews",
+  "Evaluators",
+  "Tests",
+  "Prompts",
+  "Scores",
+  "Alerts",
+  "Connect",
+  "Settings",
+] as const;
+
+export interface WebPage {
+  /** `$name` is a parameter, read with `usePathParam("name")`. */
+  path: string;
+  /** `lazy(() => import("./some-page.tsx"))`, so that each page is a chunk of its own. */
+  component: ComponentType;
+  /** Without one, any member of the project may open the page. */
+  permission?: Permission;
+  /** Shown without the sidebar, and to people who are not signed in. */
+  public?: boolean;
+}
+
+export interface SidebarEntry {
+  label: (typeof SIDEBAR)[number];
+  /** The path of one of the feature's pages, whose permission decides who sees the entry. */
+  path: string;
+  icon: ComponentType<{ size?: number; stroke?: number }>;
+  /** Shown after the label, such as a count of what is waiting. */
+  badge?: ComponentType;
+}
+
+export interface SettingsTab {
+  /** The tab's address is /settings/<id>. */
+  id: string;
+  label: string;
+  /** General is 10 and Agents 20. */
+  order: number;
+  component: ComponentType;
+  permission?: Permission;
+}
+
+/** The places where one feature can add to another's page, each with the props that it hands over. */
+export interface SlotProps {
+  sidebarHead: object;
+  sidebarFoot: object;
+  /** Above every page inside the shell. */
+  banner: object;
+  /** In place of a page, for a user who belongs to no project. */
+  noProject: object;
+  overviewTop: { filters: FilterQuery };
+  /** Cells of a two-column grid; a `Section` fits. */
+  overviewCards: { filters: FilterQuery };
+  /** Below the rules in the answer drawer. */
+  answerPanels: { answer: Answer };
+  conversationActions: { conversation: ConversationView };
+  /** Beside the chat, below the conversation's details. */
+  conversationPanels: { conversation: ConversationView };
+}
+
+export interface SlotEntry<Props> {
+  component: ComponentType<Props>;
+  permission?: Permission;
+  /** Lowest first; 50 where it is left out. */
+  order?: number;
+}
+
+/** What `features/<name>/feature.ts` exports by default. It loads with the shell, so its components should be lazy. */
+export interface WebFeature {
+  pages?: WebPage[];
+  sidebar?: SidebarEntry[];
+  settingsTabs?: SettingsTab[];
+  slots?: { [Name in keyof SlotProps]?: SlotEntry<SlotProps[Name]>[] };
+}

@@ -1,0 +1,60 @@
+import { useLocation, useParams, useRouter } from "@tanstack/react-router";
+import { useCallback, useMemo } from "react";
+import type { z } from "zod";
+import { parseQuery, type Query, withQuery } from "../api/query-string.ts";
+
+type Go = (path: string, query?: Query, options?: { replace?: boolean }) => void;
+
+/** Opens another page. Put ids into `path` with `encodeURIComponent`. */
+export function useGo(): Go {
+  const { history } = useRouter();
+  return useCallback(
+    (path, query, options) => history[options?.replace ? "replace" : "push"](withQuery(path, query)),
+    [history],
+  );
+}
+
+/** The value of `$name` in the page's path. */
+export function usePathParam(name: string): string {
+  const params: Record<string, string | undefined> = useParams({ strict: false });
+  return params[name] ?? "";
+}
+
+type SetQuery = (changes: Query, options?: { replace?: boolean }) => void;
+
+/** Changes some of the URL's parameters and keeps the rest. `undefined` removes one. */
+export function useSetUrlQuery(): SetQuery {
+  const router = useRouter();
+  return useCallback(
+    (changes, options) => {
+      const search = withQuery("", { ...parseQuery(router.history.location.search), ...changes });
+      const { pathname } = router.history.location;
+      void router.navigate({ href: pathname + search, replace: options?.replace, resetScroll: false });
+    },
+    [router],
+  );
+}
+
+/** One parameter of the URL, as state. */
+export function useUrlParam(name: string): [string | undefined, (value: string | null | undefined) => void] {
+  const search = useLocation({ select: (location) => location.searchStr });
+  const setQuery = useSetUrlQuery();
+  return [new URLSearchParams(search).get(name) || undefined, (value) => setQuery({ [name]: value })];
+}
+
+/** The URL's parameters that a contract's query schema knows, typed by it. One that does not fit is left out. */
+export function useUrlQuery<S extends z.ZodObject>(schema: S): [Partial<z.output<S>>, SetQuery] {
+  const search = useLocation({ select: (location) => location.searchStr });
+  const values = useMemo(() => {
+    const given = parseQuery(search);
+    const entries = Object.entries<z.ZodType>(schema.shape)
+      .filter(([name]) => name in given)
+      .map(([name, field]) => [name, field.safeParse(given[name]).data]);
+    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  }, [schema, search]);
+  return [values, useSetUrlQuery()];
+}
+
+export function conversationPath(id: string): string {
+  return `/conversations/${encodeURIComponent(id)}`;
+}
