@@ -5,11 +5,14 @@ import { createSecrets, secretKeyOf } from "../services/secrets.ts";
 import { openStore } from "../store/open.ts";
 import type { Feature } from "./feature.ts";
 import { access } from "./features/access.ts";
+import { conversations } from "./features/conversations.ts";
 import { demo } from "./features/demo.ts";
+import { overview } from "./features/overview.ts";
+import { settings } from "./features/settings.ts";
 import { work } from "./features/work.ts";
 
 /** Listeners and `start` run in this order. */
-export const FEATURES: readonly Feature[] = [access, work, demo];
+export const FEATURES: readonly Feature[] = [access, settings, conversations, overview, work, demo];
 
 export async function createApp(config: Config): Promise<App> {
   return {

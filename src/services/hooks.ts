@@ -1,3 +1,4 @@
+import type { AgentSettings } from "../api/agents.ts";
 import type { Settings } from "../api/settings.ts";
 import type { Project } from "../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
@@ -33,6 +34,8 @@ export interface Events {
   relabelled: { conversations: ConversationRow[] };
   /** A listener may refuse the change by throwing. */
   settingsChanged: { before: Settings; changes: Partial<Settings>; actor: Actor };
+  /** A listener may refuse the change by throwing. */
+  agentChanged: { name: string; changes: Partial<AgentSettings>; actor: Actor };
 }
 
 export type Listeners = {

@@ -1,0 +1,60 @@
+import { crc32 } from "node:zlib";
+import { isUserSpeech } from "./turns.ts";
+import type { Message, Rating, Turn } from "./types.ts";
+
+/** What a turn is recognised by when it is sent again. It holds no text, so a personal chat keeps one too. */
+export interface Fingerprint {
+  /** The ids of its messages. */
+  ids: string[];
+  /** The id of the message that starts it. */
+  firstId?: string;
+  /** A checksum for each message. */
+  messages: number[];
+  question: number;
+  /** A checksum of what a judge reads: the question, the tool calls and the answer. */
+  text: number;
+  /** The `text` of versions that it replaced, so that a stale copy cannot bring one back. */
+  replaced?: number[];
+  /** False for a run with no user message. */
+  asked: boolean;
+  /** The turn's own time, agent and rating, as sent. */
+  at?: number;
+  agent?: string;
+  rating?: Rating;
+}
+
+function checksum({ content, ...rest }: Message): number {
+  return crc32(content, crc32(JSON.stringify(rest)));
+}
+
+export function questionChecksum(question: string): number {
+  return crc32(question);
+}
+
+export function fingerprintOf(turn: Turn): Fingerprint {
+  const question = questionChecksum(turn.question);
+  let text = crc32(turn.answer, crc32("\0", question));
+  for (const call of turn.toolCalls) {
+    text = crc32(call.result ?? "", crc32(JSON.stringify([call.name, call.arguments, call.status]), text));
+  }
+  const ids: string[] = [];
+  for (const { id, role } of turn.messages) if (id !== undefined && role !== "system") ids.push(id);
+  return {
+    ids,
+    firstId: turn.messages[0]?.id,
+    messages: turn.messages.map(checksum),
+    question,
+    text,
+    asked: turn.messages.some(isUserSpeech),
+    at: turn.timestamp,
+    agent: turn.agent,
+    rating: turn.rating,
+  };
+}
+
+/** True where `whole` begins with all of `part`'s messages. */
+export function startsWith(whole: Fingerprint, part: Fingerprint): boolean {
+  return (
+    part.messages.length <= whole.messages.length && part.messages.every((sum, index) => sum === whole.messages[index])
+  );
+}

@@ -1,0 +1,48 @@
+import { getAnswer, listAnswers } from "../../api/answers.ts";
+import { name } from "../../api/common.ts";
+import { appendMessages, getConversation, listConversations, sendConversations } from "../../api/conversations.ts";
+import {
+  rateAnswer,
+  rateConversation,
+  rateMessage,
+  unrateAnswer,
+  unrateConversation,
+  unrateMessage,
+} from "../../api/ratings.ts";
+import { validate } from "../../api/validate.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { findAnswers, findConversations, readAnswer, readConversation } from "../../services/browse.ts";
+import { receiveMessages, receiveRecords } from "../../services/ingest/receive.ts";
+import { rate } from "../../services/ratings.ts";
+import { readBody, readJson } from "../body.ts";
+import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
+
+const RATING_ROUTES = [
+  ["answer", rateAnswer, unrateAnswer],
+  ["message", rateMessage, unrateMessage],
+  ["conversation", rateConversation, unrateConversation],
+] as const;
+
+export const conversations: Feature = {
+  routes: [
+    route(sendConversations, async ({ app, project, http, query }) => {
+      const body = await readBody(http, LIMITS.ingestBodyBytes);
+      return receiveRecords(app, project.key, body, { ...query, quiet: query.import === true && !query.judge });
+    }),
+    route(appendMessages, async ({ app, project, http, params }) => {
+      const receipt = validate(name.optional(), http.req.header("idempotency-key") || undefined, "Idempotency-Key");
+      return receiveMessages(app, project.key, params.id, await readJson(http, LIMITS.recordBytes), receipt);
+    }),
+    route(listConversations, ({ app, project, query }) => findConversations(app, project, query)),
+    route(getConversation, ({ app, project, params }) => readConversation(app, project, params.id)),
+    route(listAnswers, ({ app, project, query }) => findAnswers(app, project, query)),
+    route(getAnswer, ({ app, project, params }) => readAnswer(app, project, params.id)),
+    ...RATING_ROUTES.flatMap(([by, give, takeBack]) => [
+      route(give, ({ app, project, params, body }) => rate(app, project.key, { by, id: params.id }, body)),
+      route(takeBack, ({ app, project, params, query, body }) =>
+        rate(app, project.key, { by, id: params.id }, { userId: query.userId ?? body?.userId }),
+      ),
+    ]),
+  ],
+};

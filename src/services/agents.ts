@@ -1,0 +1,27 @@
+import type { Agent, AgentSettings } from "../api/agents.ts";
+import { messageOf, UserError } from "../core/errors.ts";
+import { compileJsonSchema } from "../core/json-schema.ts";
+import { loadAgentSettings, storeAgentSettings } from "../store/agents.ts";
+import { type Actor, type App, writeProject } from "./context.ts";
+import { emit } from "./hooks.ts";
+
+/** Changes the settings that are given. They apply to answers from now on. */
+export async function saveAgentSettings(
+  app: App,
+  projectKey: number,
+  name: string,
+  changes: Partial<AgentSettings>,
+  actor?: Actor,
+): Promise<Agent> {
+  if (typeof changes.answerFormat === "object") {
+    await compileJsonSchema(changes.answerFormat).catch((error: unknown) => {
+      throw new UserError("invalid", `answerFormat: ${messageOf(error)}`);
+    });
+  }
+  return writeProject(app, projectKey, async (tx, project) => {
+    const settings = { ...(await loadAgentSettings(tx, projectKey))(name), ...changes };
+    await storeAgentSettings(tx, projectKey, name, settings);
+    if (actor) await emit(app, tx, project, "agentChanged", { name, changes, actor });
+    return { name, ...settings };
+  });
+}

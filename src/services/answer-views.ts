@@ -1,0 +1,107 @@
+import type { Answer, AnswerSummary, SpokenMessage } from "../api/answers.ts";
+import { answerId } from "../core/conversation/answer-id.ts";
+import { argumentsOf } from "../core/conversation/tool-calls.ts";
+import { isAgentMessage, isUserSpeech } from "../core/conversation/turns.ts";
+import type { Message } from "../core/conversation/types.ts";
+import { isoTime } from "../core/days.ts";
+import { groupBy } from "../core/group-by.ts";
+import { feedback } from "../core/rules/feedback.ts";
+import type { Findings, Signal } from "../core/rules/types.ts";
+import type { AnswerPreview } from "../store/answers.ts";
+import { detailsOf, type StoredTurn, turnsOf } from "../store/conversations.ts";
+import { ASKER, ratingsOf } from "../store/ratings.ts";
+import type { AnswerRow, ConversationRow, RatingRow } from "../store/schema/conversations.ts";
+import type { Reader } from "../store/store.ts";
+
+export function ruleScoresOf(row: AnswerRow): Answer["rules"] {
+  const { rulesScore: score, toolSuccess, evidence, queryValidity, answerFormat, completion, feedback } = row;
+  return { score, toolSuccess, evidence, queryValidity, answerFormat, completion, feedback };
+}
+
+export function summaryOf(row: AnswerPreview): AnswerSummary {
+  const { position, agent, environment, channel, source, model, question, answer, score, rating } = row;
+  const conversationId = row.conversationId ?? "";
+  return {
+    id: answerId(conversationId, row.number),
+    ...{
+      conversationId,
+      position,
+      timestamp: isoTime(row.at),
+      agent,
+      environment,
+      channel,
+      source,
+      model,
+      question,
+      answer,
+    },
+    score,
+    rules: ruleScoresOf(row),
+    signals: JSON.parse(row.signalsFound) as Signal[],
+    rating,
+  };
+}
+
+/** The messages as a chat shows them. Tool results are shown with their calls. */
+export function spokenMessages(messages: readonly Message[]): SpokenMessage[] {
+  return messages.flatMap((message) => {
+    const { role, content, author, timestamp } = message;
+    if (role === "tool" || (role === "user" && !isUserSpeech(message))) return [];
+    return {
+      ...{ role, content, author },
+      captured: message.captured !== false,
+      timestamp: timestamp === undefined ? null : isoTime(timestamp),
+      toolCalls: isAgentMessage(message) ? (message.toolCalls?.length ?? 0) : 0,
+    };
+  });
+}
+
+function fullView({ answer, row, turn }: StoredTurn, url: string | null, ratings: readonly RatingRow[]): Answer {
+  const { messageId, userId, provider, handoff, latencyMs, promptId, promptKey, promptVersion, skill, skillVersion } =
+    answer;
+  return {
+    ...summaryOf({ ...answer, question: turn.question, answer: turn.answer, signalsFound: row.signals }),
+    ...{ messageId, userId, url, provider, handoff, latencyMs },
+    captured: turn.captured,
+    status: turn.status ?? null,
+    prompt: turn.prompt ? { id: promptId, key: promptKey, version: promptVersion } : null,
+    skill: skill === null ? null : { name: skill, version: skillVersion },
+    usage: turn.usage ?? null,
+    toolCalls: turn.toolCalls.map((call) => ({
+      id: call.id ?? null,
+      name: call.name,
+      arguments: argumentsOf(call),
+      status: call.status,
+      result: call.result ?? null,
+    })),
+    citations: turn.citations ?? [],
+    documents: turn.documents,
+    guardrails: turn.guardrails,
+    messages: spokenMessages(turn.messages),
+    findings: { ...(JSON.parse(row.findings) as Findings), feedback: feedback(answer.rating).finding },
+    ratings: ratings.map(({ rater, rating, comment, ratedAt }) => ({
+      userId: rater === ASKER ? userId : rater,
+      rating,
+      comment,
+      ratedAt: isoTime(ratedAt),
+    })),
+  };
+}
+
+/** Answers of one conversation, whole, in order of position. */
+export async function answerViews(
+  reader: Reader,
+  conversation: ConversationRow,
+  answers: readonly AnswerRow[],
+): Promise<Answer[]> {
+  const [turns, ratings] = await Promise.all([
+    turnsOf(reader, answers),
+    ratingsOf(
+      reader,
+      answers.map(({ key }) => key),
+    ),
+  ]);
+  const ratingsByAnswer = groupBy(ratings, (rating) => rating.answerKey);
+  const url = detailsOf(conversation).url ?? null;
+  return turns.map((stored) => fullView(stored, url, ratingsByAnswer.get(stored.answer.key) ?? []));
+}

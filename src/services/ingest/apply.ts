@@ -1,0 +1,51 @@
+import { loadAgentSettings } from "../../store/agents.ts";
+import { conversationsById } from "../../store/conversations.ts";
+import type { Project } from "../../store/projects.ts";
+import type { Tx } from "../../store/store.ts";
+import type { App } from "../context.ts";
+import { type Plan, type Planning, planUpdate } from "./plan.ts";
+import type { Outcome, Update } from "./update.ts";
+import { Writes } from "./writes.ts";
+
+/** Merges, scores and stores updates in the caller's transaction, with their rollups. Gives an outcome for each. */
+export async function applyUpdates(app: App, tx: Tx, project: Project, updates: readonly Update[]): Promise<Outcome[]> {
+  const planning: Planning = { tx, project, settingsOf: await loadAgentSettings(tx, project.key), now: app.now() };
+  const outcomes = new Map<Update, Outcome>();
+  for (const round of rounds(updates)) {
+    const rows = await conversationsById(
+      tx,
+      project.key,
+      round.map((update) => update.id),
+    );
+    const stored = new Map(rows.map((row) => [row.id, row]));
+    const plans: Plan[] = [];
+    for (const update of round) {
+      const plan = await planUpdate(planning, update, stored.get(update.id));
+      if (typeof plan === "object") plans.push(plan);
+      else outcomes.set(update, { changed: 0, refusal: plan });
+    }
+    const keys = await tx.reserveKeys(plans.reduce((count, plan) => count + keysNeeded(plan), 0));
+    let used = 0;
+    const writes = new Writes(planning, () => keys[used++] as number);
+    for (const plan of plans) outcomes.set(plan.update, await writes.add(plan));
+    await writes.write(app);
+  }
+  return updates.map((update) => outcomes.get(update) as Outcome);
+}
+
+function keysNeeded({ before, merged }: Plan): number {
+  return (before ? 0 : 1) + merged.turns.filter((turn) => !turn.stored).length;
+}
+
+/** Splits updates so that a conversation occurs once in each round, and each update sees the one before it. */
+function rounds(updates: readonly Update[]): Update[][] {
+  const result: Update[][] = [];
+  const seen = new Map<string, number>();
+  for (const update of updates) {
+    const round = seen.get(update.id) ?? 0;
+    seen.set(update.id, round + 1);
+    result[round] ??= [];
+    result[round].push(update);
+  }
+  return result;
+}

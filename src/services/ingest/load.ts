@@ -1,0 +1,60 @@
+import type { StoredTranscript } from "../../core/conversation/merge.ts";
+import { clusterStart, type Judgement } from "../../core/insights/rollup-delta.ts";
+import { answersOf, judgementsOf } from "../../store/answers.ts";
+import { mayHoldMessage, type StoredTurn, transcriptOf, turnsOf } from "../../store/conversations.ts";
+import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
+import type { Tx } from "../../store/store.ts";
+import type { Update } from "./update.ts";
+
+/** As far as the signal `repeated_reply` looks back, and one more for the turn that is continued. */
+const RECENT_TURNS = 21;
+const MAX_SEARCHED_IDS = 50;
+
+export interface Stored extends StoredTranscript<StoredTurn> {
+  /** How many turns come before `turns` and were not loaded. */
+  skipped: number;
+  /** The whole clusters that `turns` belong to, in order of number. */
+  answers: AnswerRow[];
+  judgements: Map<number, Judgement[]>;
+}
+
+export const NOTHING_STORED: Stored = {
+  opening: [],
+  turns: [],
+  trailing: [],
+  skipped: 0,
+  answers: [],
+  judgements: new Map(),
+};
+
+async function load(tx: Tx, conversation: ConversationRow, skipped: number): Promise<Stored> {
+  const answers = conversation.turnCount === 0 ? [] : await answersOf(tx, conversation.key, clusterStart(skipped + 1));
+  const turns = await turnsOf(
+    tx,
+    answers.filter((answer) => answer.number > skipped),
+  );
+  return { ...transcriptOf(conversation, []), turns, skipped, answers, judgements: await judgementsOf(tx, answers) };
+}
+
+export function loadAll(tx: Tx, conversation: ConversationRow): Promise<Stored> {
+  return load(tx, conversation, 0);
+}
+
+/** Only the latest turns, where the update cannot concern an earlier one. */
+export async function loadNeeded(tx: Tx, conversation: ConversationRow, update: Update): Promise<Stored> {
+  const skipped = conversation.turnCount - RECENT_TURNS;
+  if (skipped <= 0 || update.kind === "record" || update.kind === "refresh") return loadAll(tx, conversation);
+  const recent = await load(tx, conversation, skipped);
+  const first = recent.turns[0];
+  // A turn that came late has a high number and an early position.
+  let enough = first?.answer.position === skipped + 1;
+  if (update.kind === "turns") {
+    const since = first?.fingerprint.at ?? Number.POSITIVE_INFINITY;
+    enough &&= update.transcript.turns.every((turn) => (turn.messages[0]?.timestamp ?? turn.timestamp ?? 0) > since);
+  } else {
+    const ids = update.messages.flatMap((message) => message.id ?? []);
+    enough &&=
+      ids.length === 0 || (ids.length <= MAX_SEARCHED_IDS && !(await mayHoldMessage(tx, conversation.key, ids)));
+  }
+  return enough ? recent : loadAll(tx, conversation);
+}

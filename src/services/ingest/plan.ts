@@ -1,0 +1,151 @@
+import {
+  type Merged,
+  type MergedTurn,
+  mergeAppended,
+  mergeRecord,
+  mergeTurns,
+  unchanged,
+} from "../../core/conversation/merge.ts";
+import type { Message, Turn } from "../../core/conversation/types.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { scoreTurns } from "../../core/rules/score.ts";
+import { RULE_KEYS, type RuleSettings, type TurnScore } from "../../core/rules/types.ts";
+import { hasReceipt, type StoredTurn } from "../../store/conversations.ts";
+import type { Project } from "../../store/projects.ts";
+import type { ConversationRow } from "../../store/schema/conversations.ts";
+import type { Tx } from "../../store/store.ts";
+import { loadAll, loadNeeded, NOTHING_STORED, type Stored } from "./load.ts";
+import { type Header, headerOf } from "./rows.ts";
+import type { Update } from "./update.ts";
+
+export interface Planning {
+  tx: Tx;
+  project: Project;
+  settingsOf(agent: string): RuleSettings;
+  now: number;
+}
+
+export interface PlannedTurn extends MergedTurn<StoredTurn> {
+  /** Set where the rules have just scored it. */
+  score?: TurnScore;
+}
+
+/** A conversation as it will be, worked out without writing anything. */
+export interface Plan {
+  update: Update;
+  before: ConversationRow | undefined;
+  stored: Stored;
+  header: Header;
+  merged: Merged<StoredTurn> & { turns: PlannedTurn[] };
+}
+
+/** What each answer of a conversation copies from it. */
+const LABELS = ["agent", "environment", "channel", "source", "userId", "startedAt", "tags", "details"] as const;
+
+/** Gives the plan, the reason for refusing the update, or nothing where there is nothing to do. */
+export async function planUpdate(
+  planning: Planning,
+  update: Update,
+  before: ConversationRow | undefined,
+): Promise<Plan | string | undefined> {
+  const { tx, project, now } = planning;
+  if (!before && update.kind === "refresh") return undefined;
+  const header = headerOf(project, update.id, before, update.fields, firstTimestamp(update) ?? now);
+  const relabelled = before !== undefined && LABELS.some((label) => before[label] !== header.row[label]);
+  const repeated =
+    before && update.kind === "append" && update.receipt && (await hasReceipt(tx, before.key, update.receipt));
+  const rescoreAll =
+    (update.kind === "refresh" && update.rescore) ||
+    (before !== undefined && (before.agent !== header.row.agent || before.source !== header.row.source));
+
+  const planFrom = async (stored: Stored): Promise<Plan> => {
+    const merged = repeated ? unchanged(stored) : merge(stored, update);
+    await score(planning, header, merged, rescoreAll);
+    return { update, before, stored, header, merged };
+  };
+  if (!before) return withinLimits(await planFrom(NOTHING_STORED));
+  const plan = await planFrom(await (relabelled ? loadAll(tx, before) : loadNeeded(tx, before, update)));
+  // The value may come from a turn that was not loaded.
+  const unsure =
+    plan.stored.skipped > 0 && plan.merged.turns.some((turn: PlannedTurn) => turn.score?.signals.some(isUnsupported));
+  return withinLimits(unsure ? await planFrom(await loadAll(tx, before)) : plan);
+}
+
+const isUnsupported = ({ kind }: { kind: string }): boolean => kind === "unsupported_value";
+
+function withinLimits(plan: Plan): Plan | string {
+  const { stored, merged } = plan;
+  const lists = [merged.opening, merged.trailing, ...merged.turns.map(({ turn }) => turn.messages)];
+  if (stored.skipped + merged.turns.length > LIMITS.turnsPerConversation) {
+    return `messages: a conversation has at most ${LIMITS.turnsPerConversation} turns. Go on under a new id.`;
+  }
+  if (lists.reduce((count, messages) => count + messages.length, 0) > LIMITS.messagesPerConversation) {
+    return `messages: a conversation has at most ${LIMITS.messagesPerConversation} messages. Go on under a new id.`;
+  }
+  return plan;
+}
+
+function firstTimestamp(update: Update): number | undefined {
+  if (update.kind === "refresh") return undefined;
+  const lists =
+    update.kind === "append"
+      ? [update.messages]
+      : [update.transcript.opening, update.transcript.turns[0]?.messages ?? [], update.transcript.trailing];
+  return lists.flat().find((message) => message.timestamp !== undefined)?.timestamp;
+}
+
+function merge(stored: Stored, update: Update): Merged<StoredTurn> {
+  switch (update.kind) {
+    case "record":
+      return mergeRecord(stored, update.transcript);
+    case "turns":
+      return mergeTurns(stored, update.transcript);
+    case "append":
+      return mergeAppended(stored, unseen(stored, update.messages));
+    case "refresh":
+      return unchanged(stored);
+  }
+}
+
+function unseen(stored: Stored, messages: readonly Message[]): Message[] {
+  const known = [...stored.opening, ...stored.turns.flatMap(({ turn }) => turn.messages), ...stored.trailing];
+  const seen = new Set(known.map((message) => message.id));
+  return messages.filter(({ id }) => id === undefined || (!seen.has(id) && seen.add(id)));
+}
+
+async function score(
+  { settingsOf }: Planning,
+  { row, details }: Header,
+  merged: Plan["merged"],
+  all: boolean,
+): Promise<void> {
+  const planned: PlannedTurn[] = merged.turns;
+  const needsScore = (turn: PlannedTurn): boolean => turn.changed || (all && !lostText(turn));
+  const first = planned.findIndex(needsScore);
+  if (first < 0) return;
+  const turns = planned.map(({ turn }) => turn);
+  const context = {
+    source: row.source,
+    agent: row.agent,
+    opening: merged.opening,
+    facts: details.facts,
+    earlier: turns.slice(0, first),
+  };
+  const scores = await scoreTurns(turns.slice(first), context, settingsOf);
+  const partlyKnown = row.source === "personal_chat" && (isWithheld(merged.opening) || planned.some(lostText));
+  for (const [index, result] of scores.entries()) {
+    const turn = planned[first + index] as PlannedTurn;
+    if (needsScore(turn)) turn.score = partlyKnown ? completeScore(result, turn) : result;
+  }
+}
+
+const isWithheld = (messages: Turn["messages"]): boolean => messages.some((message) => message.captured === false);
+const lostText = ({ stored, turn }: PlannedTurn): boolean =>
+  stored?.answer.source === "personal_chat" && isWithheld(turn.messages);
+
+/** A personal chat's earlier text is gone: a rule that needs it keeps its score, and no value can be called unsupported. */
+function completeScore(score: TurnScore, turn: PlannedTurn): TurnScore {
+  const rules = { ...score.rules };
+  if (lostText(turn)) for (const rule of RULE_KEYS) rules[rule] ??= turn.stored?.answer[rule] ?? null;
+  return { ...score, rules, signals: score.signals.filter((signal) => !isUnsupported(signal)) };
+}

@@ -1,0 +1,57 @@
+import { z } from "zod";
+import { pageOfConversations } from "../../store/conversations.ts";
+import type { RowFilter } from "../../store/filters.ts";
+import type { Job, JobOutcome } from "../../store/jobs/types.ts";
+import type { Project } from "../../store/projects.ts";
+import type { Tx } from "../../store/store.ts";
+import { type App, writeProject } from "../context.ts";
+import { applyUpdates } from "./apply.ts";
+
+export const REFRESH_JOB = "refresh-conversations";
+/** About 50 ms of work. */
+const CONVERSATIONS_PER_WRITE = 60;
+const WRITES_PER_RUN = 20;
+
+const refreshing = z.object({
+  rescore: z.boolean(),
+  agent: z.string().optional(),
+  time: z.object({ start: z.number(), end: z.number() }),
+  cursor: z.string().optional(),
+});
+type Refreshing = z.output<typeof refreshing>;
+
+export const ALL_TIME = { start: Number.MIN_SAFE_INTEGER, end: Number.MAX_SAFE_INTEGER };
+
+/** Refreshes one page, and gives what is left to do. */
+async function refreshPage(app: App, tx: Tx, project: Project, work: Refreshing): Promise<Refreshing | undefined> {
+  const { rescore, agent, time, cursor } = work;
+  const filter: RowFilter = { projectKey: project.key, agent, time, tags: [] };
+  const page = await pageOfConversations(
+    tx,
+    { ...filter, withPersonal: !rescore },
+    { limit: CONVERSATIONS_PER_WRITE, cursor },
+  );
+  await applyUpdates(
+    app,
+    tx,
+    project,
+    page.items.map(({ id }) => ({ kind: "refresh", id, fields: {}, rescore })),
+  );
+  return page.nextCursor ? { ...work, cursor: page.nextCursor } : undefined;
+}
+
+/** Applies the present settings to past conversations, newest first: the first of them at once, the rest as a job. */
+export async function startRefresh(app: App, tx: Tx, project: Project, work: Refreshing): Promise<void> {
+  const rest = await refreshPage(app, tx, project, work);
+  const key = JSON.stringify([work.rescore, work.agent, work.time]);
+  if (rest) await tx.enqueue([{ projectKey: project.key, kind: REFRESH_JOB, key, payload: rest }]);
+}
+
+export async function runRefresh(app: App, job: Job): Promise<JobOutcome | undefined> {
+  let work: Refreshing | undefined = refreshing.parse(job.payload);
+  for (let writes = 0; work && writes < WRITES_PER_RUN && !job.signal.aborted; writes++) {
+    const current: Refreshing = work;
+    work = await writeProject(app, job.projectKey, (tx, project) => refreshPage(app, tx, project, current));
+  }
+  return work && { retryAt: app.now(), payload: work };
+}

@@ -1,0 +1,25 @@
+import type { ConversationFields, Message, Transcript } from "../../core/conversation/types.ts";
+
+/** One change to one conversation. */
+export type Update = {
+  id: string;
+  fields: ConversationFields;
+  /** An import that asked for no judges or alerts. */
+  quiet?: boolean;
+} & (
+  | { kind: "record"; transcript: Transcript }
+  /** Single turns in order of time, each known by a message id of its own. The cost does not grow with the conversation. */
+  | { kind: "turns"; transcript: Transcript }
+  | { kind: "append"; messages: Message[]; receipt?: string }
+  /** Applies the present time zone and metadata keys, and with `rescore` the present rule settings. */
+  | { kind: "refresh"; rescore: boolean }
+);
+
+export interface Outcome {
+  /** How many answers were added or changed. */
+  changed: number;
+  /** The number of the conversation's last answer. */
+  lastNumber?: number;
+  /** Why nothing was stored. */
+  refusal?: string;
+}

@@ -1,0 +1,179 @@
+import { type Judgement, RollupDelta } from "../../core/insights/rollup-delta.ts";
+import { answerScore } from "../../core/insights/scores.ts";
+import { decidingRating } from "../../core/rules/feedback.ts";
+import { rulesVersion } from "../../core/rules/score.ts";
+import { noteNames } from "../../store/names.ts";
+import { ASKER, eraseComments, ratingsOf, saveRatings } from "../../store/ratings.ts";
+import { applyDelta } from "../../store/rollups.ts";
+import type {
+  AnswerRow,
+  ConversationRow,
+  ConversationTables,
+  RatingRow,
+  TurnRow,
+} from "../../store/schema/conversations.ts";
+import { isAnyOf } from "../../store/sql.ts";
+import { encodeTurn } from "../../store/turn-codec.ts";
+import type { App } from "../context.ts";
+import { type Events, emit } from "../hooks.ts";
+import type { Plan, PlannedTurn, Planning } from "./plan.ts";
+import { blankAnswer, sameRow, setLabels, setMessages, setRating, setScore } from "./rows.ts";
+import type { Outcome } from "./update.ts";
+
+const NOT_SHOWN = { findings: {} as never, signals: [] };
+
+/** Turns plans into rows, and writes those of many conversations in a few statements. */
+export class Writes {
+  private readonly delta = new RollupDelta();
+  private readonly conversations: ConversationRow[] = [];
+  private readonly answers: AnswerRow[] = [];
+  private readonly turns: TurnRow[] = [];
+  private readonly ratings: RatingRow[] = [];
+  private readonly receipts: ConversationTables["receipts"][] = [];
+  private readonly retracted: number[] = [];
+  private readonly unjudged: number[] = [];
+  private readonly personal: Events["textErased"] = { conversations: [], answerKeys: [], cause: "personal" };
+  private readonly ingested: Events["ingested"]["conversations"] = [];
+  private readonly rescored: AnswerRow[] = [];
+  private readonly relabelled: ConversationRow[] = [];
+
+  constructor(
+    private readonly planning: Planning,
+    private readonly nextKey: () => number,
+  ) {}
+
+  async add(plan: Plan): Promise<Outcome> {
+    const { update, before, stored, merged, header } = plan;
+    const { row } = header;
+    row.key ||= this.nextKey();
+    if (merged.retracted) {
+      this.retracted.push(merged.retracted.answer.key);
+      row.turnCount = 0;
+    }
+
+    const judgements = new Map(stored.judgements);
+    const scored: AnswerRow[] = [];
+    const answers: AnswerRow[] = [];
+    for (const [index, turn] of merged.turns.entries()) {
+      const answer = turn.stored ? { ...turn.stored.answer } : blankAnswer(++row.turnCount, update.quiet ?? false);
+      answer.key ||= this.nextKey();
+      answer.position = stored.skipped + index + 1;
+      const rated = turn.changed && turn.turn.rating && turn.turn.rating !== turn.stored?.fingerprint.rating;
+      if (rated) await this.takeRating(answer, turn);
+      if (this.addAnswer(plan, turn, answer, judgements)) scored.push(answer);
+      answers.push(answer);
+    }
+
+    setMessages(row, merged);
+    const changed = merged.turns.filter((turn) => turn.changed).length;
+    const moved = !before || changed > 0 || row.trailing !== before.trailing;
+    // Only a copy with something new can reopen a conversation.
+    if (update.fields.ended || (moved && update.fields.ended === false)) row.ended = update.fields.ended ? 1 : 0;
+    const grew = moved || row.ended > (before?.ended ?? 0);
+    if (grew) row.receivedAt = this.planning.now;
+    if (update.kind === "append" && update.receipt) {
+      this.receipts.push({ conversationKey: row.key, receipt: update.receipt, projectKey: row.projectKey });
+    }
+
+    if (before) this.delta.addConversation(before, -1);
+    this.delta.addConversation(row, 1);
+    this.delta.addAnswers(stored.answers, stored.judgements, -1);
+    const untouched = stored.answers.filter((answer) => answer.number <= stored.skipped);
+    this.delta.addAnswers([...untouched, ...answers.toSorted((a, b) => a.number - b.number)], judgements, 1);
+
+    const rowChanged = !before || !sameRow(before, row);
+    if (rowChanged) this.conversations.push(row);
+    if (before && before.source !== "personal_chat" && row.source === "personal_chat") {
+      this.personal.conversations.push(row);
+      for (const answer of answers) this.personal.answerKeys.push(answer.key);
+    }
+    if (update.kind === "refresh") {
+      if (rowChanged) this.relabelled.push(row);
+    } else if (rowChanged || grew)
+      this.ingested.push({ conversation: row, grew, quiet: update.quiet ?? false, scored });
+    return { changed, lastNumber: answers.at(-1)?.number };
+  }
+
+  /** Fills in the answer, and says whether its text is new. */
+  private addAnswer(
+    { header, update }: Plan,
+    planned: PlannedTurn,
+    answer: AnswerRow,
+    judgements: Map<number, Judgement[]>,
+  ): boolean {
+    const { turn, fingerprint, stored, score } = planned;
+    const { project, settingsOf } = this.planning;
+    if (score) setScore(answer, turn, score, rulesVersion(settingsOf(fingerprint.agent ?? header.row.agent)));
+    setLabels(answer, header, fingerprint, project.settings.timeZone);
+    setRating(answer, answer.rating);
+
+    const newText = fingerprint.text !== stored?.fingerprint.text;
+    const turnedPersonal =
+      stored !== undefined && answer.source === "personal_chat" && stored.answer.source !== answer.source;
+    if (stored && (newText || turnedPersonal)) {
+      judgements.delete(answer.key);
+      this.unjudged.push(answer.key);
+    }
+    if (newText) answer.quiet = update.quiet ? 1 : 0;
+    answer.score = answerScore(answer.rulesScore, judgements.get(answer.key));
+
+    if (!stored || !sameRow(stored.answer, answer)) this.answers.push(answer);
+    if (score || turnedPersonal) this.turns.push(encodeTurn(answer, turn, fingerprint, score ?? NOT_SHOWN));
+    if (
+      stored &&
+      !newText &&
+      (stored.answer.rulesScore !== answer.rulesScore || stored.answer.rating !== answer.rating)
+    ) {
+      this.rescored.push(answer);
+    }
+    return newText;
+  }
+
+  /** A rating that came with the message is the asker's. */
+  private async takeRating(answer: AnswerRow, { turn: { rating }, stored }: PlannedTurn): Promise<void> {
+    if (!rating) return;
+    const { tx, project, now } = this.planning;
+    this.ratings.push({
+      answerKey: answer.key,
+      rater: ASKER,
+      projectKey: project.key,
+      rating,
+      comment: null,
+      ratedAt: now,
+    });
+    const others = stored?.answer.rating
+      ? (await ratingsOf(tx, [answer.key])).filter(({ rater }) => rater !== ASKER)
+      : [];
+    answer.rating = decidingRating([rating, ...others.map((other) => other.rating)]) ?? null;
+  }
+
+  async write(app: App): Promise<void> {
+    const { tx, project } = this.planning;
+    const remove = (table: "answers" | "turns" | "ratings" | "evaluations", keys: number[]): Promise<unknown> =>
+      tx.db
+        .deleteFrom(table)
+        .where(isAnyOf(tx.dialect, table === "answers" ? "key" : "answerKey", keys))
+        .execute();
+    if (this.retracted.length > 0) {
+      await emit(app, tx, project, "answersDeleted", { answerKeys: this.retracted });
+      for (const table of ["answers", "turns", "ratings", "evaluations"] as const) await remove(table, this.retracted);
+    }
+    if (this.unjudged.length > 0) await remove("evaluations", this.unjudged);
+
+    await tx.insertMany("conversations", this.conversations, { key: ["key"], action: "replace" });
+    await tx.insertMany("answers", this.answers, { key: ["key"], action: "replace" });
+    await tx.insertMany("turns", this.turns, { key: ["answerKey"], action: "replace" });
+    await tx.insertMany("receipts", this.receipts, { key: ["conversationKey", "receipt"], action: "ignore" });
+    await saveRatings(tx, this.ratings);
+    await applyDelta(tx, project.key, this.delta);
+    await noteNames(tx, project.key, this.answers);
+
+    if (this.personal.conversations.length > 0) {
+      await eraseComments(tx, this.personal.answerKeys);
+      await emit(app, tx, project, "textErased", this.personal);
+    }
+    if (this.ingested.length > 0) await emit(app, tx, project, "ingested", { conversations: this.ingested });
+    if (this.rescored.length > 0) await emit(app, tx, project, "rescored", { answers: this.rescored });
+    if (this.relabelled.length > 0) await emit(app, tx, project, "relabelled", { conversations: this.relabelled });
+  }
+}

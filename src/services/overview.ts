@@ -1,0 +1,105 @@
+import type { FilterQuery } from "../api/common.ts";
+import type { ResponseOf } from "../api/endpoint.ts";
+import type { getFilters, Overview } from "../api/overview.ts";
+import { daysIn } from "../core/days.ts";
+import { groupBy } from "../core/group-by.ts";
+import { addScoreSums, type Facet, NO_SCORES, type ScoreSums } from "../core/insights/measures.ts";
+import { meanScore, summarise } from "../core/insights/scores.ts";
+import { readTags } from "../core/insights/tags.ts";
+import { RULE_KEYS } from "../core/rules/types.ts";
+import { rollupFilter } from "../store/filters.ts";
+import { namesOf } from "../store/names.ts";
+import type { Project } from "../store/projects.ts";
+import { lastDayWithAnswers, sumScores, sumTotals } from "../store/rollups.ts";
+import type { App } from "./context.ts";
+
+const MAX_GROUPS = 50;
+const MAX_FILTER_VALUES = 1000;
+
+type Groups = Overview["bySource"];
+
+const total = (rows: readonly ScoreSums[] = []): ScoreSums => rows.reduce(addScoreSums, NO_SCORES);
+
+function groupsOf<Row extends ScoreSums>(rows: readonly Row[], valueOfRow: (row: Row) => string | undefined): Groups {
+  return [...groupBy(rows, valueOfRow)]
+    .flatMap(([value, members]) => (value === undefined ? [] : { value, ...summarise(total(members)) }))
+    .sort((a, b) => b.answers - a.answers)
+    .slice(0, MAX_GROUPS);
+}
+
+export async function overview(app: App, project: Project, query: FilterQuery): Promise<Overview> {
+  const { slow } = app.store;
+  const { timeZone, metadataKeys } = project.settings;
+  const filter = rollupFilter(project, query, app.now());
+  const groups = async (facet: Facet): Promise<Groups> =>
+    groupsOf(await sumScores(slow, filter, facet, ["value"], MAX_GROUPS), (row) => row.value);
+
+  const [totals, cells, tagged, byAgent, byPrompt, bySkill, byModel] = await Promise.all([
+    sumTotals(slow, filter),
+    sumScores(slow, filter, "all", ["day", "source"]),
+    metadataKeys.length > 0 ? sumScores(slow, filter, "all", ["tags"]) : [],
+    groups("agent"),
+    groups("prompt"),
+    groups("skill"),
+    groups("model"),
+  ]);
+  const all = total(cells);
+  const days = groupBy(cells, (cell) => cell.day);
+  const withTags = tagged.map((row) => ({ ...row, values: readTags(row.tags) }));
+  const tokens = (sum: number): number | null => (totals.usageCount > 0 ? sum : null);
+  const rules = RULE_KEYS.map((rule) => {
+    const count = totals[`${rule}Count`];
+    return [rule, { mean: meanScore(totals[`${rule}Sum`], count), count }];
+  });
+  return {
+    ...summarise(all),
+    range: { ...filter.days, timeZone },
+    conversations: totals.conversations,
+    unansweredConversations: totals.unanswered,
+    helpful: totals.helpful,
+    notHelpful: totals.notHelpful,
+    waitingReviews: 0,
+    handoffs: totals.handoffs,
+    handoffRate: all.answers > 0 ? totals.handoffs / all.answers : null,
+    toolCalls: all.toolCalls,
+    toolErrors: all.toolErrors,
+    tokens: {
+      answers: totals.usageCount,
+      input: tokens(totals.inputTokens),
+      output: tokens(totals.outputTokens),
+      cachedInput: tokens(totals.cachedInputTokens),
+    },
+    latency: {
+      answers: totals.latencyCount,
+      meanMs: totals.latencyCount > 0 ? totals.latencySum / totals.latencyCount : null,
+    },
+    rules: Object.fromEntries(rules) as Overview["rules"],
+    signals: {
+      unsupported_value: totals.unsupported_value,
+      repeated_reply: totals.repeated_reply,
+      tool_loop: totals.tool_loop,
+    },
+    days: daysIn(filter.days).map((day) => ({ day, ...summarise(total(days.get(day))) })),
+    bySource: groupsOf(cells, (cell) => cell.source),
+    byAgent: filter.agent === undefined ? byAgent : groupsOf(cells, () => filter.agent),
+    ...{ byPrompt, bySkill, byModel },
+    byMetadata: Object.fromEntries(metadataKeys.map((key) => [key, groupsOf(withTags, (row) => row.values.get(key))])),
+  };
+}
+
+export async function filterValues({ store }: App, project: Project): Promise<ResponseOf<typeof getFilters>> {
+  const values = async (kind: string): Promise<string[]> =>
+    (await namesOf(store, project.key, kind, MAX_FILTER_VALUES)).map((row) => row.name);
+  const metadata = project.settings.metadataKeys.map(async (key) => [key, await values(`metadata.${key}`)] as const);
+  return {
+    metadata: Object.fromEntries(await Promise.all(metadata)),
+    agents: await values("agent"),
+    environments: await values("environment"),
+    channels: await values("channel"),
+    models: await values("model"),
+    prompts: await values("prompt"),
+    skills: await values("skill"),
+    tools: await values("tool"),
+    lastAnswerDay: await lastDayWithAnswers(store, project.key),
+  };
+}

@@ -1,0 +1,85 @@
+import type { RatedAnswer } from "../api/ratings.ts";
+import { answerId } from "../core/conversation/answer-id.ts";
+import type { Rating } from "../core/conversation/types.ts";
+import { found, UserError } from "../core/errors.ts";
+import { decidingRating } from "../core/rules/feedback.ts";
+import { answerById, answerByMessageId, lastAnswerOf } from "../store/answers.ts";
+import { conversationByKey } from "../store/conversations.ts";
+import { ASKER, deleteRating, ratingsOf, saveRatings } from "../store/ratings.ts";
+import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
+import type { Tx } from "../store/store.ts";
+import { ruleScoresOf } from "./answer-views.ts";
+import { changeScores } from "./change-scores.ts";
+import { type App, writeProject } from "./context.ts";
+import { emit } from "./hooks.ts";
+import { setRating } from "./ingest/rows.ts";
+
+export interface RatingTarget {
+  by: "answer" | "message" | "conversation";
+  id: string;
+}
+
+export interface RatingChange {
+  /** Left out to take a rating back. */
+  rating?: Rating;
+  userId?: string;
+  comment?: string;
+}
+
+async function findTarget(tx: Tx, projectKey: number, { by, id }: RatingTarget): Promise<AnswerRow> {
+  const finders = {
+    answer: [answerById, answerByMessageId, lastAnswerOf],
+    message: [answerByMessageId],
+    conversation: [lastAnswerOf],
+  };
+  for (const find of finders[by]) {
+    const answer = await find(tx, projectKey, id);
+    if (answer) return answer;
+  }
+  throw new UserError(
+    "not_found",
+    by === "answer" ? `There is no answer ${id}.` : `There is no answer in a ${by} ${id}.`,
+  );
+}
+
+/** An RCA takes one rating for each person; any other answer takes one in all, which on a chat is the asker's. */
+function raterOf({ source, userId: asker }: ConversationRow, userId: string | undefined): string {
+  if (userId === undefined || userId === asker) return ASKER;
+  if (source === "incident_rca") return userId;
+  if (source === "automation" || asker === null) return ASKER;
+  throw new UserError("forbidden", "userId: only the user who asked can rate an answer in a chat.");
+}
+
+/** Gives or takes back a rating, and scores the answer again. */
+export function rate(app: App, projectKey: number, target: RatingTarget, change: RatingChange): Promise<RatedAnswer> {
+  return writeProject(app, projectKey, async (tx, project) => {
+    let answer = await findTarget(tx, projectKey, target);
+    const conversation = found(await conversationByKey(tx, answer.conversationKey), "such conversation");
+    const rater = raterOf(conversation, change.userId);
+    if (change.rating) {
+      const comment = conversation.source === "personal_chat" ? null : (change.comment ?? null);
+      await saveRatings(tx, [
+        { answerKey: answer.key, rater, projectKey, rating: change.rating, comment, ratedAt: app.now() },
+      ]);
+    } else {
+      await deleteRating(tx, answer.key, rater);
+    }
+
+    const deciding = decidingRating((await ratingsOf(tx, [answer.key])).map(({ rating }) => rating)) ?? null;
+    if (deciding !== answer.rating) {
+      setRating(answer, deciding);
+      const { key, rating, feedback, rulesScore } = answer;
+      const answers = await changeScores(tx, [answer], async () => {
+        await tx.db.updateTable("answers").set({ rating, feedback, rulesScore }).where("key", "=", key).execute();
+      });
+      await emit(app, tx, project, "rescored", { answers });
+      answer = answers[0] ?? answer;
+    }
+    return {
+      id: answerId(conversation.id, answer.number),
+      rating: answer.rating,
+      score: answer.score,
+      rules: ruleScoresOf(answer),
+    };
+  });
+}

@@ -1,0 +1,23 @@
+import type { Settings } from "../api/settings.ts";
+import { updateSettings } from "../store/projects.ts";
+import { type Actor, type App, writeProject } from "./context.ts";
+import { emit } from "./hooks.ts";
+import { ALL_TIME, startRefresh } from "./ingest/refresh.ts";
+
+export function changeSettings(
+  app: App,
+  projectKey: number,
+  actor: Actor,
+  changes: Partial<Settings>,
+): Promise<Settings> {
+  return writeProject(app, projectKey, async (tx, before) => {
+    const project = { ...before, settings: { ...before.settings, ...changes } };
+    await updateSettings(tx, projectKey, changes);
+    await emit(app, tx, project, "settingsChanged", { before: before.settings, changes, actor });
+    // These two change no score, only how scores are filed, and a chart would mislead if the past stayed as it was.
+    const filing = ({ timeZone, metadataKeys }: Settings): string => [timeZone, ...metadataKeys.toSorted()].join();
+    if (filing(before.settings) !== filing(project.settings))
+      await startRefresh(app, tx, project, { rescore: false, time: ALL_TIME });
+    return project.settings;
+  });
+}

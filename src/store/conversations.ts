@@ -1,0 +1,138 @@
+import type { Page, PageQuery } from "../api/common.ts";
+import type { Fingerprint } from "../core/conversation/fingerprint.ts";
+import type { ConversationFields, Message, Transcript, Turn } from "../core/conversation/types.ts";
+import { matchesFilter, type RowFilter } from "./filters.ts";
+import { pageOf, readCursor } from "./paging.ts";
+import type { AnswerRow, ConversationRow, TurnRow } from "./schema/conversations.ts";
+import { contains, isAnyOf, isBefore } from "./sql.ts";
+import type { Reader } from "./store.ts";
+import { decodeTurn } from "./turn-codec.ts";
+
+export type ConversationDetails = Pick<
+  ConversationFields,
+  "teamId" | "automationId" | "incidentId" | "url" | "facts" | "metadata"
+>;
+
+export interface StoredTurn {
+  answer: AnswerRow;
+  row: TurnRow;
+  turn: Turn;
+  fingerprint: Fingerprint;
+}
+
+export const detailsOf = (row: Pick<ConversationRow, "details">): ConversationDetails =>
+  JSON.parse(row.details) as ConversationDetails;
+
+export function transcriptOf(row: ConversationRow, turns: Turn[]): Transcript {
+  return { opening: JSON.parse(row.opening) as Message[], turns, trailing: JSON.parse(row.trailing) as Message[] };
+}
+
+export function conversationsById(
+  { db, dialect }: Reader,
+  projectKey: number,
+  ids: readonly string[],
+): Promise<ConversationRow[]> {
+  return db
+    .selectFrom("conversations")
+    .selectAll()
+    .where("projectKey", "=", projectKey)
+    .where(isAnyOf(dialect, "id", ids))
+    .execute();
+}
+
+export async function conversationById(
+  reader: Reader,
+  projectKey: number,
+  id: string,
+): Promise<ConversationRow | undefined> {
+  return (await conversationsById(reader, projectKey, [id]))[0];
+}
+
+export function conversationByKey({ db }: Reader, key: number): Promise<ConversationRow | undefined> {
+  return db.selectFrom("conversations").selectAll().where("key", "=", key).executeTakeFirst();
+}
+
+/** The text of these answers, in order of position. An answer whose text was erased is left out. */
+export async function turnsOf({ db, dialect }: Reader, answers: readonly AnswerRow[]): Promise<StoredTurn[]> {
+  if (answers.length === 0) return [];
+  const byKey = new Map(answers.map((answer) => [answer.key, answer]));
+  const rows = await db
+    .selectFrom("turns")
+    .selectAll()
+    .where(isAnyOf(dialect, "answerKey", [...byKey.keys()]))
+    .execute();
+  return rows
+    .map((row) => ({
+      answer: byKey.get(row.answerKey) as AnswerRow,
+      row,
+      turn: decodeTurn(row),
+      fingerprint: JSON.parse(row.fingerprint) as Fingerprint,
+    }))
+    .sort((a, b) => a.answer.position - b.answer.position);
+}
+
+/** True where some turn of the conversation may hold a message with one of these ids. */
+export async function mayHoldMessage(
+  { db, dialect }: Reader,
+  conversationKey: number,
+  ids: readonly string[],
+): Promise<boolean> {
+  const row = await db
+    .selectFrom("answers")
+    .innerJoin("turns", "turns.answerKey", "answers.key")
+    .select("answers.key")
+    .where("conversationKey", "=", conversationKey)
+    .where((where) => where.or(ids.map((id) => contains(dialect, "fingerprint", JSON.stringify(id)))))
+    .limit(1)
+    .executeTakeFirst();
+  return row !== undefined;
+}
+
+export async function hasReceipt({ db }: Reader, conversationKey: number, receipt: string): Promise<boolean> {
+  const query = db.selectFrom("receipts").select("receipt").where("conversationKey", "=", conversationKey);
+  return (await query.where("receipt", "=", receipt).executeTakeFirst()) !== undefined;
+}
+
+export type ListedConversation = Omit<ConversationRow, "details" | "opening" | "trailing">;
+
+export interface ConversationFilter extends RowFilter {
+  userId?: string;
+  unanswered?: boolean;
+  withPersonal?: boolean;
+}
+
+/** Newest first. */
+export async function pageOfConversations(
+  { db, dialect }: Reader,
+  filter: ConversationFilter,
+  { limit, cursor }: PageQuery,
+): Promise<Page<ListedConversation>> {
+  let query = db
+    .selectFrom("conversations")
+    .select([
+      "key",
+      "projectKey",
+      "id",
+      "agent",
+      "environment",
+      "channel",
+      "source",
+      "userId",
+      "startedAt",
+      "day",
+      "tags",
+    ])
+    .select(["receivedAt", "ended", "unanswered", "turnCount"])
+    .where(matchesFilter(dialect, filter, "conversations", "startedAt"));
+  if (!filter.withPersonal) query = query.where("source", "<>", "personal_chat");
+  if (filter.userId !== undefined) query = query.where("userId", "=", filter.userId);
+  if (filter.unanswered !== undefined) query = query.where("unanswered", "=", filter.unanswered ? 1 : 0);
+  const after = readCursor(cursor, [0, 0]);
+  if (after) query = query.where(isBefore("startedAt", "key", after));
+  const rows = await query
+    .orderBy("startedAt", "desc")
+    .orderBy("key", "desc")
+    .limit(limit + 1)
+    .execute();
+  return pageOf(rows, limit, (row) => [row.startedAt, row.key]);
+}

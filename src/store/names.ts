@@ -1,0 +1,33 @@
+import { promptLabel, type ToolUse } from "../core/insights/rollup-delta.ts";
+import { readTags } from "../core/insights/tags.ts";
+import type { AnswerRow } from "./schema/conversations.ts";
+import type { NameRow } from "./schema/rollups.ts";
+import type { Reader, Tx } from "./store.ts";
+
+/** Notes the names that these answers use, for filters and for marking when each first appeared. */
+export async function noteNames(tx: Tx, projectKey: number, answers: readonly AnswerRow[]): Promise<void> {
+  const kinds = new Map<string, Map<string, number>>();
+  const note = (kind: string, name: string | null, at: number): void => {
+    if (name === null) return;
+    const names = kinds.get(kind) ?? new Map<string, number>();
+    kinds.set(kind, names.set(name, Math.min(at, names.get(name) ?? at)));
+  };
+  for (const answer of answers) {
+    for (const kind of ["agent", "environment", "channel", "model", "skill"] as const)
+      note(kind, answer[kind], answer.at);
+    note("prompt", promptLabel(answer), answer.at);
+    if (answer.tools !== "[]")
+      for (const [tool] of JSON.parse(answer.tools) as ToolUse[]) note("tool", tool, answer.at);
+    if (answer.tags !== "") for (const [key, value] of readTags(answer.tags)) note(`metadata.${key}`, value, answer.at);
+  }
+  const rows = [...kinds].flatMap(([kind, names]) =>
+    [...names].map(([name, firstAt]) => ({ projectKey, kind, name, firstAt })),
+  );
+  await tx.insertMany("names", rows, { key: ["projectKey", "kind", "name"], action: "least" });
+}
+
+/** In order of name. */
+export function namesOf({ db }: Reader, projectKey: number, kind: string, limit: number): Promise<NameRow[]> {
+  const query = db.selectFrom("names").selectAll().where("projectKey", "=", projectKey).where("kind", "=", kind);
+  return query.orderBy("name").limit(limit).execute();
+}

@@ -1,0 +1,31 @@
+import type { RatingRow } from "./schema/conversations.ts";
+import { isAnyOf } from "./sql.ts";
+import type { Reader, Tx } from "./store.ts";
+
+/** The `rater` of the person who asked, and of a rating that names nobody. */
+export const ASKER = "";
+
+export function ratingsOf({ db, dialect }: Reader, answerKeys: readonly number[]): Promise<RatingRow[]> {
+  return db
+    .selectFrom("ratings")
+    .selectAll()
+    .where(isAnyOf(dialect, "answerKey", answerKeys))
+    .orderBy("ratedAt")
+    .execute();
+}
+
+export function saveRatings(tx: Tx, ratings: readonly RatingRow[]): Promise<void> {
+  return tx.insertMany("ratings", ratings, { key: ["answerKey", "rater"], action: "replace" });
+}
+
+export async function deleteRating({ db }: Tx, answerKey: number, rater: string): Promise<void> {
+  await db.deleteFrom("ratings").where("answerKey", "=", answerKey).where("rater", "=", rater).execute();
+}
+
+export async function eraseComments({ db, dialect }: Tx, answerKeys: readonly number[]): Promise<void> {
+  await db
+    .updateTable("ratings")
+    .set({ comment: null })
+    .where(isAnyOf(dialect, "answerKey", answerKeys))
+    .execute();
+}

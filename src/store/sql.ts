@@ -1,0 +1,37 @@
+import { type Expression, type RawBuilder, type SqlBool, sql } from "kysely";
+import { storable } from "./kysely.ts";
+import type { Dialect } from "./store.ts";
+
+/** `column` is one of `values`. The statement's text does not depend on their number, so it stays prepared. */
+export function isAnyOf(dialect: Dialect, column: string, values: readonly (string | number)[]): RawBuilder<SqlBool> {
+  const list = values.map((value) => (typeof value === "string" ? (storable(value.toWellFormed()) as string) : value));
+  return dialect === "sqlite"
+    ? sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(list)}))`
+    : sql`${sql.ref(column)} = any(${list})`;
+}
+
+/** `column` holds exactly this text somewhere. */
+export function contains(dialect: Dialect, column: string, text: string): RawBuilder<SqlBool> {
+  return sql`${sql.raw(dialect === "sqlite" ? "instr" : "strpos")}(${sql.ref(column)}, ${text}) > 0`;
+}
+
+/** `column` holds this text in any letter case. */
+export function containsInAnyCase(dialect: Dialect, column: string, text: string): Expression<SqlBool> {
+  const pattern = `%${text.replaceAll(/[\\%_]/g, "\\$&")}%`;
+  if (dialect === "postgres") return sql`${sql.ref(column)} ilike ${pattern}`;
+  if (/^[\0-\x7f]*$/.test(text)) return sql`${sql.ref(column)} like ${pattern} escape '\\'`;
+  // SQLite's LIKE folds ASCII alone, so other letters are spelt out in both cases.
+  const classes = [...text].map((character) => {
+    const cases = new Set(
+      [character, character.toLowerCase(), character.toUpperCase()].filter((each) => [...each].length === 1),
+    );
+    return cases.size > 1 || "*?[".includes(character) ? `[${[...cases].join("")}]` : character;
+  });
+  return sql`${sql.ref(column)} glob ${`*${classes.join("")}*`}`;
+}
+
+/** The row sorts before this position in a list that is newest first by `time`, then `key`. */
+export function isBefore(time: string, key: string, position: readonly [number, string | number]): RawBuilder<SqlBool> {
+  const last = typeof position[1] === "number" ? Math.trunc(position[1]) : position[1];
+  return sql`(${sql.ref(time)}, ${sql.ref(key)}) < (${Math.trunc(position[0])}, ${last})`;
+}
