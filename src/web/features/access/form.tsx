@@ -1,0 +1,54 @@
+import { Alert, Button, PasswordInput, Stack, TextInput, type TextInputProps } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { PASSWORD_LENGTH } from "../../../api/session.ts";
+import { LIMITS } from "../../../core/limits.ts";
+
+interface FormProps {
+  submitLabel: string;
+  /** `field` gives the value of the input with that name. A rejection is shown in the form. */
+  onSubmit: (field: (name: string) => string) => Promise<unknown>;
+  danger?: boolean;
+  disabled?: boolean;
+  children?: ReactNode;
+}
+
+/** A form whose inputs keep their own values, as password managers expect. */
+export function Form({ submitLabel, onSubmit, danger, disabled, children }: FormProps): ReactNode {
+  const submit = useMutation({ mutationFn: (data: FormData) => onSubmit((name) => String(data.get(name) ?? "")) });
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        submit.mutate(new FormData(event.currentTarget));
+      }}
+    >
+      <Stack gap="sm">
+        {children}
+        {submit.error && <Alert color="red">{submit.error.message}</Alert>}
+        <Button type="submit" mt={4} color={danger ? "red" : undefined} disabled={disabled} loading={submit.isPending}>
+          {submitLabel}
+        </Button>
+      </Stack>
+    </form>
+  );
+}
+
+export function PasswordField({ label = "Password", isNew }: { label?: string; isNew?: boolean }): ReactNode {
+  return (
+    <PasswordInput
+      name={isNew ? "newPassword" : "password"}
+      label={label}
+      description={isNew && `At least ${PASSWORD_LENGTH.min} characters.`}
+      autoComplete={isNew ? "new-password" : "current-password"}
+      minLength={isNew ? PASSWORD_LENGTH.min : undefined}
+      maxLength={PASSWORD_LENGTH.max}
+      required
+      withAsterisk={false}
+    />
+  );
+}
+
+export function NameField(props: TextInputProps): ReactNode {
+  return <TextInput name="name" label="Name" maxLength={LIMITS.nameLength} required withAsterisk={false} {...props} />;
+}
