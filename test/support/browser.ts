@@ -29,10 +29,7 @@ export async function openPage(server, user, path = "/", { colorScheme = "light"
     reducedMotion: "reduce",
   });
   context.setDefaultTimeout(20_000);
-  if (user) {
-    const [, name, value] = /^([^=]+)=([^;]*)/.exec(user.cookie);
-    await context.addCookies([{ name, value, url: server.url }]);
-  }
+  if (user) await context.addCookies([{ ...user.cookie, url: server.url }]);
   const faults = [];
   context.on("weberror", (error) => faults.push(error.error().message));
   context.on("console", (message) => {
