@@ -25,3 +25,9 @@ export function Slot<Name extends keyof SlotProps>({ name, props }: { name: Name
       </CatchBoundary>
     ));
 }
+
+/** Whether a page exists that the user may open, for a link from one feature to another. */
+export function useCanOpen(path: string): boolean {
+  const { can } = useSession();
+  return use(FeaturesContext).some(({ pages }) => pages?.some((page) => page.path === path && can(page.permission)));
+}

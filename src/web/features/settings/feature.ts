@@ -10,5 +10,8 @@ export default {
     { path: "/settings", component: SettingsPage },
     { path: "/settings/$tab", component: SettingsPage },
   ],
-  settingsTabs: [],
+  settingsTabs: [
+    { id: "general", label: "General", order: 10, component: lazy(() => import("./general-tab.tsx")) },
+    { id: "agents", label: "Agents", order: 20, component: lazy(() => import("./agents-tab.tsx")) },
+  ],
 } satisfies WebFeature;

@@ -1,0 +1,141 @@
+import { Button, Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import { type AnswerSummary, answerFilterQuery, listAnswers } from "../../../api/answers.ts";
+import { RULE_KEYS } from "../../../core/rules/types.ts";
+import { usePagedApi } from "../../api/hooks.ts";
+import { useSettings } from "../../api/settings.ts";
+import { AnswerDrawer } from "../../ui/answer-drawer.tsx";
+import { ScoreBadge } from "../../ui/badges.tsx";
+import { type Column, DataTable } from "../../ui/data-table.tsx";
+import { formatCount, plural } from "../../ui/format.ts";
+import { stepsIn } from "../../ui/item-drawer.tsx";
+import { RULE_LABELS, SIGNAL_LABELS } from "../../ui/labels.ts";
+import { PlainLink } from "../../ui/link.tsx";
+import { NoConversations } from "../../ui/no-conversations.tsx";
+import { Key, PageHeader } from "../../ui/page-header.tsx";
+import { EmptyState, Loaded } from "../../ui/states.tsx";
+import { Time } from "../../ui/time.tsx";
+import { useGo, useUrlParam, useUrlQuery } from "../../ui/url.ts";
+import { AnswerFilters } from "./answer-filters.tsx";
+
+function troubleOf({ rules, signals }: AnswerSummary): string[] {
+  const failed = RULE_KEYS.filter((key) => (rules[key] ?? 100) < 100);
+  return [
+    ...failed.map((key) =>
+      key === "feedback" ? "Rated not helpful" : `${RULE_LABELS[key]} ${formatCount(rules[key])}`,
+    ),
+    ...new Set(signals.map(({ kind }) => SIGNAL_LABELS[kind])),
+  ];
+}
+
+function TwoLines({ first, second }: { first: ReactNode; second: ReactNode }): ReactNode {
+  return (
+    <>
+      <Text truncate>{first}</Text>
+      <Text truncate size="xs" c="dimmed">
+        {second}
+      </Text>
+    </>
+  );
+}
+
+const COLUMNS: Column<AnswerSummary>[] = [
+  {
+    header: "Score",
+    width: 80,
+    cell: ({ score }) => <ScoreBadge score={score} why="No rule applies to this answer." />,
+  },
+  {
+    header: "Question and answer",
+    cell: ({ question, answer }) => (
+      <TwoLines first={question || <i>No question</i>} second={answer || <i>No text</i>} />
+    ),
+  },
+  {
+    header: "Findings",
+    width: "18%",
+    cell: (answer) => (
+      <Text size="xs" lineClamp={2}>
+        {troubleOf(answer).join(", ")}
+      </Text>
+    ),
+  },
+  { header: "Agent", width: "15%", cell: ({ agent, environment }) => <TwoLines first={agent} second={environment} /> },
+  {
+    header: "Time",
+    width: 140,
+    align: "right",
+    cell: ({ timestamp }) => (
+      <Text size="xs" c="dimmed">
+        <Time value={timestamp} />
+      </Text>
+    ),
+  },
+];
+
+function Conclusion({ answers, more }: { answers: AnswerSummary[]; more: boolean }): ReactNode {
+  const { reviewThreshold } = useSettings();
+  if (answers.length === 0) return "No answers to show.";
+  const low = answers.filter(({ score }) => score !== null && score < reviewThreshold).length;
+  return (
+    <>
+      <Key>{low === 0 ? "None" : formatCount(low)}</Key> of {more && "the newest "}
+      {plural(answers.length, "answer")} scored below the review threshold of {reviewThreshold}. Personal chats are
+      never listed.
+    </>
+  );
+}
+
+export default function AnswersPage(): ReactNode {
+  const [filters, setQuery] = useUrlQuery(answerFilterQuery);
+  const [openId, open] = useUrlParam("answer");
+  const list = usePagedApi(listAnswers, { query: filters });
+  const go = useGo();
+  const clear = Object.keys(filters).length > 0 ? () => go("/answers") : undefined;
+  const { days, from, to, agent, environment, source, metadata } = filters;
+  const shared = { days, from, to, agent, environment, source, metadata };
+  return (
+    <>
+      <PageHeader
+        title="Answers"
+        actions={
+          <Button component={PlainLink} to="/conversations" query={shared} variant="default" size="xs">
+            Conversations
+          </Button>
+        }
+      >
+        {list.data ? <Conclusion answers={list.data} more={list.hasMore} /> : "\u00a0"}
+      </PageHeader>
+      <AnswerFilters onClear={clear} />
+      <Loaded query={list}>
+        {(answers) => {
+          if (answers.length === 0 && !list.hasMore) {
+            return clear ? (
+              <EmptyState title="No answers match" actions={<Button onClick={clear}>Clear the filters</Button>}>
+                Try a longer range or fewer filters.
+              </EmptyState>
+            ) : (
+              <NoConversations />
+            );
+          }
+          return (
+            <DataTable
+              label="Answers"
+              columns={COLUMNS}
+              rows={answers}
+              rowKey={({ id }) => id}
+              onOpen={({ id }) => open(id)}
+              selected={openId}
+              paging={list}
+            />
+          );
+        }}
+      </Loaded>
+      <AnswerDrawer
+        id={openId}
+        onClose={() => open(undefined)}
+        {...stepsIn(list, openId, (answer) => setQuery({ answer }, { replace: true }))}
+      />
+    </>
+  );
+}

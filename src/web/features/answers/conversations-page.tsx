@@ -1,0 +1,89 @@
+import { Button, Checkbox } from "@mantine/core";
+import type { ReactNode } from "react";
+import { type ConversationSummary, listConversations } from "../../../api/conversations.ts";
+import { usePagedApi } from "../../api/hooks.ts";
+import { StatusBadge } from "../../ui/badges.tsx";
+import { type Column, DataTable } from "../../ui/data-table.tsx";
+import { FilterBar, FilterSelect } from "../../ui/filter-bar.tsx";
+import { formatCount, plural } from "../../ui/format.ts";
+import { SOURCE_LABELS } from "../../ui/labels.ts";
+import { AppLink } from "../../ui/link.tsx";
+import { NoConversations } from "../../ui/no-conversations.tsx";
+import { Key, PageHeader } from "../../ui/page-header.tsx";
+import { EmptyState, Loaded } from "../../ui/states.tsx";
+import { Time } from "../../ui/time.tsx";
+import { conversationPath, useGo, useUrlQuery } from "../../ui/url.ts";
+
+const COLUMNS: Column<ConversationSummary>[] = [
+  { header: "Conversation", cell: ({ id }) => <AppLink to={conversationPath(id)}>{id}</AppLink> },
+  { header: "Agent", width: "20%", cell: ({ agent }) => agent },
+  { header: "Source", width: 116, cell: ({ source }) => SOURCE_LABELS[source] },
+  { header: "Answers", width: 76, align: "right", cell: ({ answers }) => formatCount(answers) },
+  {
+    header: "State",
+    width: 130,
+    cell: ({ unanswered, ended }) =>
+      unanswered ? <StatusBadge tone="warning">Unanswered</StatusBadge> : ended && "Ended",
+  },
+  { header: "Started", width: 156, align: "right", cell: ({ startedAt }) => <Time value={startedAt} /> },
+];
+
+export default function ConversationsPage(): ReactNode {
+  const [filters, setQuery] = useUrlQuery(listConversations.query);
+  const list = usePagedApi(listConversations, { query: filters });
+  const go = useGo();
+  const unanswered = list.data?.filter((conversation) => conversation.unanswered).length;
+  const empty =
+    Object.keys(filters).length === 0 ? (
+      <NoConversations />
+    ) : (
+      <EmptyState
+        title="No conversations match"
+        actions={<Button onClick={() => go("/conversations")}>Clear the filters</Button>}
+      >
+        Try a longer range or fewer filters.
+      </EmptyState>
+    );
+  return (
+    <>
+      <PageHeader title="Conversations" parent={{ label: "Answers", to: "/answers" }}>
+        {list.data?.length ? (
+          <>
+            <Key>{unanswered ? formatCount(unanswered) : "None"}</Key> of {list.hasMore && "the newest "}
+            {plural(list.data.length, "conversation")} stopped at a user’s message that nothing follows.
+          </>
+        ) : (
+          "Newest first. Personal chats are never listed."
+        )}
+      </PageHeader>
+      <FilterBar defaultDays={null} hidePersonal>
+        {filters.userId && (
+          <FilterSelect label="User" options={[]} value={filters.userId} onChange={(userId) => setQuery({ userId })} />
+        )}
+        <Checkbox
+          label="Unanswered only"
+          size="xs"
+          mx={6}
+          checked={filters.unanswered ?? false}
+          onChange={(event) => setQuery({ unanswered: event.currentTarget.checked || undefined })}
+        />
+      </FilterBar>
+      <Loaded query={list}>
+        {(rows) =>
+          rows.length === 0 ? (
+            empty
+          ) : (
+            <DataTable
+              label="Conversations"
+              columns={COLUMNS}
+              rows={rows}
+              rowKey={({ id }) => id}
+              onOpen={({ id }) => go(conversationPath(id))}
+              paging={list}
+            />
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

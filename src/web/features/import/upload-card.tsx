@@ -1,0 +1,67 @@
+import { CloseButton, Group, Paper, Stack, Text } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { LIMITS } from "../../../core/limits.ts";
+import { StatusBadge, type Tone } from "../../ui/badges.tsx";
+import { DataTable } from "../../ui/data-table.tsx";
+import { formatCount, formatNumber, plural } from "../../ui/format.ts";
+import type { Upload } from "./use-uploads.ts";
+
+const ROWS_AT_ONCE = 50;
+export const MAX_MIB = LIMITS.ingestBodyBytes / 2 ** 20;
+
+function statusOf({ state, result }: Upload): [Tone, string] {
+  if (state === "ready") return ["pending", "Ready"];
+  if (state === "sending") return ["info", "Importing"];
+  if (state === "too_large") return ["bad", "Too large"];
+  if (!result) return ["bad", "Failed"];
+  if (result.conversations === 0) return ["bad", "Nothing imported"];
+  return result.rejected.length > 0 ? ["warning", "Partly imported"] : ["good", "Imported"];
+}
+
+function formatSize(bytes: number): string {
+  return bytes < 2 ** 20 ? `${formatCount(Math.ceil(bytes / 1024))} KiB` : `${formatNumber(bytes / 2 ** 20)} MiB`;
+}
+
+export function UploadCard({ upload, onRemove }: { upload: Upload; onRemove?: () => void }): ReactNode {
+  const { file, state, result, error } = upload;
+  const [shown, setShown] = useState(ROWS_AT_ONCE);
+  const [tone, status] = statusOf(upload);
+  const rejected = result?.rejected ?? [];
+  return (
+    <Paper withBorder px="md" py="sm" role="group" aria-label={file.name}>
+      <Stack gap="xs">
+        <Group gap="sm" wrap="nowrap">
+          <StatusBadge tone={tone}>{status}</StatusBadge>
+          <Text fw={600} truncate>
+            {file.name}
+          </Text>
+          <Text c="dimmed" flex="1 0 auto">
+            {result
+              ? `${plural(result.conversations, "conversation")}, ${plural(result.answers, "answer")}`
+              : formatSize(file.size)}
+            {rejected.length > 0 && `, ${formatCount(rejected.length)} rejected`}
+          </Text>
+          {onRemove && !result && <CloseButton size="sm" aria-label={`Remove ${file.name}`} onClick={onRemove} />}
+        </Group>
+        {state === "failed" && <Text role="alert">{error}</Text>}
+        {state === "too_large" && (
+          <Text role="alert">This page takes files of up to {MAX_MIB} MiB once inflated. Use the command below.</Text>
+        )}
+        {rejected.length > 0 && (
+          <DataTable
+            bare
+            label={`Records rejected from ${file.name}`}
+            rows={rejected.slice(0, shown).map((record, index) => ({ ...record, index }))}
+            rowKey={({ index }) => String(index)}
+            columns={[
+              { header: "Line", width: 72, cell: ({ line }) => line },
+              { header: "Record", width: "22%", cell: ({ id }) => id },
+              { header: "Why it was rejected", cell: ({ reason }) => reason },
+            ]}
+            paging={{ hasMore: shown < rejected.length, loadingMore: false, loadMore: () => setShown(shown * 2) }}
+          />
+        )}
+      </Stack>
+    </Paper>
+  );
+}

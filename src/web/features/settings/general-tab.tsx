@@ -1,0 +1,68 @@
+import { Button, Fieldset, NumberInput, Paper, Select, Stack, TagsInput } from "@mantine/core";
+import { type FormEvent, type ReactNode, useState } from "react";
+import { getSettings, patchSettings, type Settings } from "../../../api/settings.ts";
+import { LIMITS } from "../../../core/limits.ts";
+import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { Loaded } from "../../ui/states.tsx";
+
+function GeneralForm({ settings }: { settings: Settings }): ReactNode {
+  const editable = useSession().can("manage");
+  const [timeZone, setTimeZone] = useState(settings.timeZone);
+  const [metadataKeys, setMetadataKeys] = useState(settings.metadataKeys);
+  const [threshold, setThreshold] = useState<number | string>(settings.reviewThreshold);
+  const save = useApiMutation(patchSettings, { success: "Settings saved." });
+  const keysFault = patchSettings.body.safeParse({ metadataKeys }).error?.issues[0]?.message;
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    if (!keysFault) save.mutate({ body: { timeZone, metadataKeys, reviewThreshold: Number(threshold) } });
+  };
+  return (
+    <Paper component="form" withBorder p="md" maw={640} onSubmit={submit}>
+      <Fieldset variant="unstyled" disabled={!editable}>
+        <Stack>
+          <Select
+            label="Time zone"
+            description="Defines the project’s days, on dashboards and in ranges."
+            data={[...new Set(["UTC", settings.timeZone, ...Intl.supportedValuesOf("timeZone")])]}
+            value={timeZone}
+            onChange={(zone) => zone && setTimeZone(zone)}
+            searchable
+            allowDeselect={false}
+          />
+          <TagsInput
+            label="Declared metadata keys"
+            description={`Up to ${LIMITS.declaredMetadataKeys} keys of your conversations’ metadata, such as intent, language or tier. Each becomes a filter and a group.`}
+            placeholder="Type a key, then Enter"
+            maxTags={LIMITS.declaredMetadataKeys}
+            splitChars={[",", " "]}
+            value={metadataKeys}
+            onChange={setMetadataKeys}
+            error={keysFault && `A key ${keysFault}.`}
+          />
+          <NumberInput
+            label="Review threshold"
+            description="A score below this, out of 100, is low."
+            min={0}
+            max={100}
+            hideControls
+            required
+            withAsterisk={false}
+            styles={{ wrapper: { width: 100 } }}
+            value={threshold}
+            onChange={setThreshold}
+          />
+          {editable && (
+            <Button type="submit" loading={save.isPending} style={{ alignSelf: "flex-start" }}>
+              Save
+            </Button>
+          )}
+        </Stack>
+      </Fieldset>
+    </Paper>
+  );
+}
+
+export default function GeneralTab(): ReactNode {
+  return <Loaded query={useApi(getSettings)}>{(settings) => <GeneralForm settings={settings} />}</Loaded>;
+}
