@@ -2,12 +2,17 @@ import { z } from "zod";
 import { isTimeZone } from "../core/days.ts";
 import { LIMITS } from "../core/limits.ts";
 import { endpoint } from "./endpoint.ts";
+import { budgetChanges, budgetDefaults, budgetSettings } from "./settings-sections/budget.ts";
+import { pipelinesChanges, pipelinesDefaults, pipelinesSettings } from "./settings-sections/pipelines.ts";
+import { privacyChanges, privacyDefaults, privacySettings } from "./settings-sections/privacy.ts";
+import { promptsChanges, promptsDefaults, promptsSettings } from "./settings-sections/prompts.ts";
+import { reviewsChanges, reviewsDefaults, reviewsSettings } from "./settings-sections/reviews.ts";
 
 const metadataKey = z
   .string()
   .regex(/^[A-Za-z][A-Za-z0-9_.-]{0,62}$/, "must be a letter, then letters, digits, _, . or -");
 
-const settings = z.object({
+const general = z.object({
   timeZone: z.string().max(100).refine(isTimeZone, "must be an IANA time zone, such as Europe/Berlin"),
   metadataKeys: z
     .array(metadataKey)
@@ -15,9 +20,37 @@ const settings = z.object({
     .refine((keys) => new Set(keys.map((key) => key.toLowerCase())).size === keys.length, "must not repeat a key"),
   reviewThreshold: z.number().min(0).max(100),
 });
+
+const settings = z.object({
+  ...general.shape,
+  ...budgetSettings.shape,
+  ...reviewsSettings.shape,
+  ...pipelinesSettings.shape,
+  ...promptsSettings.shape,
+  ...privacySettings.shape,
+});
 export type Settings = z.output<typeof settings>;
 
-export const DEFAULT_SETTINGS: Settings = { timeZone: "UTC", metadataKeys: [], reviewThreshold: 60 };
+const settingsChanges = z.strictObject({
+  ...general.partial().shape,
+  ...budgetChanges.shape,
+  ...reviewsChanges.shape,
+  ...pipelinesChanges.shape,
+  ...promptsChanges.shape,
+  ...privacyChanges.shape,
+});
+export type SettingsChanges = z.output<typeof settingsChanges>;
+
+export const DEFAULT_SETTINGS: Settings = {
+  timeZone: "UTC",
+  metadataKeys: [],
+  reviewThreshold: 60,
+  ...budgetDefaults,
+  ...reviewsDefaults,
+  ...pipelinesDefaults,
+  ...promptsDefaults,
+  ...privacyDefaults,
+};
 
 export const getSettings = endpoint({
   method: "GET",
@@ -32,6 +65,6 @@ export const patchSettings = endpoint({
   path: "/settings",
   summary: "Change the settings that are given",
   access: "manage",
-  body: settings.partial().strict(),
+  body: settingsChanges,
   response: settings,
 });

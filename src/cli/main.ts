@@ -1,13 +1,43 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { register as backup } from "./commands/backup.ts";
+import { register as compare } from "./commands/compare.ts";
+import { register as doctor } from "./commands/doctor.ts";
+import { register as exportData } from "./commands/export.ts";
 import { register as importFiles } from "./commands/import.ts";
+import { register as init } from "./commands/init.ts";
+import { register as migrate } from "./commands/migrate.ts";
+import { register as prompt } from "./commands/prompt.ts";
+import { register as query } from "./commands/query.ts";
+import { register as resetPassword } from "./commands/reset-password.ts";
+import { register as restore } from "./commands/restore.ts";
 import { register as score } from "./commands/score.ts";
 import { register as serve } from "./commands/serve.ts";
+import { register as suite } from "./commands/suite.ts";
+import { register as test } from "./commands/test.ts";
+import { register as worker } from "./commands/worker.ts";
 import { reportFailure } from "./failure.ts";
 
 /** Each command's file exports `register`, and loads its work only when it runs. */
-const COMMANDS: ((program: Command) => void)[] = [serve, score, importFiles];
+const COMMANDS: ((program: Command) => void)[] = [
+  serve,
+  score,
+  importFiles,
+  test,
+  init,
+  suite,
+  prompt,
+  compare,
+  query,
+  exportData,
+  worker,
+  migrate,
+  backup,
+  restore,
+  doctor,
+  resetPassword,
+];
 
 const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
   version: string;

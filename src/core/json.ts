@@ -13,3 +13,13 @@ export function tryParseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** `base` with `changes` laid over it. Nested objects are merged; lists and all else are replaced. */
+export function overlay<T extends object>(base: T, changes: object): T {
+  const merged = { ...base } as Record<string, unknown>;
+  for (const [key, value] of Object.entries(changes)) {
+    const under = merged[key];
+    if (value !== undefined) merged[key] = isRecord(under) && isRecord(value) ? overlay(under, value) : value;
+  }
+  return merged as T;
+}

@@ -5,14 +5,47 @@ import { createSecrets, secretKeyOf } from "../services/secrets.ts";
 import { openStore } from "../store/open.ts";
 import type { Feature } from "./feature.ts";
 import { access } from "./features/access.ts";
+import { alerts } from "./features/alerts.ts";
+import { changes } from "./features/changes.ts";
 import { conversations } from "./features/conversations.ts";
 import { demo } from "./features/demo.ts";
+import { evaluators } from "./features/evaluators.ts";
+import { dataExports } from "./features/exports.ts";
+import { operations } from "./features/operations.ts";
 import { overview } from "./features/overview.ts";
+import { pipelines } from "./features/pipelines.ts";
+import { privacy } from "./features/privacy.ts";
+import { prompts } from "./features/prompts.ts";
+import { providers } from "./features/providers.ts";
+import { query } from "./features/query.ts";
+import { reviews } from "./features/reviews.ts";
 import { settings } from "./features/settings.ts";
+import { suites } from "./features/suites.ts";
+import { traces } from "./features/traces.ts";
 import { work } from "./features/work.ts";
 
 /** Listeners and `start` run in this order. */
-export const FEATURES: readonly Feature[] = [access, settings, conversations, overview, work, demo];
+export const FEATURES: readonly Feature[] = [
+  access,
+  settings,
+  conversations,
+  overview,
+  work,
+  traces,
+  providers,
+  evaluators,
+  reviews,
+  pipelines,
+  changes,
+  suites,
+  prompts,
+  query,
+  alerts,
+  dataExports,
+  privacy,
+  operations,
+  demo,
+];
 
 export async function createApp(config: Config): Promise<App> {
   return {

@@ -1,5 +1,5 @@
 import type { AgentSettings } from "../api/agents.ts";
-import type { Settings } from "../api/settings.ts";
+import type { Settings, SettingsChanges } from "../api/settings.ts";
 import type { Project } from "../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
 import type { Tx } from "../store/store.ts";
@@ -33,7 +33,7 @@ export interface Events {
   /** Conversations changed their day or tags, because the time zone or the declared metadata keys did. */
   relabelled: { conversations: ConversationRow[] };
   /** A listener may refuse the change by throwing. */
-  settingsChanged: { before: Settings; changes: Partial<Settings>; actor: Actor };
+  settingsChanged: { before: Settings; changes: SettingsChanges; actor: Actor };
   /** A listener may refuse the change by throwing. */
   agentChanged: { name: string; changes: Partial<AgentSettings>; actor: Actor };
 }

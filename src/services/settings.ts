@@ -1,4 +1,5 @@
-import type { Settings } from "../api/settings.ts";
+import type { Settings, SettingsChanges } from "../api/settings.ts";
+import { overlay } from "../core/json.ts";
 import { updateSettings } from "../store/projects.ts";
 import { type Actor, type App, writeProject } from "./context.ts";
 import { emit } from "./hooks.ts";
@@ -8,10 +9,10 @@ export function changeSettings(
   app: App,
   projectKey: number,
   actor: Actor,
-  changes: Partial<Settings>,
+  changes: SettingsChanges,
 ): Promise<Settings> {
   return writeProject(app, projectKey, async (tx, before) => {
-    const project = { ...before, settings: { ...before.settings, ...changes } };
+    const project = { ...before, settings: overlay(before.settings, changes) };
     await updateSettings(tx, projectKey, changes);
     await emit(app, tx, project, "settingsChanged", { before: before.settings, changes, actor });
     // These two change no score, only how scores are filed, and a chart would mislead if the past stayed as it was.

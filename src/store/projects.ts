@@ -1,4 +1,5 @@
-import { DEFAULT_SETTINGS, type Settings } from "../api/settings.ts";
+import { DEFAULT_SETTINGS, type Settings, type SettingsChanges } from "../api/settings.ts";
+import { overlay } from "../core/json.ts";
 import type { ProjectRow } from "./schema/projects.ts";
 import type { Reader, Tx } from "./store.ts";
 
@@ -12,7 +13,7 @@ export interface Project {
 }
 
 export function projectOf(row: ProjectRow): Project {
-  const settings: Settings = { ...DEFAULT_SETTINGS, ...(JSON.parse(row.settings) as Partial<Settings>) };
+  const settings = overlay(DEFAULT_SETTINGS, JSON.parse(row.settings) as SettingsChanges);
   return { key: row.key, id: row.id, name: row.name, demo: row.demo === 1, settings, createdAt: row.createdAt };
 }
 
@@ -38,12 +39,12 @@ export async function insertProject(tx: Tx, project: Omit<Project, "key" | "sett
 }
 
 /** Stores only what was changed, so that the other settings follow a later release's defaults. */
-export async function updateSettings({ db }: Tx, projectKey: number, changes: Partial<Settings>): Promise<void> {
+export async function updateSettings({ db }: Tx, projectKey: number, changes: SettingsChanges): Promise<void> {
   const row = await db
     .selectFrom("projects")
     .select("settings")
     .where("key", "=", projectKey)
     .executeTakeFirstOrThrow();
-  const settings = JSON.stringify({ ...(JSON.parse(row.settings) as Partial<Settings>), ...changes });
+  const settings = JSON.stringify(overlay(JSON.parse(row.settings) as SettingsChanges, changes));
   await db.updateTable("projects").set({ settings }).where("key", "=", projectKey).execute();
 }

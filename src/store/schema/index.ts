@@ -1,10 +1,19 @@
 import { type AccessTables, accessMigration } from "./access.ts";
+import { type AlertTables, alertsMigration } from "./alerts.ts";
 import { type ConversationTables, conversationsMigration } from "./conversations.ts";
 import { type EvaluationTables, evaluationsMigration } from "./evaluations.ts";
+import { type EvaluatorTables, evaluatorsMigration } from "./evaluators.ts";
 import { type JobTables, jobsMigration } from "./jobs.ts";
 import type { Migration } from "./migration.ts";
+import { type OperationTables, operationsMigration } from "./operations.ts";
+import { type PipelineTables, pipelinesMigration } from "./pipelines.ts";
 import { type ProjectTables, projectsMigration } from "./projects.ts";
+import { type PromptTables, promptsMigration } from "./prompts.ts";
+import { type ProviderTables, providersMigration } from "./providers.ts";
+import { type ReviewTables, reviewsMigration } from "./reviews.ts";
 import { type RollupTables, rollupsMigration } from "./rollups.ts";
+import { type SuiteTables, suitesMigration } from "./suites.ts";
+import { type TraceTables, tracesMigration } from "./traces.ts";
 
 export interface Tables
   extends ProjectTables,
@@ -12,7 +21,16 @@ export interface Tables
     EvaluationTables,
     RollupTables,
     JobTables,
-    AccessTables {}
+    AccessTables,
+    TraceTables,
+    ProviderTables,
+    EvaluatorTables,
+    ReviewTables,
+    PipelineTables,
+    SuiteTables,
+    PromptTables,
+    AlertTables,
+    OperationTables {}
 
 /** In the order in which they run. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -22,4 +40,13 @@ export const MIGRATIONS: readonly Migration[] = [
   rollupsMigration,
   jobsMigration,
   accessMigration,
+  tracesMigration,
+  providersMigration,
+  evaluatorsMigration,
+  reviewsMigration,
+  pipelinesMigration,
+  suitesMigration,
+  promptsMigration,
+  alertsMigration,
+  operationsMigration,
 ];
