@@ -62,3 +62,12 @@ function conversation(random) {
   };
   return { rest: Buffer.from(`${JSON.stringify(record).slice(1)}\n`), answers };
 }
+
+/** `count` of the same chats, each as a request's body. */
+export function chatBodies(count) {
+  const random = seededRandom(1);
+  const bodies = Array.from({ length: DISTINCT }, () => conversation(random).rest);
+  return Array.from({ length: count }, (_, number) =>
+    Buffer.concat([Buffer.from(`{"id":"chat-${number}",`), bodies[number % DISTINCT]]),
+  );
+}

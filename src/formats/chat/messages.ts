@@ -19,16 +19,6 @@ import { invocationPart, isResultBlock, type Part, readParts, resultText } from 
 import { contentOf, itemTypeOf, roleWordOf, speakerOf, unwrapMessage } from "./roles.ts";
 import { callIdOf, readCall, resultMessage } from "./tools.ts";
 
-/** Reads a list of messages, one message, or `{messages}`, in any chat shape. Throws a UserError that names the field. */
-export function readMessages(value: unknown): Message[] {
-  checkDepth(value);
-  const list = isRecord(value) ? (value.messages ?? [value]) : value;
-  if (!Array.isArray(list)) throw wrongValue("messages", "a list", list);
-  const reader = new MessageReader();
-  reader.addList(list, "messages");
-  return reader.messages;
-}
-
 /** Builds one conversation's messages. One message of the sender's can become several. */
 export class MessageReader {
   readonly messages: Message[] = [];

@@ -3,7 +3,6 @@ import { describe, expect, test } from "vitest";
 import { splitTurns } from "../../core/conversation/turns.ts";
 import { type Conversation, RATINGS, SOURCES, STATUSES } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
-import { readMessages } from "./messages.ts";
 import { readRecord } from "./record.ts";
 import { readUsage } from "./usage.ts";
 import { writeRecord } from "./write.ts";
@@ -221,7 +220,7 @@ test("a tool's rows stay whole", () => {
     { type: "file", path: "a" },
     { type: "text", size: 2 },
   ];
-  expect(readMessages({ role: "tool", content: rows })[0].content).toBe(JSON.stringify(rows));
+  expect(readRecord([{ role: "tool", content: rows }]).messages[0].content).toBe(JSON.stringify(rows));
 });
 
 test("the user's own calls are not the agent's", () => {
@@ -237,10 +236,9 @@ test("a refusal is the answer", () => {
 
 test("each piece of a split message has its own id", () => {
   const result = (id) => ({ type: "tool_result", tool_use_id: id, content: "" });
-  expect(readMessages({ id: "m", role: "user", content: [result("a"), result("b")] }).map(({ id }) => id)).toEqual([
-    "m#1",
-    "m",
-  ]);
+  expect(
+    readRecord([{ id: "m", role: "user", content: [result("a"), result("b")] }]).messages.map(({ id }) => id),
+  ).toEqual(["m#1", "m"]);
 });
 
 test.each([

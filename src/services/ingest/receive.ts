@@ -3,6 +3,7 @@ import { answerId } from "../../core/conversation/answer-id.ts";
 import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { isMessage } from "../../formats/chat/roles.ts";
 import { type ReadOptions, readConversations, readRecord } from "../../formats/read.ts";
 import type { App } from "../context.ts";
 import { ingest, submitUpdates } from "./ingest.ts";
@@ -46,7 +47,8 @@ export async function receiveMessages(
   body: unknown,
   receipt: string | undefined,
 ): Promise<IngestResult & { id: string; answerId: string | null }> {
-  const record = isRecord(body) && !("role" in body) ? { messages: [], ...body } : { messages: [body].flat() };
+  const record =
+    !isMessage(body) && isRecord(body) ? { messages: [], ...(body as object) } : { messages: [body].flat() };
   const { messages, ...fields } = readRecord({ ...record, id });
   const [outcome] = await submitUpdates(app, projectKey, [
     { kind: "append", id: fields.id, fields, messages, receipt },

@@ -1,0 +1,99 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { Agent, request } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import pg from "pg";
+
+export const KEY = "bench-key";
+export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+
+/** With this set to a PostgreSQL server's URL, benchmarks make a database there instead of using SQLite. */
+const POSTGRES = process.env.MARKSHEET_BENCH_DATABASE_URL;
+
+/** An empty place for a store: `{data, databaseUrl, remove}`. */
+export async function newLocation() {
+  const data = mkdtempSync(join(tmpdir(), "marksheet-bench-"));
+  const removeFolder = () => rmSync(data, { recursive: true, force: true });
+  if (!POSTGRES) return { data, remove: async () => removeFolder() };
+  const admin = async (statement) => {
+    const client = new pg.Client(POSTGRES);
+    await client.connect();
+    await client.query(statement).finally(() => client.end());
+  };
+  const url = new URL(POSTGRES);
+  url.pathname = `bench_${process.pid}_${Date.now()}`;
+  await admin(`create database ${url.pathname.slice(1)}`);
+  const remove = () => admin(`drop database ${url.pathname.slice(1)} with (force)`).then(removeFolder);
+  return { data, databaseUrl: url.href, remove };
+}
+
+export function environment({ data, databaseUrl = "" }) {
+  return { MARKSHEET_ADMIN_KEY: KEY, MARKSHEET_DATA: data, MARKSHEET_DATABASE_URL: databaseUrl, MARKSHEET_PORT: "0" };
+}
+
+/** Starts the built server on loopback. `send` gives `{status, text}`, and `api` JSON or an error. */
+export async function startServer(location, env = {}) {
+  const child = spawn(process.execPath, [MAIN, "serve"], {
+    env: { ...process.env, ...environment(location), ...env },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const exited = once(child, "exit");
+  const url = await new Promise((resolve, reject) => {
+    let output = "";
+    child.stdout.on("data", (chunk) => {
+      output += chunk;
+      const match = /listening on (\S+)\n/.exec(output);
+      if (match) resolve(match[1]);
+    });
+    exited.then(() => reject(new Error("The server did not start.")));
+  });
+  const { hostname, port } = new URL(url);
+  const agent = new Agent({ keepAlive: true });
+  const send = (method, path, body, type = "application/json") =>
+    new Promise((resolve, reject) => {
+      const headers = { authorization: `Bearer ${KEY}`, "content-type": type };
+      request({ hostname, port, method, path, agent, headers }, (response) => {
+        let text = "";
+        response.setEncoding("utf8").on("data", (chunk) => {
+          text += chunk;
+        });
+        response.on("end", () => resolve({ status: response.statusCode, text }));
+      })
+        .on("error", reject)
+        .end(body);
+    });
+  return {
+    url,
+    send,
+    async api(method, path, body) {
+      const { status, text } = await send(
+        method,
+        `/api/v1${path}`,
+        Buffer.isBuffer(body) ? body : JSON.stringify(body),
+      );
+      if (status >= 300) throw new Error(`${method} ${path}: ${status} ${text}`);
+      return text && JSON.parse(text);
+    },
+    /** Resident memory in MB, on Linux. */
+    memory: () => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024,
+    async stop() {
+      agent.destroy();
+      child.kill();
+      await exited;
+    },
+  };
+}
+
+/** Runs `task(index)` for each index below `count`, so many at a time, and gives the seconds taken. */
+export async function inParallel(count, atATime, task) {
+  const start = performance.now();
+  let next = 0;
+  const worker = async () => {
+    while (next < count) await task(next++);
+  };
+  await Promise.all(Array.from({ length: atATime }, worker));
+  return (performance.now() - start) / 1000;
+}
