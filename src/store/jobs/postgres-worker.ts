@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, runTaskList, type Task, type WorkerPool } from "graphile-worker";
 import { sql } from "kysely";
@@ -124,8 +125,17 @@ export class PostgresWorker {
         handler.kind,
         (ticket) => this.run(handler, { ...(ticket as TicketPayload), kind: handler.kind }),
       ]);
+    let pastFirstQuery = false;
+    const events = new EventEmitter().once("localQueue:getJobs:complete", () => {
+      pastFirstQuery = true;
+    });
     const logger = new Logger(() => (level) => {
-      if (level === "error") this.noteFault();
+      if (level !== "error") return;
+      this.noteFault();
+      if (pastFirstQuery) return;
+      // A pool whose very first query fails keeps that failure for good, so it must make way for a new one.
+      pastFirstQuery = true;
+      void Promise.allSettled([this.pools.get(lane)?.gracefulShutdown()]);
     });
     // One query takes tickets for the whole lane: few, so that other processes and urgent jobs get their share.
     const localQueue = { size: Math.ceil(LANES[lane] / 4), ttl: 2000 };
@@ -136,6 +146,7 @@ export class PostgresWorker {
         pollInterval: POLL_MS,
         noHandleSignals: true,
         logger,
+        events,
         preset: { worker: { localQueue, completeJobBatchDelay: 20, failJobBatchDelay: 20 } },
       },
       Object.fromEntries(tasks),
