@@ -1,0 +1,14 @@
+import { lazy } from "react";
+import type { WebFeature } from "../../feature.ts";
+
+export default {
+  settingsTabs: [
+    {
+      id: "work",
+      label: "Background work",
+      order: 90,
+      component: lazy(() => import("./work-tab.tsx")),
+      permission: "manage",
+    },
+  ],
+} satisfies WebFeature;

@@ -1,0 +1,56 @@
+import { expect, onTestFinished, test } from "vitest";
+import { openStore } from "../src/store/open.ts";
+import { projectById } from "../src/store/projects.ts";
+import { otherProject, signedInUser } from "./support/access.ts";
+import { expectAccessible, openPage } from "./support/browser.ts";
+import { chromium } from "./support/needs.ts";
+import { startServer } from "./support/server.ts";
+
+const ERROR = "The <b>receiver</b> refused it.";
+
+/** Its three failed jobs are of a kind that the server leaves alone, so they stay pending once retried. */
+async function serverWithFailedJobs() {
+  const first = await startServer();
+  await first.stop();
+  const store = await openStore(first.location);
+  const { key: projectKey } = await projectById(store, "default");
+  await store.write(projectKey, (tx) =>
+    tx.enqueue(["a", "b", "c"].map((key) => ({ projectKey, kind: "example", key }))),
+  );
+  await store.jobs.start([{ kind: "example", lane: "outbound", run: async () => ({ failed: ERROR }) }], console.error);
+  await expect.poll(async () => (await store.jobs.counts(projectKey)).failed).toBe(3);
+  await store.jobs.stop();
+  await store.close();
+  const server = await startServer({ location: first.location });
+  onTestFinished(() => server.stop());
+  return server;
+}
+
+test("failed jobs are counted, listed and retried within their project", async () => {
+  const server = await serverWithFailedJobs();
+  const other = await otherProject(server);
+  expect(await other.get("/work/failed")).toEqual({ items: [], nextCursor: null });
+  expect(await other.post("/work/retry")).toEqual({ retried: 0 });
+  expect(await server.get("/work")).toEqual({ pending: 0, scheduled: 0, failed: 3, oldestSeconds: null });
+
+  const first = await server.get("/work/failed?limit=2");
+  const rest = await server.get(`/work/failed?limit=2&cursor=${first.nextCursor}`);
+  expect([...first.items, ...rest.items].map(({ key }) => key).sort()).toEqual(["a", "b", "c"]);
+  expect(rest).toMatchObject({
+    items: [{ kind: "example", error: ERROR, failedAt: expect.stringMatching(/Z$/) }],
+    nextCursor: null,
+  });
+
+  expect(await server.post("/work/retry")).toEqual({ retried: 3 });
+  expect(await server.get("/work")).toEqual({ pending: 3, scheduled: 0, failed: 0, oldestSeconds: expect.any(Number) });
+});
+
+test.skipIf(!chromium)("the settings page shows failed jobs and retries them", async () => {
+  const server = await serverWithFailedJobs();
+  const page = await openPage(server, await signedInUser(server), "/settings/work");
+  await page.getByText("3 jobs have failed").waitFor();
+  await expect.poll(() => page.getByRole("cell", { name: ERROR }).count()).toBe(3);
+  await expectAccessible(page);
+  await page.getByRole("button", { name: "Retry all" }).click();
+  await page.getByText("3 jobs are under way").waitFor();
+});
