@@ -44,7 +44,7 @@ export const FEATURES: readonly Feature[] = [
   dataExports,
   privacy,
   operations,
-  demo,
+  demo(() => FEATURES),
 ];
 
 export async function createApp(config: Config): Promise<App> {

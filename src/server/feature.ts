@@ -3,6 +3,7 @@ import type { Hono } from "hono";
 import type { App } from "../services/context.ts";
 import type { Listeners } from "../services/hooks.ts";
 import type { Job, JobOutcome, Lane } from "../store/jobs/types.ts";
+import type { Project } from "../store/projects.ts";
 import type { Route } from "./route.ts";
 
 export type Router = Hono<{ Bindings: HttpBindings }>;
@@ -22,6 +23,8 @@ export interface Feature {
   listeners?: Listeners;
   jobs?: readonly { kind: string; lane: Lane; run(app: App, job: Job): Promise<JobOutcome | undefined> }[];
   periodic?: readonly PeriodicTask[];
+  /** Adds to the project Demo once its traffic is stored, in the features' order. Runs again if it was cut short. */
+  fillDemo?(app: App, project: Project): Promise<void>;
   /** Runs once the server listens, before it says that it does. */
   start?(app: App): Promise<void>;
   /** Runs after the last request and job, before the store closes. */
