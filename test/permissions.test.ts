@@ -74,8 +74,11 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
         const prefixes = Object.keys(seeded).filter((prefix) => `${path}/`.startsWith(`${prefix}/`));
         return seeded[prefixes.sort().at(-1)];
       };
-      const read = async (client, row) => JSON.stringify((await client.request("GET", urlOf(row, paramsFor(row.path)))).body);
-      const lists = rows.filter(({ method, path, allow }) => method === "GET" && !path.includes("{") && !(allow in GROUPS));
+      const read = async (client, row) =>
+        JSON.stringify((await client.request("GET", urlOf(row, paramsFor(row.path)))).body);
+      const lists = rows.filter(
+        ({ method, path, allow }) => method === "GET" && !path.includes("{") && !(allow in GROUPS),
+      );
       const onThings = rows.filter(({ path }) => paramsFor(path));
       const gets = onThings.filter(({ method }) => method === "GET");
       const readAll = (client, some) => Promise.all(some.map((row) => read(client, row)));
