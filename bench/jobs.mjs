@@ -1,0 +1,69 @@
+// The embedded job queue with a million jobs waiting: how fast it drains beside other writes, and how fast it counts.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { openStore } from "../dist/store/open.js";
+import { median, quick, report } from "./lib/report.mjs";
+
+const WAITING = quick ? 20_000 : 1_000_000;
+const DRAINED = quick ? 2000 : 20_000;
+const PER_WRITE = 500;
+
+const data = mkdtempSync(join(tmpdir(), "marksheet-bench-"));
+const store = await openStore({ data });
+
+async function enqueue(count, name, fields) {
+  for (let first = 0; first < count; first += PER_WRITE) {
+    const job = (_, index) => ({ projectKey: 1, kind: "task", key: `${name}-${first + index}`, ...fields });
+    await store.write(1, (tx) => tx.enqueue(Array.from({ length: PER_WRITE }, job)));
+  }
+}
+
+async function seconds(work) {
+  const started = performance.now();
+  await work();
+  return (performance.now() - started) / 1000;
+}
+
+/** Sixteen senders that write 8 KB rows as fast as they can, until the function that this gives is called. */
+function keepWriting() {
+  let written = 0;
+  let writing = true;
+  const row = () => ({ name: `row-${written++}`, value: "x".repeat(8000) });
+  const senders = Array.from({ length: 16 }, async () => {
+    while (writing) await store.write(1, (tx) => tx.insertMany("installation", Array.from({ length: 10 }, row)));
+  });
+  return async () => {
+    writing = false;
+    await Promise.all(senders);
+    return written;
+  };
+}
+
+try {
+  await enqueue(WAITING, "later", { runAt: Date.now() + 86_400_000, priority: -1 });
+  await enqueue(DRAINED, "due");
+  const note = `${WAITING.toLocaleString("en-US")} waiting`;
+  const counting = [];
+  for (let round = 0; round < 5; round++) counting.push(await seconds(() => store.jobs.counts(1)));
+  report("counting jobs", median(counting) * 1000, { unit: "ms", note });
+
+  const stopWriting = keepWriting();
+  const draining = await seconds(async () => {
+    let left = DRAINED;
+    await new Promise((drained, fail) => {
+      const run = async () => void (--left === 0 && drained());
+      store.jobs.start([{ kind: "task", lane: "judge", run }], fail);
+    });
+    await store.jobs.stop();
+  });
+  const rowsPerSecond = Math.round((await stopWriting()) / draining);
+  report("draining empty jobs", DRAINED / draining, {
+    unit: "/s",
+    atLeast: 1000,
+    note: `${note}, beside ${rowsPerSecond} rows/s`,
+  });
+} finally {
+  await store.close();
+  rmSync(data, { recursive: true, force: true });
+}
