@@ -110,14 +110,17 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
     test.for(rows)("$route is for $allow", async ({ method, path, allow }) => {
       const allowed = GROUPS[allow] ?? allow.split(" ");
       expect(EVERYONE).toEqual(expect.arrayContaining(allowed));
+      // With a broken body and no such thing, a call that is let in changes nothing.
+      const call = [method, urlOf({ path }, {}), method === "GET" ? undefined : "{"];
       const outcomes = {};
       const expected = {};
-      for (const name of EVERYONE) {
-        // With a broken body and no such thing, a call that is let in changes nothing.
-        const { status } = await callers[name].request(method, urlOf({ path }, {}), method === "GET" ? undefined : "{");
-        outcomes[name] = status === 401 || status === 403 || status >= 500 ? status : "let in";
-        expected[name] = allowed.includes(name) ? "let in" : name === "nobody" ? 401 : 403;
-      }
+      await Promise.all(
+        EVERYONE.map(async (name) => {
+          const { status } = await callers[name].request(...call);
+          outcomes[name] = status === 401 || status === 403 || status >= 500 ? status : "let in";
+          expected[name] = allowed.includes(name) ? "let in" : name === "nobody" ? 401 : 403;
+        }),
+      );
       expect(outcomes).toEqual(expected);
     });
   });

@@ -5,6 +5,7 @@ import type { Identity } from "../../services/access/single-sign-on.ts";
 import type { Config } from "../../services/config.ts";
 
 const TIMEOUT_SECONDS = 10;
+const REDISCOVER_MS = 10_000;
 
 type Provider = NonNullable<Config["oidc"]>;
 
@@ -13,6 +14,18 @@ export interface Checks {
   state: string;
   nonce: string;
   verifier: string;
+}
+
+const discoveries = new WeakMap<Provider, { until: number; configuration: Promise<oidc.Configuration> }>();
+
+/** Anyone can begin a sign-in, and a flood of them must not reach the provider. */
+function configurationOf(provider: Provider): Promise<oidc.Configuration> {
+  let discovery = discoveries.get(provider);
+  if (!discovery || discovery.until <= performance.now()) {
+    discovery = { until: performance.now() + REDISCOVER_MS, configuration: discover(provider) };
+    discoveries.set(provider, discovery);
+  }
+  return discovery.configuration;
 }
 
 function discover({ issuer, clientId, clientSecret }: Provider): Promise<oidc.Configuration> {
@@ -30,7 +43,7 @@ function discover({ issuer, clientId, clientSecret }: Provider): Promise<oidc.Co
 
 export async function beginSignIn(provider: Provider, redirectUri: string): Promise<{ url: string; checks: Checks }> {
   const checks = { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier() };
-  const url = oidc.buildAuthorizationUrl(await discover(provider), {
+  const url = oidc.buildAuthorizationUrl(await configurationOf(provider), {
     redirect_uri: redirectUri,
     scope: "openid email profile",
     state: checks.state,
@@ -43,7 +56,7 @@ export async function beginSignIn(provider: Provider, redirectUri: string): Prom
 
 /** Undefined where the provider vouches for no e-mail address. */
 export async function finishSignIn(provider: Provider, callback: URL, checks: Checks): Promise<Identity | undefined> {
-  const configuration = await discover(provider);
+  const configuration = await configurationOf(provider);
   const tokens = await oidc.authorizationCodeGrant(configuration, callback, {
     expectedState: checks.state,
     expectedNonce: checks.nonce,

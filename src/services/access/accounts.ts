@@ -39,14 +39,13 @@ export async function closeSession(app: App, token: string): Promise<void> {
   await app.store.write(NO_PROJECT, (tx) => deleteTokens(tx, { hash: hashToken(token) }));
 }
 
-/** Runs `work` if the password is the account's, and gives undefined if not. */
+/** Runs `work` if the password is the account's, and gives undefined if not. `attempt` has been counted. */
 async function withPassword(
   app: App,
   attempt: Attempt,
   password: string,
   work: (tx: Tx, user: UserRow) => Promise<Session>,
 ): Promise<Session | undefined> {
-  await countAttempt(app, attempt);
   const checked = (await userByEmail(app.store, attempt.account))?.passwordHash;
   if (!(await passwordMatches(password, checked))) return undefined;
   return app.store.write(NO_PROJECT, async (tx) => {
@@ -59,6 +58,7 @@ async function withPassword(
 }
 
 export async function signIn(app: App, attempt: Attempt, password: string): Promise<Session> {
+  await countAttempt(app, attempt);
   const session = await withPassword(app, attempt, password, (tx, user) => openSession(app, tx, user));
   if (!session) throw new UserError("unauthorized", "The e-mail address or the password is wrong.");
   return session;
@@ -66,6 +66,7 @@ export async function signIn(app: App, attempt: Attempt, password: string): Prom
 
 /** Ends all the user's sessions, and opens a new one. */
 export async function changePassword(app: App, attempt: Attempt, current: string, next: string): Promise<Session> {
+  await countAttempt(app, attempt);
   const passwordHash = await hashPassword(next);
   const session = await withPassword(app, attempt, current, async (tx, user) => {
     await deleteTokens(tx, { userId: user.id });

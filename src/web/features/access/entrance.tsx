@@ -65,6 +65,7 @@ export function EmailField({ fixed }: { fixed?: string }): ReactNode {
       autoCapitalize="none"
       defaultValue={fixed}
       readOnly={fixed !== undefined}
+      variant={fixed === undefined ? "default" : "filled"}
       autoFocus={fixed === undefined}
       required
       withAsterisk={false}

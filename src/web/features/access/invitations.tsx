@@ -18,14 +18,19 @@ export function useHandledRoles(): Role[] {
   return ROLES.filter((role) => role !== "owner" || can("own"));
 }
 
+/** Without MARKSHEET_PUBLIC_URL the server may know itself only by a loopback address, of no use to anyone else. */
+function shareable(link: string): string {
+  const { hostname, pathname, hash } = new URL(link);
+  return ["localhost", "127.0.0.1", "[::1]"].includes(hostname) ? window.location.origin + pathname + hash : link;
+}
+
 export function InviteForm({ show }: { show: (secret: Secret) => void }): ReactNode {
   const roles = useHandledRoles();
   const create = useApiMutation(invite, {
     quiet: true,
     onSuccess: ({ link, email }) =>
       show({
-        // The server may know itself only by a loopback address, which is of no use to anyone else.
-        value: window.location.origin + link.slice(link.lastIndexOf("/")),
+        value: shareable(link),
         advice: `Send this link to ${email} yourself. It works once, within 7 days, and is not shown again.`,
       }),
   });

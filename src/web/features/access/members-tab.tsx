@@ -60,6 +60,7 @@ export default function MembersTab(): ReactNode {
     },
     {
       header: "E-mail address",
+      width: "28%",
       cell: ({ email }) => (
         <Text truncate title={email}>
           {email}

@@ -14,7 +14,7 @@ export default function ProjectSwitcher(): ReactNode {
   const shown = project?.name ?? "Choose one";
   return (
     <>
-      <Menu position="bottom-start" width={260} withInitialFocusPlaceholder={false}>
+      <Menu shadow="md" position="bottom-start" width={260} withInitialFocusPlaceholder={false}>
         <Menu.Target>
           <SidebarButton aria-label={`Project: ${shown}`}>{shown}</SidebarButton>
         </Menu.Target>

@@ -28,7 +28,7 @@ export default function UserMenu(): ReactNode {
   const close = (): void => setDialog(undefined);
   return (
     <>
-      <Menu position="top-start" width={220} withInitialFocusPlaceholder={false}>
+      <Menu shadow="md" position="top-start" width={220} withInitialFocusPlaceholder={false}>
         <Menu.Target>
           <SidebarButton
             aria-label={`Account: ${user.name}`}
