@@ -1,0 +1,113 @@
+import type { Answer, AnswerFilterQuery, AnswerSummary } from "../api/answers.ts";
+import type { FilterQuery, Page, PageQuery } from "../api/common.ts";
+import type { ConversationView } from "../api/conversations.ts";
+import type { Overview } from "../api/overview.ts";
+import type { Rating } from "../core/conversation/types.ts";
+import { Connection } from "./connection.ts";
+import { Outbox } from "./outbox.ts";
+import { conversationParcel, ratingParcel, turnParcel } from "./parcels.ts";
+import { type Report, reporter } from "./report.ts";
+import type { ConversationInput, Counts, MarksheetOptions, TurnInput } from "./types.ts";
+
+const DEFAULT_URL = "http://127.0.0.1:7318";
+const DEFAULT_BUFFER_BYTES = 32 * 1024 * 1024;
+const DEFAULT_TIMEOUT_MS = 10_000;
+const READ_PAUSES_MS = [200, 1000];
+
+/** A client of one project. No method throws or rejects: faults go to `onError`. */
+export class Marksheet {
+  readonly #connection: Connection;
+  readonly #outbox: Outbox;
+  readonly #report: Report;
+  readonly #defaults: Pick<MarksheetOptions, "agent" | "environment">;
+
+  constructor(options?: MarksheetOptions) {
+    const { url, key, agent, environment, onError, maxBufferBytes, timeoutMs } = options ?? {};
+    const variables = globalThis.process?.env ?? {};
+    this.#connection = new Connection(
+      String(url || variables.MARKSHEET_URL || DEFAULT_URL),
+      String(key || variables.MARKSHEET_KEY || ""),
+      timeoutMs ?? DEFAULT_TIMEOUT_MS,
+    );
+    this.#report = reporter(onError);
+    this.#outbox = new Outbox(this.#connection, this.#report, maxBufferBytes ?? DEFAULT_BUFFER_BYTES);
+    this.#defaults = { agent, environment };
+  }
+
+  /** Records a whole conversation in the background, and gives its id. */
+  recordConversation(conversation: ConversationInput): string {
+    const id = idOf(conversation);
+    this.#outbox.add(() => conversationParcel(id, conversation, this.#defaults));
+    return id;
+  }
+
+  /** Adds a turn to a conversation in the background, and gives the id by which its answer is rated and read. */
+  recordTurn(turn: TurnInput): string {
+    const id = idOf(turn);
+    this.#outbox.add(() => turnParcel(id, turn, this.#defaults));
+    return id;
+  }
+
+  /** Rates an answer in the background. A conversation's id means its last answer, and `null` takes a rating back. */
+  rate(answerId: string, rating: Rating | null, details?: { userId?: string | number; comment?: string }): void {
+    this.#outbox.add(() => ratingParcel(answerId, rating, details));
+  }
+
+  /** Waits until all that was recorded so far is stored or refused, for at most `timeoutMs` (10 seconds). */
+  async flush(options?: { timeoutMs?: number }): Promise<Counts> {
+    await this.#outbox.flush(options?.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    return this.counts;
+  }
+
+  get counts(): Counts {
+    return this.#outbox.counts;
+  }
+
+  /** An answer with its scores, by its id or its message's id. Like every read, it gives null on a fault. */
+  getAnswer(id: string): Promise<Answer | null> {
+    return this.#read("/answers", { id });
+  }
+
+  /** A conversation with its scored turns. */
+  getConversation(id: string): Promise<ConversationView | null> {
+    return this.#read("/conversations", { id });
+  }
+
+  /** A page of answers with their scores, newest first. */
+  listAnswers(query?: AnswerFilterQuery & Partial<PageQuery>): Promise<Page<AnswerSummary> | null> {
+    return this.#read("/answers", { query });
+  }
+
+  /** Scores and totals over a range of days, by default 30. */
+  getOverview(query?: FilterQuery): Promise<Overview | null> {
+    return this.#read("/overview", { query });
+  }
+
+  async #read<T>(route: string, target: { id: string } | { query?: object }): Promise<T | null> {
+    try {
+      const call =
+        "id" in target
+          ? { path: `${route}/${encodeURIComponent(target.id)}` }
+          : { path: route, query: target.query ?? undefined };
+      for (let tries = 0; ; tries++) {
+        const reply = await this.#connection.call<T>({ method: "GET", ...call });
+        if (!reply.error) return reply.value;
+        const pause = READ_PAUSES_MS[tries];
+        if (!reply.passing || pause === undefined) throw reply.error;
+        await new Promise((resolve) => setTimeout(resolve, pause));
+      }
+    } catch (error) {
+      this.#report(error);
+      return null;
+    }
+  }
+}
+
+/** The caller's id, or a new one. */
+function idOf(record: { id?: string } | undefined): string {
+  try {
+    return String(record?.id ?? "").trim() || crypto.randomUUID();
+  } catch {
+    return crypto.randomUUID();
+  }
+}

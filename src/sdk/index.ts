@@ -1,0 +1,12 @@
+export { Marksheet } from "./client.ts";
+export { MarksheetError } from "./error.ts";
+export { scoreConversation } from "./score.ts";
+export type {
+  ConversationInput,
+  ConversationScore,
+  Counts,
+  MarksheetOptions,
+  ScoreOptions,
+  ToolCallInput,
+  TurnInput,
+} from "./types.ts";

@@ -1,0 +1,122 @@
+import type {
+  Citation,
+  GuardrailEvent,
+  PromptUse,
+  RetrievedDocument,
+  Skill,
+  Source,
+  Status,
+} from "../core/conversation/types.ts";
+import type { Findings, RuleScores, RuleSettings, Signal } from "../core/rules/types.ts";
+import type { MarksheetError } from "./error.ts";
+
+export interface MarksheetOptions {
+  /** By default `MARKSHEET_URL`, or else `http://127.0.0.1:7318`. */
+  url?: string;
+  /** By default `MARKSHEET_KEY`. */
+  key?: string;
+  /** For whatever is recorded without one. */
+  agent?: string;
+  environment?: string;
+  /** Told of every fault. By default, each kind is printed at most once a minute. */
+  onError?: (error: MarksheetError) => void;
+  /** What may wait to be sent, 32 MiB by default. While it is full, new records are dropped. */
+  maxBufferBytes?: number;
+  /** For one request, 10 seconds by default. */
+  timeoutMs?: number;
+}
+
+/** A date, ISO 8601 text or an epoch number. */
+type Time = Date | string | number;
+
+interface AboutConversation {
+  agent?: string;
+  environment?: string;
+  channel?: string;
+  source?: Source;
+  userId?: string | number;
+  teamId?: string | number;
+  automationId?: string | number;
+  incidentId?: string | number;
+  /** The original chat or incident. */
+  url?: string;
+  /** An RCA's incident. */
+  facts?: unknown;
+  metadata?: Record<string, unknown>;
+  ended?: boolean;
+}
+
+export interface ConversationInput extends AboutConversation {
+  /** Recording an id again adds to that conversation. */
+  id?: string;
+  startedAt?: Time;
+  /** In any chat shape that Marksheet reads, such as OpenAI's, Anthropic's or the AI SDK's. */
+  messages: readonly object[];
+}
+
+export interface ToolCallInput {
+  /** For citations to refer to. */
+  id?: string;
+  name: string;
+  arguments?: unknown;
+  result?: unknown;
+  /** What the tool threw, or its message. */
+  error?: unknown;
+}
+
+export interface TurnInput extends AboutConversation {
+  conversationId: string;
+  /** Your own id for the answer. */
+  id?: string;
+  /** The system prompt. A conversation keeps the first that it is given. */
+  system?: string;
+  /** Left out for a run that no user started. */
+  question?: string;
+  answer: string;
+  toolCalls?: readonly ToolCallInput[];
+  /** When the answer was given, by default now. */
+  timestamp?: Time;
+  model?: string;
+  provider?: string;
+  usage?: { inputTokens?: number; outputTokens?: number; cachedInputTokens?: number };
+  latencyMs?: number;
+  status?: Status;
+  kind?: "query";
+  prompt?: Omit<PromptUse, "version"> & { version?: string | number };
+  skill?: Skill;
+  citations?: readonly (Citation | string)[];
+  documents?: readonly (RetrievedDocument | string)[];
+  guardrails?: readonly GuardrailEvent[];
+  handoffTo?: string;
+}
+
+/** What became of the conversations, turns and ratings that a client was given. */
+export interface Counts {
+  /** Stored by the server. */
+  sent: number;
+  /** Waiting, or on their way. */
+  pending: number;
+  /** Refused as they were, so that trying again would not help. */
+  failed: number;
+  /** Given up because the buffer was full or the process ended. */
+  dropped: number;
+}
+
+export type ScoreOptions = Partial<RuleSettings>;
+
+export interface ConversationScore {
+  id: string;
+  /** The mean of the answers' scores, 0–100. Null where no answer has one. */
+  score: number | null;
+  answers: {
+    id: string;
+    question: string;
+    answer: string;
+    /** The mean of the rules that apply, 0–100. */
+    score: number | null;
+    rules: { score: number | null } & RuleScores;
+    /** What each rule found, or why it does not apply. */
+    findings: Findings;
+    signals: Signal[];
+  }[];
+}
