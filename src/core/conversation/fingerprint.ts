@@ -23,16 +23,12 @@ export interface Fingerprint {
   rating?: Rating;
 }
 
-function checksum({ content, ...rest }: Message): number {
+export function checksumOf({ content, ...rest }: Message): number {
   return crc32(content, crc32(JSON.stringify(rest)));
 }
 
-export function questionChecksum(question: string): number {
-  return crc32(question);
-}
-
 export function fingerprintOf(turn: Turn): Fingerprint {
-  const question = questionChecksum(turn.question);
+  const question = crc32(turn.question);
   let text = crc32(turn.answer, crc32("\0", question));
   for (const call of turn.toolCalls) {
     text = crc32(call.result ?? "", crc32(JSON.stringify([call.name, call.arguments, call.status]), text));
@@ -42,7 +38,7 @@ export function fingerprintOf(turn: Turn): Fingerprint {
   return {
     ids,
     firstId: turn.messages[0]?.id,
-    messages: turn.messages.map(checksum),
+    messages: turn.messages.map(checksumOf),
     question,
     text,
     asked: turn.messages.some(isUserSpeech),

@@ -12,7 +12,11 @@ const pair = (question, answer, more) => [
 /** What the store would hold afterwards, with each turn numbered on first sight. */
 function commit({ opening, turns, trailing }) {
   let last = Math.max(0, ...turns.map((each) => each.stored?.number ?? 0));
-  return { opening, trailing, turns: turns.map(({ turn, fingerprint, stored }) => ({ turn, fingerprint, number: stored?.number ?? ++last })) };
+  return {
+    opening,
+    trailing,
+    turns: turns.map(({ turn, fingerprint, stored }) => ({ turn, fingerprint, number: stored?.number ?? ++last })),
+  };
 }
 const send = (stored, messages) => commit(mergeRecord(stored, splitTurns(messages)));
 const numbered = (stored) => stored.turns.map(({ number, turn }) => `${number}:${turn.answer}`).join(" ");
@@ -47,10 +51,15 @@ const message = fc.oneof(
 const conversation = fc.array(message, { minLength: 1, maxLength: 12 });
 
 test("the beginnings of a conversation, sent in any order, end as the longest", () => {
-  const property = fc.property(conversation, fc.array(fc.nat(12), { maxLength: 5 }), fc.nat(5), (messages, lengths, place) => {
-    const copies = lengths.toSpliced(place, 0, messages.length).map((length) => messages.slice(0, length));
-    expect(messagesOf(copies.reduce(send, NOTHING))).toEqual(messages);
-  });
+  const property = fc.property(
+    conversation,
+    fc.array(fc.nat(12), { maxLength: 5 }),
+    fc.nat(5),
+    (messages, lengths, place) => {
+      const copies = lengths.toSpliced(place, 0, messages.length).map((length) => messages.slice(0, length));
+      expect(messagesOf(copies.reduce(send, NOTHING))).toEqual(messages);
+    },
+  );
   fc.assert(property, { seed: 3, numRuns: 1000 });
 });
 

@@ -1,6 +1,6 @@
 import { alignTurns } from "./align.ts";
-import { type Fingerprint, fingerprintOf, questionChecksum, startsWith } from "./fingerprint.ts";
-import { readTurn, splitTurns } from "./turns.ts";
+import { checksumOf, type Fingerprint, fingerprintOf, startsWith } from "./fingerprint.ts";
+import { isUserSpeech, readTurn, splitTurns } from "./turns.ts";
 import type { Message, Transcript, Turn } from "./types.ts";
 
 const REMEMBERED_VERSIONS = 10;
@@ -46,8 +46,8 @@ function replaced<T extends KnownTurn>(stored: T, turn: Turn, fingerprint = fing
   return { turn, fingerprint: { ...fingerprint, replaced: versions }, stored, changed: true };
 }
 
-const hasUser = (turns: readonly KnownTurn[], trailing: readonly Message[]): boolean =>
-  trailing.length > 0 || turns.some(({ fingerprint }) => fingerprint.asked);
+const hasUser = (opening: readonly Message[], turns: readonly KnownTurn[], trailing: readonly Message[]): boolean =>
+  trailing.length > 0 || turns.some(({ fingerprint }) => fingerprint.asked) || opening.some(isUserSpeech);
 
 export function unchanged<T extends KnownTurn>(stored: StoredTranscript<T>): Merged<T> {
   return { opening: stored.opening, turns: stored.turns.map((turn) => kept(turn)), trailing: stored.trailing };
@@ -56,7 +56,8 @@ export function unchanged<T extends KnownTurn>(stored: StoredTranscript<T>): Mer
 /** Merges a whole conversation that was sent again: it may add and change turns, and never removes one. */
 export function mergeRecord<T extends KnownTurn>(stored: StoredTranscript<T>, sent: Transcript): Merged<T> {
   const sentTurns = sent.turns.map(added);
-  const [storedHasUser, sentHasUser] = [hasUser(stored.turns, stored.trailing), hasUser(sentTurns, sent.trailing)];
+  const storedHasUser = hasUser(stored.opening, stored.turns, stored.trailing);
+  const sentHasUser = hasUser(sent.opening, sentTurns, sent.trailing);
   const greeting = stored.opening.some((message) => message.role === "assistant");
   if (storedHasUser && !sentHasUser && greeting) return unchanged(stored);
   if (
@@ -82,7 +83,11 @@ function merge<T extends KnownTurn>(
   byIdOnly: boolean,
 ): Merged<T> {
   if (stored.turns.length === 0 && sentTurns.length > 0) {
-    return { opening: longer(sent.opening, stored.opening), turns: sentTurns, trailing: sent.trailing };
+    // What staff said before any turn may now be part of the first.
+    const opening = stored.opening.some(({ author }) => author === "human")
+      ? sent.opening
+      : longer(sent.opening, stored.opening);
+    return { opening, turns: sentTurns, trailing: sent.trailing };
   }
   const prints = (turns: readonly KnownTurn[]): Fingerprint[] => turns.map((turn) => turn.fingerprint);
   const pairings = alignTurns(prints(stored.turns), prints(sentTurns), byIdOnly);
@@ -94,16 +99,34 @@ function merge<T extends KnownTurn>(
     const [before, now] = [old.fingerprint, fresh.fingerprint];
     // The sent turn is the better copy of the two: a personal chat's stored one has no text.
     if (startsWith(before, now) && startsWith(now, before)) return kept(old, fresh.turn);
-    const stale = startsWith(before, now) || (!reachesEnd && before.replaced?.includes(now.text));
+    const cutShort =
+      fresh === sentTurns.at(-1) &&
+      (startsWith(before, now) || (!reachesEnd && now.text === before.text && startsWith(now, before)));
+    const stale = cutShort || (!reachesEnd && before.replaced?.includes(now.text));
     return stale && !byIdOnly ? kept(old) : replaced(old, fresh.turn, now);
   });
 
-  const last = turns.at(-1);
-  const movedOn = last?.changed && last.fingerprint.messages.length > (last.stored?.fingerprint.messages.length ?? 0);
-  const waiting = questionChecksum(readTurn(sent.trailing).question);
-  const isLatest = reachesEnd || !turns.some(({ fingerprint }) => fingerprint.question === waiting);
-  const trailing = movedOn ? sent.trailing : isLatest ? longer(sent.trailing, stored.trailing) : stored.trailing;
-  return { opening: longer(sent.opening, stored.opening), turns, trailing };
+  const opening = sentTurns.length === 0 && turns.length > 0 ? stored.opening : longer(sent.opening, stored.opening);
+  return { opening, turns, trailing: latestTrailing(stored, sent, turns.at(-1)) };
+}
+
+/** The sent copy's last user message counts only if that copy reaches as far as the stored one. */
+function latestTrailing<T extends KnownTurn>(
+  stored: StoredTranscript<T>,
+  sent: Transcript,
+  last?: MergedTurn<T>,
+): Message[] {
+  const grown = last
+    ? last.fingerprint.messages.length - (last.stored?.fingerprint.messages.length ?? 0)
+    : sent.opening.length - stored.opening.length;
+  if (grown > 0) return sent.trailing;
+  const [question] = sent.trailing;
+  if (!question) return stored.trailing;
+  const isNew = (): boolean =>
+    !stored.opening.some(isUserSpeech) &&
+    !stored.turns.some((turn) => turn.fingerprint.messages.includes(checksumOf(question)));
+  const reachesAsFar = !last ? grown === 0 : sent.turns.length === 0 ? isNew() : last.turn === sent.turns.at(-1);
+  return reachesAsFar ? longer(sent.trailing, stored.trailing) : stored.trailing;
 }
 
 function longer(sent: Message[], stored: Message[]): Message[] {
@@ -124,7 +147,7 @@ export function mergeAppended<T extends KnownTurn>(
   const opening = turns.length === 0 ? tail.opening : stored.opening;
   if (!last?.stored) return { opening, turns: fresh, trailing: tail.trailing };
 
-  if (!last.fingerprint.asked && hasUser(fresh, tail.trailing)) {
+  if (!last.fingerprint.asked && hasUser(tail.opening, fresh, tail.trailing)) {
     if (turns.length === 0) return { opening, turns: fresh, trailing: tail.trailing, retracted: last.stored };
     return { opening, turns: [...turns, last, ...fresh], trailing: tail.trailing };
   }
