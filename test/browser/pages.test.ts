@@ -44,7 +44,7 @@ const RECORDS = [
   { id: "private", source: "personal_chat", startedAt: hoursAgo(4), messages: exchange("A secret", "Kept") },
 ];
 
-describe.skipIf(!chromium)("the pages", () => {
+describe.skipIf(!chromium)("the pages", { timeout: 120_000 }, () => {
   let server;
   let owner;
   beforeAll(async () => {
@@ -166,6 +166,18 @@ describe.skipIf(!chromium)("the pages", () => {
     await page.getByRole("navigation").getByRole("link", { name: "Overview" }).click();
     await page.getByRole("button", { name: "Show Feb 3, 2021 – Mar 4, 2021" }).click();
     await page.getByText("1 answer scored 100.0").waitFor();
+
+    await page.locator(".recharts-line-dots circle").first().hover({ force: true });
+    await page.getByText("Rules score: 100 (1 answer)").waitFor();
+    await page.mouse.down();
+    await page.mouse.up();
+    await expect.poll(() => queryOf(page)).toEqual({ from: "2021-03-04", to: "2021-03-04" });
+    await rowsOf(page, "Answers").waitFor();
+    await page.getByRole("button", { name: "Mar 4, 2021" }).click();
+    await page.getByLabel("From").fill("2021-03-05");
+    await page.getByLabel(/^To\b/).fill("2021-03-06");
+    await page.getByRole("button", { name: "Apply" }).click();
+    await page.getByText("No answers match").waitFor();
   });
 
   test("settings are saved, and past answers rescored by them", async () => {

@@ -36,6 +36,7 @@ export const theme = createTheme({
     Badge: { defaultProps: { variant: "light", radius: "sm" }, styles: { root: { textTransform: "none" } } },
     Button: { styles: { root: { fontWeight: 550 } } },
     Card: { defaultProps: { withBorder: true, radius: 8, bg: "var(--mantine-color-body)" } },
+    SegmentedControl: { defaultProps: { withItemsBorders: false } },
     Paper: { defaultProps: { radius: 8 } },
     Tooltip: { defaultProps: { multiline: true, maw: 320, events: { hover: true, focus: true, touch: true } } },
     Modal: { defaultProps: { closeButtonProps: { "aria-label": "Close" } }, styles: { title: { fontWeight: 620 } } },
@@ -90,6 +91,9 @@ export const cssVariables: CSSVariablesResolver = () => ({
   dark: {
     ...filled,
     ...shades(["text", "outline"], (name) => `var(--mantine-color-${name}-4)`),
+    ...shades(["light"], (name) => `color-mix(in srgb, var(--mantine-color-${name}-6) 16%, #1a1c22)`),
+    ...shades(["light-hover"], (name) => `color-mix(in srgb, var(--mantine-color-${name}-6) 24%, #1a1c22)`),
+    ...shades(["light-color"], (name) => `var(--mantine-color-${name}-3)`),
     "--mantine-color-anchor": "var(--mantine-color-indigo-3)",
     "--mantine-color-placeholder": "#9097a4",
     "--mantine-color-error": "var(--mantine-color-red-4)",

@@ -37,7 +37,7 @@ export function FilterSelect({ label, value, options = [], onChange }: FilterSel
       placeholder={label}
       title={value && `${label}: ${value}`}
       size="xs"
-      w={132}
+      w={value ? 164 : 118}
       classNames={{ input: value ? classes.activeFilter : undefined }}
       comboboxProps={{ width: "max-content", position: "bottom-start" }}
       styles={{ dropdown: { minWidth: 132, maxWidth: 420 } }}
@@ -82,7 +82,6 @@ function RangeFilter({ defaultDays }: { defaultDays: number | null }): ReactNode
       <SegmentedControl
         aria-label="Range"
         size="xs"
-        className={classes.range}
         value={dated ? "" : String(days ?? "all")}
         onChange={(value) => setQuery({ days: value === "all" ? undefined : value, from: undefined, to: undefined })}
         data={[

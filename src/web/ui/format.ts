@@ -28,6 +28,12 @@ export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : many}`;
 }
 
+/** The start of "3 of 50 answers": None, 3 or All. */
+export function formatPart(part: number, whole: number): string {
+  if (part === 0) return "None";
+  return part === whole && whole > 1 ? "All" : formatCount(part);
+}
+
 export function formatDuration(ms: Maybe): string {
   if (ms === null || ms === undefined) return DASH;
   if (ms < 1000) return `${formatCount(ms)} ms`;

@@ -104,7 +104,12 @@ export function TrendChart<Point extends { day: string }>(props: TrendChartProps
         strokeDasharray="0"
         tickLine="none"
         dotProps={{ r: data.length > 45 ? 1.5 : 2.5, strokeWidth: 0 }}
-        xAxisProps={{ tickFormatter: formatDay, minTickGap: 36, padding: { left: 10, right: 18 } }}
+        xAxisProps={{
+          tickFormatter: formatDay,
+          minTickGap: 36,
+          interval: "equidistantPreserveStart",
+          padding: { left: 10, right: 18 },
+        }}
         yAxisProps={{
           width: 46,
           tickFormatter: (value) => format(value),

@@ -1,4 +1,4 @@
-import { Button, Checkbox, Group, TextInput } from "@mantine/core";
+import { Button, Checkbox, TextInput } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { IconAdjustmentsHorizontal, IconSearch } from "@tabler/icons-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
@@ -25,7 +25,7 @@ function Search({ value = "", onChange }: { value?: string; onChange: (text: str
       aria-label="Search"
       placeholder="Search questions and answers"
       size="xs"
-      w={272}
+      w={240}
       maxLength={200}
       leftSection={<IconSearch size={14} />}
       onChange={(event) => search(event.currentTarget.value)}
@@ -54,44 +54,41 @@ export function AnswerFilters({ onClear }: { onClear?: () => void }): ReactNode 
     ["channel", "Channel", seen?.channels],
   ] as const;
   return (
-    <>
-      <FilterBar defaultDays={null} hidePersonal />
-      <Group gap={8} mt={-8} role="group" aria-label="Further filters">
-        <Search value={filters.q} onChange={(q) => setQuery({ q }, { replace: true })} />
-        <Checkbox
-          label="Low scores only"
-          size="xs"
-          mx={6}
-          checked={filters.low ?? false}
-          onChange={(event) => setQuery({ low: event.currentTarget.checked || undefined })}
-        />
-        <Button
-          variant="default"
-          size="xs"
-          fw={400}
-          aria-expanded={all}
-          leftSection={<IconAdjustmentsHorizontal size={14} />}
-          onClick={() => setAll(!all)}
-        >
-          {all ? "Fewer filters" : "More filters"}
+    <FilterBar defaultDays={null} hidePersonal>
+      <Search value={filters.q} onChange={(q) => setQuery({ q }, { replace: true })} />
+      <Checkbox
+        label="Low scores only"
+        size="xs"
+        mx={6}
+        checked={filters.low ?? false}
+        onChange={(event) => setQuery({ low: event.currentTarget.checked || undefined })}
+      />
+      <Button
+        variant="default"
+        size="xs"
+        fw={400}
+        aria-expanded={all}
+        leftSection={<IconAdjustmentsHorizontal size={14} />}
+        onClick={() => setAll(!all)}
+      >
+        {all ? "Fewer filters" : "More filters"}
+      </Button>
+      {further
+        .filter(([name]) => all || filters[name] !== undefined)
+        .map(([name, label, options]) => (
+          <FilterSelect
+            key={name}
+            label={label}
+            options={options}
+            value={filters[name]?.toString()}
+            onChange={(value) => setQuery({ [name]: value })}
+          />
+        ))}
+      {onClear && (
+        <Button variant="subtle" size="xs" onClick={onClear}>
+          Clear all
         </Button>
-        {further
-          .filter(([name]) => all || filters[name] !== undefined)
-          .map(([name, label, options]) => (
-            <FilterSelect
-              key={name}
-              label={label}
-              options={options}
-              value={filters[name]?.toString()}
-              onChange={(value) => setQuery({ [name]: value })}
-            />
-          ))}
-        {onClear && (
-          <Button variant="subtle" size="xs" onClick={onClear}>
-            Clear all
-          </Button>
-        )}
-      </Group>
-    </>
+      )}
+    </FilterBar>
   );
 }

@@ -7,9 +7,9 @@ import { useSettings } from "../../api/settings.ts";
 import { AnswerDrawer } from "../../ui/answer-drawer.tsx";
 import { ScoreBadge } from "../../ui/badges.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
-import { formatCount, plural } from "../../ui/format.ts";
+import { formatCount, formatPart, plural } from "../../ui/format.ts";
 import { stepsIn } from "../../ui/item-drawer.tsx";
-import { RULE_LABELS, SIGNAL_LABELS } from "../../ui/labels.ts";
+import { RULE_LABELS, SIGNAL_LABELS, SOURCE_LABELS } from "../../ui/labels.ts";
 import { PlainLink } from "../../ui/link.tsx";
 import { NoConversations } from "../../ui/no-conversations.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
@@ -26,6 +26,12 @@ function troubleOf({ rules, signals }: AnswerSummary): string[] {
     ),
     ...new Set(signals.map(({ kind }) => SIGNAL_LABELS[kind])),
   ];
+}
+
+/** The start of an answer as prose: a structured one's summary, and no Markdown emphasis. */
+function previewOf(answer: string): string {
+  const summary = /^\s*(?:```\w*\s*)?\{\s*"summary":\s*"((?:[^"\\]|\\.)*)/.exec(answer)?.[1];
+  return (summary ?? answer).replaceAll(/\*\*(\S[^*]*)\*\*/g, "$1");
 }
 
 function TwoLines({ first, second }: { first: ReactNode; second: ReactNode }): ReactNode {
@@ -47,8 +53,11 @@ const COLUMNS: Column<AnswerSummary>[] = [
   },
   {
     header: "Question and answer",
-    cell: ({ question, answer }) => (
-      <TwoLines first={question || <i>No question</i>} second={answer || <i>No text</i>} />
+    cell: ({ question, answer, source }) => (
+      <TwoLines
+        first={question || <i>{SOURCE_LABELS[source]}, no question</i>}
+        second={previewOf(answer) || <i>No text</i>}
+      />
     ),
   },
   {
@@ -60,10 +69,10 @@ const COLUMNS: Column<AnswerSummary>[] = [
       </Text>
     ),
   },
-  { header: "Agent", width: "15%", cell: ({ agent, environment }) => <TwoLines first={agent} second={environment} /> },
+  { header: "Agent", width: "13%", cell: ({ agent, environment }) => <TwoLines first={agent} second={environment} /> },
   {
     header: "Time",
-    width: 140,
+    width: 132,
     align: "right",
     cell: ({ timestamp }) => (
       <Text size="xs" c="dimmed">
@@ -79,7 +88,7 @@ function Conclusion({ answers, more }: { answers: AnswerSummary[]; more: boolean
   const low = answers.filter(({ score }) => score !== null && score < reviewThreshold).length;
   return (
     <>
-      <Key>{low === 0 ? "None" : formatCount(low)}</Key> of {more && "the newest "}
+      <Key>{formatPart(low, answers.length)}</Key> of {more && "the newest "}
       {plural(answers.length, "answer")} scored below the review threshold of {reviewThreshold}. Personal chats are
       never listed.
     </>

@@ -4,6 +4,7 @@ import type { Answer } from "../../../api/answers.ts";
 import { type ConversationView, getConversation } from "../../../api/conversations.ts";
 import { RULE_KEYS } from "../../../core/rules/types.ts";
 import { useApi } from "../../api/hooks.ts";
+import { useSettings } from "../../api/settings.ts";
 import { AnswerDrawer } from "../../ui/answer-drawer.tsx";
 import { Signals } from "../../ui/answer-findings.tsx";
 import { ScoreBadge, StatusBadge } from "../../ui/badges.tsx";
@@ -55,6 +56,7 @@ function TurnCard({ turn, number, marked, onOpen }: TurnProps): ReactNode {
     // A frame later, since the router scrolls to the top when a page opens.
     if (marked) requestAnimationFrame(() => card.current?.scrollIntoView());
   }, [marked]);
+  const { reviewThreshold } = useSettings();
   const failed = RULE_KEYS.filter((key) => (turn.rules[key] ?? 100) < 100);
   return (
     <Paper
@@ -83,7 +85,7 @@ function TurnCard({ turn, number, marked, onOpen }: TurnProps): ReactNode {
         <Stack gap={6} className={classes.findings}>
           {failed.map((key) => (
             <Group key={key} gap="xs" wrap="nowrap" align="flex-start">
-              <StatusBadge tone="bad">
+              <StatusBadge tone={Number(turn.rules[key]) < reviewThreshold ? "bad" : "warning"}>
                 {RULE_LABELS[key]} {formatNumber(turn.rules[key])}
               </StatusBadge>
               <Text>{turn.findings[key]}</Text>

@@ -5,7 +5,7 @@ import { usePagedApi } from "../../api/hooks.ts";
 import { StatusBadge } from "../../ui/badges.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
 import { FilterBar, FilterSelect } from "../../ui/filter-bar.tsx";
-import { formatCount, plural } from "../../ui/format.ts";
+import { formatCount, formatPart, plural } from "../../ui/format.ts";
 import { SOURCE_LABELS } from "../../ui/labels.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { NoConversations } from "../../ui/no-conversations.tsx";
@@ -18,7 +18,7 @@ const COLUMNS: Column<ConversationSummary>[] = [
   { header: "Conversation", cell: ({ id }) => <AppLink to={conversationPath(id)}>{id}</AppLink> },
   { header: "Agent", width: "20%", cell: ({ agent }) => agent },
   { header: "Source", width: 116, cell: ({ source }) => SOURCE_LABELS[source] },
-  { header: "Answers", width: 76, align: "right", cell: ({ answers }) => formatCount(answers) },
+  { header: "Answers", width: 84, align: "right", cell: ({ answers }) => formatCount(answers) },
   {
     header: "State",
     width: 130,
@@ -49,7 +49,7 @@ export default function ConversationsPage(): ReactNode {
       <PageHeader title="Conversations" parent={{ label: "Answers", to: "/answers" }}>
         {list.data?.length ? (
           <>
-            <Key>{unanswered ? formatCount(unanswered) : "None"}</Key> of {list.hasMore && "the newest "}
+            <Key>{formatPart(unanswered ?? 0, list.data.length)}</Key> of {list.hasMore && "the newest "}
             {plural(list.data.length, "conversation")} stopped at a user’s message that nothing follows.
           </>
         ) : (

@@ -1,4 +1,5 @@
 import {
+  Alert,
   Autocomplete,
   Button,
   Checkbox,
@@ -98,6 +99,7 @@ function Conclusion({ uploads }: { uploads: Upload[] }): ReactNode {
 
 export default function ImportPage(): ReactNode {
   const { uploads, waiting, progress, add, remove, start } = useUploads();
+  const { project } = useSession();
   const seen = useApi(getFilters).data;
   const [agent, setAgent] = useState("");
   const [environment, setEnvironment] = useState("");
@@ -111,6 +113,11 @@ export default function ImportPage(): ReactNode {
           <Conclusion uploads={uploads} />
         </span>
       </PageHeader>
+      {project?.demo && (
+        <Alert color="yellow" title="This is the Demo project" role="note">
+          Your files would mix with generated traffic and be removed with it. Switch project in the sidebar first.
+        </Alert>
+      )}
       <DropZone onFiles={add} />
       <Paper withBorder p="md">
         <SimpleGrid cols={2}>

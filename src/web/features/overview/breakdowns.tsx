@@ -22,6 +22,7 @@ interface BreakdownProps {
   labelOf?: (value: string) => string;
   /** The field that a sender has to add, where there are no groups. */
   field?: string;
+  description?: string;
 }
 
 const EVALUATORS: Column<Group> = {
@@ -41,7 +42,7 @@ const EVALUATORS: Column<Group> = {
     ),
 };
 
-function Breakdown({ name, groups, queryOf, labelOf = String, field }: BreakdownProps): ReactNode {
+function Breakdown({ name, groups, queryOf, labelOf = String, field, description }: BreakdownProps): ReactNode {
   const [all, setAll] = useState(false);
   const judged = groups.some((group) => group.evaluatorCount > 0);
   const columns: Column<Group>[] = [
@@ -63,7 +64,7 @@ function Breakdown({ name, groups, queryOf, labelOf = String, field }: Breakdown
     ...(judged ? [EVALUATORS] : []),
   ];
   return (
-    <Section title={`By ${name}`}>
+    <Section title={`By ${name}`} description={description}>
       {groups.length === 0 ? (
         <Text c="dimmed">
           No answer names its {name}. Send <code>{field}</code> to compare them here.
@@ -97,6 +98,7 @@ export function Breakdowns({ overview, filters }: View): ReactNode {
         queryOf={by("source")}
         labelOf={(source) => SOURCE_LABELS[source as Source]}
         field="source"
+        description="Personal chats count in every total, but no list shows them."
       />
       <Breakdown
         name="prompt version"

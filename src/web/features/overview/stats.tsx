@@ -15,7 +15,7 @@ function EvaluatorStat({ overview, filters }: View): ReactNode {
   const canAdd = useCanOpen("/evaluators");
   const mean = estimate?.mean ?? evaluatorMean;
   if (mean === null) {
-    const next = canAdd ? <AppLink to="/evaluators">Set up an evaluator</AppLink> : "It takes an evaluator.";
+    const next = canAdd ? <AppLink to="/evaluators">Set up an evaluator</AppLink> : "An admin can add an evaluator.";
     return <StatCard label="Evaluator score" value={null} basis={<>No answer was judged. {next}</>} />;
   }
   const interval = estimate?.low != null && `95% interval ${formatScore(estimate.low)}–${formatScore(estimate.high)}`;
@@ -34,7 +34,6 @@ export function HeadlineStats({ overview, filters }: View): ReactNode {
   const { rulesMean, rulesCount, helpful, notHelpful, waitingReviews } = overview;
   const canReview = useCanOpen("/reviews");
   const rated = helpful + notHelpful;
-  const personal = overview.bySource.find(({ value }) => value === "personal_chat")?.answers;
   const evaluators = <EvaluatorStat overview={overview} filters={filters} />;
   const ratings = (
     <>
@@ -61,7 +60,7 @@ export function HeadlineStats({ overview, filters }: View): ReactNode {
       <StatCard
         label="Answers"
         value={formatCount(overview.answers)}
-        basis={`${plural(overview.conversations, "conversation")}${personal ? `; ${plural(personal, "answer")} in personal chats` : ""}`}
+        basis={`In ${plural(overview.conversations, "conversation")}`}
         link={linkTo("/answers", filters)}
       />
       <StatCard
@@ -71,9 +70,9 @@ export function HeadlineStats({ overview, filters }: View): ReactNode {
         link={linkTo("/answers", { ...filters, rule: "feedback" })}
       />
       <StatCard
-        label="Waiting for review"
+        label="Waiting reviews"
         value={formatCount(waitingReviews)}
-        basis={waitingReviews > 0 ? "Doubtful answers for a person to decide" : "The queue is empty"}
+        basis={waitingReviews > 0 ? "Doubtful answers" : "The queue is empty"}
         link={canReview ? { to: "/reviews" } : undefined}
       />
     </StatGrid>
@@ -93,9 +92,9 @@ export function UsageStats({ overview, filters }: View): ReactNode {
         link={linkTo("/answers", { ...filters, handoff: true })}
       />
       <StatCard
-        label="Unanswered conversations"
+        label="Unanswered"
         value={formatCount(unansweredConversations)}
-        basis={`Of ${formatCount(conversations)}; the user had the last word`}
+        basis={`Of ${plural(conversations, "conversation")}; the user wrote last`}
         link={linkTo("/conversations", { ...filters, unanswered: true })}
       />
       <StatCard
