@@ -112,6 +112,8 @@ export function TrendChart<Point extends { day: string }>(props: TrendChartProps
         }}
         yAxisProps={{
           width: 46,
+          // Keeps a point at the top of the scale inside the area that takes the pointer.
+          padding: { top: 10 },
           tickFormatter: (value) => format(value),
           ticks,
           domain: [ticks?.[0] ?? 0, max ?? "auto"],
@@ -122,7 +124,7 @@ export function TrendChart<Point extends { day: string }>(props: TrendChartProps
           ...(threshold ? [{ y: threshold.value, label: threshold.label }] : []),
         ].map((line) => ({ ...line, color: "var(--mantine-color-dimmed)", strokeDasharray: "3 3" }))}
         lineChartProps={{
-          margin: { top: 8 },
+          margin: { top: 0 },
           style: { cursor: onSelectDay && "pointer" },
           onClick: ({ activeLabel }) => activeLabel && onSelectDay?.(String(activeLabel)),
         }}
