@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { UserError } from "../core/errors.ts";
@@ -10,13 +11,11 @@ const CHUNK_BYTES = 256 * 1024;
 /** The input ends early because its compression is damaged. What came before is good. */
 export class DamagedInput extends Error {}
 
-/** The input's bytes, inflated if they are gzipped, and as UTF-8 if their byte order mark says UTF-16. */
+/** The input's bytes, inflated if they are gzipped, and as UTF-8 if they are UTF-16. */
 export async function* plainBytes(input: ByteSource, maxBytes = Number.POSITIVE_INFINITY): AsyncGenerator<Buffer> {
-  let [head, chunks] = await peek(input);
-  if (head[0] === 0x1f && head[1] === 0x8b) [head, chunks] = await peek(inflate(chunks));
-  const mark = head.length >= 2 ? head.readUInt16BE(0) : 0;
-  const decoder =
-    mark === 0xfffe || mark === 0xfeff ? new TextDecoder(mark === 0xfffe ? "utf-16le" : "utf-16be") : undefined;
+  let [head, chunks] = await peek(input, 2);
+  if (head[0] === 0x1f && head[1] === 0x8b) [head, chunks] = await peek(inflate(chunks), 2);
+  const decoder = utf16DecoderFor(head);
   let total = 0;
   for await (const chunk of chunks) {
     total += chunk.length;
@@ -34,19 +33,56 @@ export function sizeText(bytes: number): string {
   return bytes % 2 ** 20 === 0 ? `${bytes / 2 ** 20} MiB` : `${bytes} bytes`;
 }
 
-/** The first two bytes, and the whole input again. */
-async function peek(input: ByteSource): Promise<[Buffer, ByteSource]> {
-  if (Array.isArray(input) && input[0]?.length >= 2) return [Buffer.from(input[0].subarray(0, 2)), input];
+/** Told by the byte order mark, or else by the empty half of the first character. */
+function utf16DecoderFor([first, second]: Buffer): InstanceType<typeof TextDecoder> | undefined {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return new TextDecoder("utf-16le");
+  return (first === 0xfe && second === 0xff) || (first === 0 && second) ? new TextDecoder("utf-16be") : undefined;
+}
+
+/** Text as UTF-8, where lines that are not are taken for Windows-1252. */
+export async function* utf8Text(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let rest: Buffer = Buffer.alloc(0);
+  for await (const chunk of chunks) {
+    const bytes = rest.length === 0 ? chunk : Buffer.concat([rest, chunk]);
+    // The last character may go on in the next chunk.
+    const tail = Math.max(0, bytes.length - 3);
+    const lead = bytes.subarray(tail).findLastIndex((byte) => byte < 0x80 || byte >= 0xc0);
+    const end = lead >= 0 && (bytes[tail + lead] as number) >= 0xc0 ? tail + lead : bytes.length;
+    rest = bytes.subarray(end);
+    if (end > 0) yield asUtf8(bytes.subarray(0, end));
+  }
+  if (rest.length > 0) yield asUtf8(rest);
+}
+
+function asUtf8(bytes: Buffer): Buffer {
+  if (isUtf8(bytes)) return bytes;
+  const decoder = new TextDecoder("windows-1252");
+  const text = bytes.toString("latin1").replace(/[^\n]+/g, (raw) => {
+    const line = Buffer.from(raw, "latin1");
+    const read = line.toString();
+    if (isUtf8(line)) return read;
+    // A line of UTF-8 with a damaged character still has more good ones than bad.
+    const balance = read.replace(/[\p{ASCII}\ufffd]/gu, "").length - (read.split("\ufffd").length - 1);
+    // Without `stream`, Node 20 decodes Latin-1 instead.
+    return balance > 0 ? read : decoder.decode(line, { stream: true });
+  });
+  return Buffer.from(text);
+}
+
+/** At least the first `size` bytes, unless the input is shorter, and the whole input again. */
+export async function peek(input: ByteSource, size: number): Promise<[Buffer, AsyncIterable<Buffer>]> {
   const rest = (async function* () {
-    yield* input;
+    for await (const chunk of input) yield Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
   })();
-  let head: Uint8Array = new Uint8Array();
-  while (head.length < 2) {
+  const pieces: Buffer[] = [];
+  for (let length = 0; length < size; ) {
     const next = await rest.next();
     if (next.done) break;
-    head = head.length === 0 ? next.value : Buffer.concat([head, next.value]);
+    pieces.push(next.value);
+    length += next.value.length;
   }
-  async function* whole(): AsyncGenerator<Uint8Array> {
+  const head = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
+  async function* whole(): AsyncGenerator<Buffer> {
     try {
       yield head;
       yield* rest;
@@ -54,7 +90,7 @@ async function peek(input: ByteSource): Promise<[Buffer, ByteSource]> {
       await rest.return();
     }
   }
-  return [Buffer.from(head.subarray(0, 2)), whole()];
+  return [head, whole()];
 }
 
 async function* inflate(chunks: ByteSource): AsyncGenerator<Uint8Array> {

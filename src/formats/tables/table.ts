@@ -1,0 +1,20 @@
+import { type ByteSource, peek, plainBytes } from "../bytes.ts";
+import { readCsv } from "./csv.ts";
+import type { KnowsName, Table } from "./types.ts";
+import { isZip, readWorkbook } from "./xlsx.ts";
+
+/**
+ * Reads CSV, TSV or xlsx, gzipped or not, as people save it: one table, one for each sheet, or none if it is empty.
+ * `maxBytes` counts after inflating. Throws a UserError for what is no table.
+ */
+export function readTables(input: ByteSource, knows: KnowsName, maxBytes?: number): Promise<Table[]> {
+  return tablesIn(plainBytes(input, maxBytes), knows, maxBytes);
+}
+
+/** For bytes that have been through `plainBytes`. */
+export async function tablesIn(bytes: AsyncIterable<Buffer>, knows: KnowsName, maxBytes?: number): Promise<Table[]> {
+  const [head, chunks] = await peek(bytes, 4);
+  if (isZip(head)) return readWorkbook(chunks, knows, maxBytes);
+  const table = await readCsv(chunks, knows);
+  return table ? [table] : [];
+}
