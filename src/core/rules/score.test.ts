@@ -274,6 +274,12 @@ describe("signals", () => {
     );
   });
 
+  test("an answer may cite its own call by id", async () => {
+    const made = { role: "assistant", content: "", toolCalls: [{ id: "call_48213", name: "find" }] };
+    const result = { role: "tool", toolCallId: "call_48213", content: "fine" };
+    expect(values(await score([made, result, says("See call_48213, not call_59324.")]))).toEqual(["call_59324"]);
+  });
+
   test("leaves amounts, dates and terms alone", async () => {
     const answer = `$1234567.50 or 15000 points on 2024-05-15T10:30:00Z, a 24-hour 256GB 1080p 5000mAh unit, 10-15 days,
       base64, SHA-256, ISO-8601, gpt-4o, 1920x1080, 3.14159265, 11:30AM. Ids look like AB12345.`;

@@ -45,6 +45,7 @@ export class ValueSupport {
       if (message.captured === false) this.complete = false;
       this.seen.add(message.content);
     }
+    if (message.toolCallId) this.seen.add(message.toolCallId);
     if (message.prompt?.variables) this.seen.add(JSON.stringify(message.prompt.variables));
     if (!message.documents) return;
     for (const { id, url, title, content } of message.documents) this.seen.add([id, url, title, content].join("\n"));
