@@ -1,0 +1,15 @@
+export const PROVIDER_KINDS = ["openai-compatible", "anthropic", "google"] as const;
+export type ProviderKind = (typeof PROVIDER_KINDS)[number];
+
+export const DEFAULT_BASE_URLS: Record<ProviderKind, string> = {
+  "openai-compatible": "https://api.openai.com/v1",
+  anthropic: "https://api.anthropic.com/v1",
+  google: "https://generativelanguage.googleapis.com/v1beta",
+};
+
+export const DEFAULT_CONCURRENCY = 32;
+export const DEFAULT_TIMEOUT_SECONDS = 120;
+
+/** What tokens are spent on. `connection` is the test of a provider. */
+export const PURPOSES = ["evaluator", "pipeline", "test", "check", "connection"] as const;
+export type Purpose = (typeof PURPOSES)[number];

@@ -1,0 +1,52 @@
+import { DATA_NOTICE } from "../core/judging/delimit.ts";
+import { readReply } from "../core/judging/read-reply.ts";
+import { jsonSchemaOf } from "../core/judging/reply-schema.ts";
+import { DEFAULT_REPLY_ROOM } from "../core/judging/tokens.ts";
+import type { JudgeRequest } from "../core/judging/types.ts";
+import type { Call, Completion, Failed, Judged } from "./types.ts";
+
+const MAX_REPLIES = 3;
+const MAX_REPLY_ROOM = 16_384;
+const TRUNCATED = "it was cut off";
+
+/** The one judge path: asks through `channel` until a reply can be read. What else the channel gives ends it. */
+export async function askJudge<Reply, Stop extends { status: "over_budget" | "no_provider" | "wait" } = never>(
+  channel: (call: Call) => Promise<Completion | Failed | Stop>,
+  request: JudgeRequest<Reply>,
+): Promise<Judged<Reply> | Failed | Stop> {
+  const { instructions, prompt, temperature = 0 } = request;
+  const schema = jsonSchemaOf(request.reply);
+  const form = /json/i.test(instructions)
+    ? []
+    : [`Reply with one JSON object of this schema: ${JSON.stringify(schema)}`];
+  const system = [instructions, DATA_NOTICE, ...form].join("\n\n");
+  const raw: string[] = [];
+  const tokens = { inputTokens: 0, outputTokens: 0 };
+  let maxTokens = request.maxTokens ?? DEFAULT_REPLY_ROOM;
+  let reminder = "";
+  for (;;) {
+    const messages = [
+      { role: "system", content: system },
+      { role: "user", content: prompt + reminder },
+    ] as const;
+    const result = await channel({ messages, temperature, maxTokens, schema });
+    if (result.status === "failed") return { ...result, raw, tokens };
+    if (result.status !== "ok") return result;
+    const { model, timeMs, text, truncated } = result;
+    raw.push(text);
+    tokens.inputTokens += result.tokens.inputTokens;
+    tokens.outputTokens += result.tokens.outputTokens;
+
+    // Even a whole verdict in a truncated reply may be a draft that the rest would have overturned.
+    const reading = truncated ? ({ ok: false, problem: TRUNCATED } as const) : readReply(text, request);
+    if (reading.ok) return { status: "ok", reply: reading.reply, raw, model, tokens, timeMs };
+    if (raw.length === MAX_REPLIES) {
+      const error = `The judge's reply could not be read in ${MAX_REPLIES} tries: ${reading.problem}.`;
+      return { status: "failed", error, raw, model, tokens };
+    }
+    if (truncated) maxTokens = Math.max(maxTokens, Math.min(maxTokens * 4, MAX_REPLY_ROOM));
+    // At temperature 0 the same request would get the same reply.
+    const again = raw.length > 1 ? " again" : "";
+    reminder = `\n\nYour reply could not be read${again}: ${reading.problem}. Reply with one JSON object in the form asked for, and nothing else.`;
+  }
+}

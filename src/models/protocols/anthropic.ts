@@ -1,0 +1,64 @@
+import { z } from "zod";
+import type { JsonSchema } from "../../core/judging/reply-schema.ts";
+import { dialogue, mapSchema, type Protocol, systemText } from "./protocol.ts";
+import { tokenCount } from "./usage.ts";
+
+/** The parameter is required, and every model allows this much. */
+const DEFAULT_MAX_TOKENS = 4096;
+/** Structured output refuses these. The reply is checked against them all the same. */
+const BOUNDS = /^((exclusiveM|m)(in|ax)imum|(min|max)(Length|Items)|multipleOf|pattern)$/;
+
+const reply = z.object({
+  content: z.array(
+    z.object({
+      type: z.string(),
+      text: z.string().optional(),
+      name: z.string().optional(),
+      input: z.unknown().optional(),
+    }),
+  ),
+  stop_reason: z.string().nullish(),
+  usage: z
+    .object({
+      input_tokens: tokenCount,
+      cache_creation_input_tokens: tokenCount,
+      cache_read_input_tokens: tokenCount,
+      output_tokens: tokenCount,
+    })
+    .nullish(),
+});
+
+export const anthropic: Protocol = {
+  versionPath: "/v1",
+  path: () => "/messages",
+  headers: (apiKey) => ({ "anthropic-version": "2023-06-01", ...(apiKey && { "x-api-key": apiKey }) }),
+  steps: { temperature: 1, maxTokens: 0, schema: 1 },
+  body: (model, { messages, temperature, maxTokens, schema }, downgrades) => ({
+    model,
+    system: systemText(messages),
+    messages: dialogue(messages),
+    max_tokens: maxTokens ?? DEFAULT_MAX_TOKENS,
+    temperature: downgrades.temperature === 0 ? temperature : undefined,
+    output_config:
+      schema && downgrades.schema === 0
+        ? { format: { type: "json_schema", schema: mapSchema(schema, withoutBounds) } }
+        : undefined,
+  }),
+  read(body) {
+    const { content, stop_reason, usage } = reply.safeParse(body).data ?? {};
+    if (!content) return undefined;
+    const cached = (usage?.cache_creation_input_tokens ?? 0) + (usage?.cache_read_input_tokens ?? 0);
+    return {
+      text: content.map(({ type, text }) => (type === "text" ? text : "")).join(""),
+      truncated: stop_reason === "max_tokens" || stop_reason === "model_context_window_exceeded",
+      toolCalls: content
+        .filter(({ type }) => type === "tool_use")
+        .map(({ name = "", input = {} }) => ({ name, arguments: JSON.stringify(input) })),
+      usage: { inputTokens: (usage?.input_tokens ?? 0) + cached, outputTokens: usage?.output_tokens },
+    };
+  },
+};
+
+function withoutBounds(schema: JsonSchema): JsonSchema {
+  return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !BOUNDS.test(keyword)));
+}

@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { dialogue, type Protocol, systemText } from "./protocol.ts";
+import { tokenCount } from "./usage.ts";
+
+const part = z.object({
+  text: z.string().nullish(),
+  thought: z.boolean().nullish(),
+  functionCall: z.object({ name: z.string(), args: z.unknown().optional() }).nullish(),
+});
+const reply = z.object({
+  candidates: z
+    .array(
+      z.object({ content: z.object({ parts: z.array(part).nullish() }).nullish(), finishReason: z.string().nullish() }),
+    )
+    .nullish(),
+  promptFeedback: z.unknown().optional(),
+  usageMetadata: z
+    .object({ promptTokenCount: tokenCount, candidatesTokenCount: tokenCount, thoughtsTokenCount: tokenCount })
+    .nullish(),
+});
+
+export const google: Protocol = {
+  versionPath: "/v1beta",
+  path: (model) => `/models/${encodeURIComponent(model.replace(/^models\//, ""))}:generateContent`,
+  headers: (apiKey): Record<string, string> => (apiKey ? { "x-goog-api-key": apiKey } : {}),
+  steps: { temperature: 1, maxTokens: 1, schema: 2 },
+  body(_model, { messages, temperature, maxTokens, schema }, downgrades) {
+    const system = systemText(messages);
+    return {
+      systemInstruction: system && { parts: [{ text: system }] },
+      contents: dialogue(messages).map(({ role, content }) => ({
+        role: role === "assistant" ? "model" : "user",
+        parts: [{ text: content }],
+      })),
+      generationConfig: {
+        temperature: downgrades.temperature === 0 ? temperature : undefined,
+        maxOutputTokens: downgrades.maxTokens === 0 ? maxTokens : undefined,
+        responseMimeType: schema && downgrades.schema < 2 ? "application/json" : undefined,
+        responseJsonSchema: downgrades.schema === 0 ? schema : undefined,
+      },
+    };
+  },
+  read(body) {
+    const { candidates, promptFeedback, usageMetadata: usage } = reply.safeParse(body).data ?? {};
+    // A blocked prompt has feedback and no candidate.
+    if (!candidates && !promptFeedback) return undefined;
+    const parts = candidates?.[0]?.content?.parts ?? [];
+    return {
+      text: parts.map(({ text, thought }) => (thought ? "" : text)).join(""),
+      truncated: candidates?.[0]?.finishReason === "MAX_TOKENS",
+      toolCalls: parts.flatMap(({ functionCall: call }) =>
+        call ? [{ name: call.name, arguments: JSON.stringify(call.args ?? {}) }] : [],
+      ),
+      usage: {
+        inputTokens: usage?.promptTokenCount,
+        outputTokens: (usage?.candidatesTokenCount ?? 0) + (usage?.thoughtsTokenCount ?? 0),
+      },
+    };
+  },
+};

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import type { JsonSchema } from "../../core/judging/reply-schema.ts";
+import { mapSchema, type Protocol } from "./protocol.ts";
+import { tokenCount } from "./usage.ts";
+
+const parts = z.array(z.object({ type: z.string().optional(), text: z.string().optional() }));
+const toolCall = z.object({ function: z.object({ name: z.string(), arguments: z.unknown().optional() }) });
+const reply = z.object({
+  choices: z.array(
+    z.object({
+      message: z.object({ content: z.union([z.string(), parts]).nullish(), tool_calls: z.array(toolCall).nullish() }),
+      finish_reason: z.string().nullish(),
+    }),
+  ),
+  usage: z.object({ prompt_tokens: tokenCount, completion_tokens: tokenCount, total_tokens: tokenCount }).nullish(),
+});
+
+export const openai: Protocol = {
+  versionPath: "",
+  path: () => "/chat/completions",
+  headers(apiKey, url): Record<string, string> {
+    if (!apiKey) return {};
+    const azure = /\.azure(-api)?\.(com|us|cn|net)$/.test(url.hostname) || url.searchParams.has("api-version");
+    return { authorization: `Bearer ${apiKey}`, ...(azure && { "api-key": apiKey }) };
+  },
+  steps: { temperature: 1, maxTokens: 2, schema: 2 },
+  body: (model, { messages, temperature, maxTokens, schema }, downgrades) => ({
+    model,
+    messages,
+    temperature: downgrades.temperature === 0 ? temperature : undefined,
+    max_tokens: downgrades.maxTokens === 0 ? maxTokens : undefined,
+    max_completion_tokens: downgrades.maxTokens === 1 ? maxTokens : undefined,
+    response_format: schema && [schemaFormat(schema), { type: "json_object" }][downgrades.schema],
+  }),
+  read(body) {
+    const { choices, usage } = reply.safeParse(body).data ?? {};
+    if (!choices) return undefined;
+    const content = choices[0]?.message.content ?? "";
+    // Some providers count reasoning in the total alone.
+    const rest = usage?.prompt_tokens && usage.total_tokens ? usage.total_tokens - usage.prompt_tokens : 0;
+    return {
+      text: typeof content === "string" ? content : content.map(textOf).join(""),
+      truncated: choices[0]?.finish_reason === "length",
+      toolCalls: (choices[0]?.message.tool_calls ?? []).map(({ function: { name, arguments: given = {} } }) => ({
+        name,
+        arguments: typeof given === "string" ? given : JSON.stringify(given),
+      })),
+      usage: { inputTokens: usage?.prompt_tokens, outputTokens: Math.max(usage?.completion_tokens ?? 0, rest) },
+    };
+  },
+};
+
+function textOf({ type = "text", text = "" }: z.output<typeof parts>[number]): string {
+  return type === "text" ? text : "";
+}
+
+/** Strict mode takes only schemas in which every member is required. */
+function schemaFormat(schema: JsonSchema): object {
+  let strict = true;
+  mapSchema(schema, (inner) => {
+    const required = Array.isArray(inner.required) ? inner.required.length : 0;
+    if (inner.type === "object" && (!inner.properties || Object.keys(inner.properties).length > required))
+      strict = false;
+    return inner;
+  });
+  return { type: "json_schema", json_schema: { name: "verdict", strict, schema } };
+}

@@ -1,0 +1,40 @@
+import { isRecord } from "../../core/json.ts";
+import type { JsonSchema } from "../../core/judging/reply-schema.ts";
+import type { Call, ChatMessage, Completion, Downgrades, Tokens } from "../types.ts";
+
+export type ProtocolReply = Pick<Completion, "text" | "truncated" | "toolCalls"> & { usage: Partial<Tokens> };
+
+/** How one kind of provider is spoken to. */
+export interface Protocol {
+  /** Added to a base URL that has no path. */
+  versionPath: string;
+  path(model: string): string;
+  headers(apiKey: string | undefined, url: URL): Record<string, string>;
+  /** How many times each parameter can be downgraded before nothing is left of it. */
+  steps: Downgrades;
+  body(model: string, call: Call, downgrades: Downgrades): object;
+  /** `undefined` where the body is not this protocol's reply. */
+  read(body: unknown): ProtocolReply | undefined;
+}
+
+export function systemText(messages: readonly ChatMessage[]): string | undefined {
+  const system = messages.filter(({ role }) => role === "system");
+  return system.map(({ content }) => content).join("\n\n") || undefined;
+}
+
+/** Without empty messages, which some providers refuse. */
+export function dialogue(messages: readonly ChatMessage[]): ChatMessage[] {
+  return messages.filter(({ role, content }) => role !== "system" && content.trim() !== "");
+}
+
+/** A copy of `schema` with `change` applied to it and to each schema within. */
+export function mapSchema(schema: JsonSchema, change: (schema: JsonSchema) => JsonSchema): JsonSchema {
+  const inner = (value: unknown): unknown => (isRecord(value) ? mapSchema(value, change) : value);
+  const copy = { ...schema };
+  if (isRecord(copy.properties)) {
+    copy.properties = Object.fromEntries(Object.entries(copy.properties).map(([key, value]) => [key, inner(value)]));
+  }
+  if (copy.items) copy.items = inner(copy.items);
+  if (Array.isArray(copy.anyOf)) copy.anyOf = copy.anyOf.map(inner);
+  return change(copy);
+}
