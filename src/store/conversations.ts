@@ -6,7 +6,7 @@ import { pageOf, readCursor } from "./paging.ts";
 import type { AnswerRow, ConversationRow, TurnRow } from "./schema/conversations.ts";
 import { contains, isAnyOf, isBefore } from "./sql.ts";
 import type { Reader } from "./store.ts";
-import { decodeTurn } from "./turn-codec.ts";
+import { decodeFingerprint, decodeTurn } from "./turn-codec.ts";
 
 export type ConversationDetails = Pick<
   ConversationFields,
@@ -62,12 +62,10 @@ export async function turnsOf({ db, dialect }: Reader, answers: readonly AnswerR
     .where(isAnyOf(dialect, "answerKey", [...byKey.keys()]))
     .execute();
   return rows
-    .map((row) => ({
-      answer: byKey.get(row.answerKey) as AnswerRow,
-      row,
-      turn: decodeTurn(row),
-      fingerprint: JSON.parse(row.fingerprint) as Fingerprint,
-    }))
+    .map((row) => {
+      const turn = decodeTurn(row);
+      return { answer: byKey.get(row.answerKey) as AnswerRow, row, turn, fingerprint: decodeFingerprint(row, turn) };
+    })
     .sort((a, b) => a.answer.position - b.answer.position);
 }
 

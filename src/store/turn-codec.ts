@@ -1,4 +1,4 @@
-import type { Fingerprint } from "../core/conversation/fingerprint.ts";
+import { checksumsOf, type Fingerprint } from "../core/conversation/fingerprint.ts";
 import { outlineOf } from "../core/conversation/outline.ts";
 import { readTurn } from "../core/conversation/turns.ts";
 import type { Message, Turn } from "../core/conversation/types.ts";
@@ -17,29 +17,29 @@ export function encodeTurn(
   fingerprint: Fingerprint,
   score: Pick<TurnScore, "findings" | "signals">,
 ): TurnRow {
-  const row: TurnRow = {
+  const personal = answer.source === "personal_chat";
+  const inColumns = (message: Message): StoredMessage => {
+    const inColumn = message.content === (message.role === "user" ? turn.question : turn.answer);
+    return inColumn && survivesColumn(message.content) ? { ...message, content: undefined } : message;
+  };
+  return {
     answerKey: answer.key,
     projectKey: answer.projectKey,
     messageId: turn.messageId ?? null,
-    fingerprint: JSON.stringify(fingerprint),
-    question: "",
-    answer: "",
-    signals: "[]",
-    findings: "{}",
-    messages: "",
+    // Where the messages are stored whole, their checksums can be worked out from them.
+    fingerprint: JSON.stringify({ ...fingerprint, messages: personal ? checksumsOf(fingerprint) : undefined }),
+    question: personal ? "" : turn.question,
+    answer: personal ? "" : turn.answer,
+    signals: personal || score.signals.length === 0 ? "[]" : JSON.stringify(score.signals),
+    findings: personal ? "{}" : JSON.stringify(score.findings),
+    messages: JSON.stringify(turn.messages.map(personal ? outlineOf : inColumns)),
   };
-  if (answer.source === "personal_chat") return { ...row, messages: JSON.stringify(turn.messages.map(outlineOf)) };
-  row.question = turn.question;
-  row.answer = turn.answer;
-  row.signals = JSON.stringify(score.signals);
-  row.findings = JSON.stringify(score.findings);
-  row.messages = JSON.stringify(
-    turn.messages.map((message): StoredMessage => {
-      const inColumn = message.content === (message.role === "user" ? turn.question : turn.answer);
-      return inColumn && survivesColumn(message.content) ? { ...message, content: undefined } : message;
-    }),
-  );
-  return row;
+}
+
+export function decodeFingerprint(row: Pick<TurnRow, "fingerprint">, turn: Turn): Fingerprint {
+  const fingerprint = JSON.parse(row.fingerprint) as Fingerprint;
+  fingerprint.messages ??= turn.messages;
+  return fingerprint;
 }
 
 export function decodeTurn(row: Pick<TurnRow, "question" | "answer" | "messages">): Turn {

@@ -2,14 +2,14 @@ import { crc32 } from "node:zlib";
 import { isUserSpeech } from "./turns.ts";
 import type { Message, Rating, Turn } from "./types.ts";
 
-/** What a turn is recognised by when it is sent again. It holds no text, so a personal chat keeps one too. */
+/** What a turn is recognised by when it is sent again. It is stored without text, so a personal chat keeps one too. */
 export interface Fingerprint {
   /** The ids of its messages. */
   ids: string[];
   /** The id of the message that starts it. */
   firstId?: string;
-  /** A checksum for each message. */
-  messages: number[];
+  /** Its messages, or a checksum for each once those were needed. */
+  messages: Message[] | number[];
   question: number;
   /** A checksum of what a judge reads: the question, the tool calls and the answer. */
   text: number;
@@ -38,7 +38,7 @@ export function fingerprintOf(turn: Turn): Fingerprint {
   return {
     ids,
     firstId: turn.messages[0]?.id,
-    messages: turn.messages.map(checksumOf),
+    messages: turn.messages,
     question,
     text,
     asked: turn.messages.some(isUserSpeech),
@@ -48,9 +48,16 @@ export function fingerprintOf(turn: Turn): Fingerprint {
   };
 }
 
+/** Worked out on demand, since most turns are never sent twice. */
+export function checksumsOf(fingerprint: Fingerprint): number[] {
+  if (typeof fingerprint.messages[0] === "object")
+    fingerprint.messages = (fingerprint.messages as Message[]).map(checksumOf);
+  return fingerprint.messages as number[];
+}
+
 /** True where `whole` begins with all of `part`'s messages. */
 export function startsWith(whole: Fingerprint, part: Fingerprint): boolean {
-  return (
-    part.messages.length <= whole.messages.length && part.messages.every((sum, index) => sum === whole.messages[index])
-  );
+  if (part.messages.length > whole.messages.length) return false;
+  const sums = checksumsOf(whole);
+  return checksumsOf(part).every((sum, index) => sum === sums[index]);
 }

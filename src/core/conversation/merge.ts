@@ -1,5 +1,5 @@
 import { alignTurns } from "./align.ts";
-import { checksumOf, type Fingerprint, fingerprintOf, startsWith } from "./fingerprint.ts";
+import { checksumOf, checksumsOf, type Fingerprint, fingerprintOf, startsWith } from "./fingerprint.ts";
 import { isUserSpeech, readTurn, splitTurns } from "./turns.ts";
 import type { Message, Transcript, Turn } from "./types.ts";
 
@@ -124,7 +124,7 @@ function latestTrailing<T extends KnownTurn>(
   if (!question) return stored.trailing;
   const isNew = (): boolean =>
     !stored.opening.some(isUserSpeech) &&
-    !stored.turns.some((turn) => turn.fingerprint.messages.includes(checksumOf(question)));
+    !stored.turns.some((turn) => checksumsOf(turn.fingerprint).includes(checksumOf(question)));
   const reachesAsFar = !last ? grown === 0 : sent.turns.length === 0 ? isNew() : last.turn === sent.turns.at(-1);
   return reachesAsFar ? longer(sent.trailing, stored.trailing) : stored.trailing;
 }
