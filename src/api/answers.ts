@@ -3,6 +3,8 @@ import { RATINGS, SOURCES, STATUSES } from "../core/conversation/types.ts";
 import { RULE_KEYS, SIGNAL_KINDS } from "../core/rules/types.ts";
 import { count, eachOf, filterQuery, flag, mean, name, page, pageQuery, time } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
+import { evaluation } from "./evaluators.ts";
+import { answerReview } from "./reviews.ts";
 
 const text = z.string().nullable();
 
@@ -71,6 +73,8 @@ export const answer = answerSummary.extend({
   messages: z.array(spokenMessage),
   findings: eachOf(RULE_KEYS, z.string()).describe("What each rule found, or why it does not apply."),
   ratings: z.array(z.object({ userId: text, rating: z.enum(RATINGS), comment: text, ratedAt: time })),
+  evaluations: z.array(evaluation),
+  review: answerReview.nullable(),
 });
 export type Answer = z.output<typeof answer>;
 

@@ -23,7 +23,7 @@ const overview = scores.extend({
   unansweredConversations: count,
   helpful: count,
   notHelpful: count,
-  waitingReviews: count,
+  waitingReviews: count.describe("All that wait now, of whatever day."),
   handoffs: count,
   handoffRate: mean.describe("The share of answers that end in a handoff, 0–1."),
   toolCalls: count,

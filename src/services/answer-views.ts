@@ -10,8 +10,11 @@ import type { Findings, Signal } from "../core/rules/types.ts";
 import type { AnswerPreview } from "../store/answers.ts";
 import { detailsOf, type StoredTurn, turnsOf } from "../store/conversations.ts";
 import { ASKER, ratingsOf } from "../store/ratings.ts";
+import { reviewsOf } from "../store/reviews/queue.ts";
 import type { AnswerRow, ConversationRow, RatingRow } from "../store/schema/conversations.ts";
 import type { Reader } from "../store/store.ts";
+import { loadEvaluationViews } from "./evaluators/views.ts";
+import { answerReviewOf } from "./reviews/views.ts";
 
 export function ruleScoresOf(row: AnswerRow): Answer["rules"] {
   const { rulesScore: score, toolSuccess, evidence, queryValidity, answerFormat, completion, feedback } = row;
@@ -56,7 +59,11 @@ export function spokenMessages(messages: readonly Message[]): SpokenMessage[] {
   });
 }
 
-function fullView({ answer, row, turn }: StoredTurn, url: string | null, ratings: readonly RatingRow[]): Answer {
+function fullView(
+  { answer, row, turn }: StoredTurn,
+  url: string | null,
+  ratings: readonly RatingRow[],
+): Omit<Answer, "evaluations" | "review"> {
   const { messageId, userId, provider, handoff, latencyMs, promptId, promptKey, promptVersion, skill, skillVersion } =
     answer;
   return {
@@ -94,14 +101,19 @@ export async function answerViews(
   conversation: ConversationRow,
   answers: readonly AnswerRow[],
 ): Promise<Answer[]> {
-  const [turns, ratings] = await Promise.all([
+  const keys = answers.map(({ key }) => key);
+  const [turns, ratings, evaluationsOf, reviews] = await Promise.all([
     turnsOf(reader, answers),
-    ratingsOf(
-      reader,
-      answers.map(({ key }) => key),
-    ),
+    ratingsOf(reader, keys),
+    loadEvaluationViews(reader, conversation.projectKey, keys),
+    reviewsOf(reader, keys),
   ]);
   const ratingsByAnswer = groupBy(ratings, (rating) => rating.answerKey);
+  const reviewByAnswer = new Map(reviews.map((review) => [review.answerKey, answerReviewOf(review)]));
   const url = detailsOf(conversation).url ?? null;
-  return turns.map((stored) => fullView(stored, url, ratingsByAnswer.get(stored.answer.key) ?? []));
+  return turns.map((stored) => ({
+    ...fullView(stored, url, ratingsByAnswer.get(stored.answer.key) ?? []),
+    evaluations: evaluationsOf(stored),
+    review: reviewByAnswer.get(stored.answer.key) ?? null,
+  }));
 }

@@ -10,6 +10,7 @@ import { RULE_KEYS } from "../core/rules/types.ts";
 import { rollupFilter } from "../store/filters.ts";
 import { namesOf } from "../store/names.ts";
 import type { Project } from "../store/projects.ts";
+import { countReviews } from "../store/reviews/queue.ts";
 import { lastDayWithAnswers, sumScores, sumTotals } from "../store/rollups.ts";
 import type { App } from "./context.ts";
 
@@ -34,7 +35,7 @@ export async function overview(app: App, project: Project, query: FilterQuery): 
   const groups = async (facet: Facet): Promise<Groups> =>
     groupsOf(await sumScores(slow, filter, facet, ["value"], MAX_GROUPS), (row) => row.value);
 
-  const [totals, cells, tagged, byAgent, byPrompt, bySkill, byModel] = await Promise.all([
+  const [totals, cells, tagged, byAgent, byPrompt, bySkill, byModel, waitingReviews] = await Promise.all([
     sumTotals(slow, filter),
     sumScores(slow, filter, "all", ["day", "source"]),
     metadataKeys.length > 0 ? sumScores(slow, filter, "all", ["tags"]) : [],
@@ -42,6 +43,7 @@ export async function overview(app: App, project: Project, query: FilterQuery): 
     groups("prompt"),
     groups("skill"),
     groups("model"),
+    countReviews(slow, { ...filter, status: "waiting" }),
   ]);
   const all = total(cells);
   const days = groupBy(cells, (cell) => cell.day);
@@ -58,7 +60,7 @@ export async function overview(app: App, project: Project, query: FilterQuery): 
     unansweredConversations: totals.unanswered,
     helpful: totals.helpful,
     notHelpful: totals.notHelpful,
-    waitingReviews: 0,
+    waitingReviews,
     handoffs: totals.handoffs,
     handoffRate: all.answers > 0 ? totals.handoffs / all.answers : null,
     toolCalls: all.toolCalls,

@@ -2,6 +2,7 @@ import type { ComponentType } from "react";
 import type { Answer } from "../api/answers.ts";
 import type { FilterQuery } from "../api/common.ts";
 import type { ConversationView } from "../api/conversations.ts";
+import type { RegressionEntryView } from "../api/reviews.ts";
 import type { Permission } from "../core/access/permissions.ts";
 
 /** The sidebar's entries, in order. One shows once a feature's page claims it. */
@@ -63,6 +64,10 @@ export interface SlotProps {
   overviewCards: { filters: FilterQuery };
   /** Below the rules in the answer drawer. */
   answerPanels: { answer: Answer };
+  /** Cells of a two-column grid beneath the list of evaluators; a `Section` fits. */
+  evaluatorSettings: object;
+  /** Small buttons above an entry of the regression set. */
+  regressionActions: { entry: RegressionEntryView };
   conversationActions: { conversation: ConversationView };
   /** Beside the chat, below the conversation's details. */
   conversationPanels: { conversation: ConversationView };

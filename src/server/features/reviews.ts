@@ -1,3 +1,51 @@
+import { Readable } from "node:stream";
+import * as api from "../../api/reviews.ts";
+import { decideMany, decideOne, undoMany, undoOne } from "../../services/reviews/decide.ts";
+import { fillDemoReviews } from "../../services/reviews/demo.ts";
+import { reviewListeners } from "../../services/reviews/listeners.ts";
+import {
+  changeNote,
+  exportedEntries,
+  findRegressionEntries,
+  pruneEntry,
+  readRegressionEntry,
+} from "../../services/reviews/regression-set.ts";
+import { findReviews, readReview, summariseReviews } from "../../services/reviews/views.ts";
 import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
 
-export const reviews: Feature = {};
+export const reviews: Feature = {
+  routes: [
+    route(api.listReviews, ({ app, project, query }) => findReviews(app, project.key, query)),
+    route(api.getReviewSummary, ({ app, project, query }) => summariseReviews(app, project.key, query)),
+    route(api.decideReviews, ({ app, project, actor, body }) => decideMany(app, project.key, actor, body)),
+    route(api.undoDecision, async ({ app, project, actor, params }) => ({
+      undone: await undoMany(app, project.key, actor, params.id),
+    })),
+    route(api.getReview, ({ app, project, params }) => readReview(app.store, project.key, params.id)),
+    route(api.decideReview, ({ app, project, actor, params, body }) =>
+      decideOne(app, project.key, actor, params.id, body),
+    ),
+    route(api.undoReview, ({ app, project, actor, params }) => undoOne(app, project.key, actor, params.id)),
+
+    route(api.listRegressionSet, ({ app, project, query }) => findRegressionEntries(app, project.key, query)),
+    route(api.exportRegressionSet, async ({ app, project, query }) => {
+      const lines = Readable.toWeb(Readable.from(exportedEntries(app, project.key, query), { highWaterMark: 1 }));
+      return new Response(lines as ReadableStream, {
+        headers: {
+          "content-type": "application/x-ndjson",
+          "content-disposition": 'attachment; filename="regression-set.jsonl"',
+        },
+      });
+    }),
+    route(api.getRegressionEntry, ({ app, project, params }) => readRegressionEntry(app.store, project.key, params.id)),
+    route(api.patchRegressionEntry, ({ app, project, params, body }) =>
+      changeNote(app, project.key, params.id, body.note),
+    ),
+    route(api.deleteRegressionEntry, ({ app, project, actor, params }) =>
+      pruneEntry(app, project.key, actor, params.id),
+    ),
+  ],
+  listeners: reviewListeners,
+  fillDemo: fillDemoReviews,
+};

@@ -1,5 +1,61 @@
-import type { Migration } from "./migration.ts";
+import type { Flag, Migration } from "./migration.ts";
 
-export type EvaluatorTables = Record<never, never>;
+export interface EvaluatorRow {
+  id: string;
+  projectKey: number;
+  name: string;
+  rubric: string;
+  /** JSON list. */
+  sources: string;
+  samplePercent: number;
+  providerId: string | null;
+  model: string | null;
+  temperature: number;
+  enabled: Flag;
+  /** Of its reasons: a BCP 47 tag. */
+  language: string;
+  /** From 1. Rises when what it judges by changes. */
+  version: number;
+  /** Orders the evaluators that were made in the same millisecond. */
+  position: number;
+  createdAt: number;
+  updatedAt: number;
+  /** A deleted evaluator stays, so that its scores keep their name. */
+  deletedAt: number | null;
+}
 
-export const evaluatorsMigration: Migration = { name: "0009-evaluators", statements: () => [] };
+/** An answer that was drawn at random to be graded by a person who does not see the judge's score. */
+export interface GradeRow {
+  id: string;
+  projectKey: number;
+  evaluatorId: string;
+  version: string;
+  answerKey: number;
+  /** 1–5; null until it is given. */
+  grade: number | null;
+  gradedBy: string | null;
+  drawnAt: number;
+  gradedAt: number | null;
+}
+
+export interface EvaluatorTables {
+  evaluators: EvaluatorRow;
+  grades: GradeRow;
+}
+
+export const evaluatorsMigration: Migration = {
+  name: "0009-evaluators",
+  statements: ({ name }) => [
+    `create table evaluators (
+      id ${name} not null, "projectKey" bigint not null, name text not null, rubric text not null, sources text not null,
+      "samplePercent" double precision not null, "providerId" text, model text, temperature double precision not null,
+      enabled integer not null, language text not null, version integer not null, position integer not null,
+      "createdAt" bigint not null, "updatedAt" bigint not null, "deletedAt" bigint, primary key ("projectKey", id))`,
+    `create table grades (
+      id ${name} not null, "projectKey" bigint not null, "evaluatorId" ${name} not null, version ${name} not null,
+      "answerKey" bigint not null, grade integer, "gradedBy" text, "drawnAt" bigint not null, "gradedAt" bigint,
+      primary key ("projectKey", id))`,
+    `create unique index grades_by_answer on grades ("answerKey", "evaluatorId", version)`,
+    `create index grades_by_evaluator on grades ("projectKey", "evaluatorId", version)`,
+  ],
+};

@@ -1,0 +1,236 @@
+import { z } from "zod";
+import { LANGUAGE_TAG } from "../core/access/language.ts";
+import { DEFAULT_RUBRIC, EVALUATOR_LIMITS, JUDGED_SOURCES } from "../core/evaluators/defaults.ts";
+import { SKIP_CAUSES } from "../core/evaluators/skips.ts";
+import { count, estimate, mean, name, page, pageQuery, rangeQuery, time } from "./common.ts";
+import { endpoint } from "./endpoint.ts";
+import { grade, judgedAnswer } from "./reviews.ts";
+
+const text = z.string().nullable();
+const percent = z.number().min(0).max(100);
+
+/** An evaluator's outcome for one answer. */
+export const evaluation = z.object({
+  evaluatorId: z.string(),
+  evaluatorName: z.string(),
+  status: z.enum(["pending", "scored", "skipped", "failed"]),
+  score: mean.describe("The mean of its scorings."),
+  samples: count.describe("How many scorings: 2 where the first was below the review threshold."),
+  reason: text.describe("The judge's reason, or why there is no score."),
+  skipped: z.enum(SKIP_CAUSES).nullable(),
+  chance: mean.describe("Its chance of being judged, 0–1."),
+  version: count.nullable(),
+  model: text,
+  usage: z.object({ inputTokens: count, outputTokens: count }).nullable(),
+  scorings: z.array(z.object({ score: mean, reason: text, rawReply: z.string() })),
+});
+export type Evaluation = z.output<typeof evaluation>;
+
+const fields = z.strictObject({
+  name,
+  rubric: z.string().trim().min(1).max(EVALUATOR_LIMITS.rubricLength),
+  sources: z
+    .array(z.enum(JUDGED_SOURCES, `must be among ${JUDGED_SOURCES.join(", ")}; a personal chat is never judged`))
+    .min(1)
+    .transform((sources) => JUDGED_SOURCES.filter((source) => sources.includes(source))),
+  samplePercent: percent,
+  providerId: name.nullable().describe("Null: the first available provider."),
+  model: name.nullable().describe("Null: the provider's default."),
+  temperature: z.number().min(0).max(1),
+  enabled: z.boolean(),
+  language: z.string().regex(LANGUAGE_TAG, "must be a language tag, such as de or pt-BR"),
+});
+const changes = fields.partial();
+export type EvaluatorChanges = z.output<typeof changes>;
+
+const newEvaluator = fields.extend({
+  rubric: fields.shape.rubric.default(DEFAULT_RUBRIC),
+  sources: fields.shape.sources.default([...JUDGED_SOURCES]),
+  samplePercent: percent.default(10),
+  providerId: fields.shape.providerId.default(null),
+  model: fields.shape.model.default(null),
+  temperature: fields.shape.temperature.default(0),
+  enabled: z.boolean().default(true),
+  language: fields.shape.language.optional().describe("Of its reasons; by default the caller's."),
+});
+export type NewEvaluator = z.output<typeof newEvaluator>;
+
+const evaluator = z.object({
+  id: z.string(),
+  ...fields.shape,
+  sources: z.array(z.enum(JUDGED_SOURCES)),
+  version: count.describe("Rises when its rubric, provider, model, temperature or instructions change."),
+  createdAt: time,
+  updatedAt: time,
+});
+export type EvaluatorView = z.output<typeof evaluator>;
+
+const listedEvaluator = evaluator.extend({
+  scored: count.describe("In the last 30 days, as is the estimate."),
+  estimate: estimate.nullable(),
+  pending: count,
+  failed: count,
+});
+export type ListedEvaluator = z.output<typeof listedEvaluator>;
+
+export const listEvaluators = endpoint({
+  method: "GET",
+  path: "/evaluators",
+  summary: "List the evaluators, oldest first",
+  access: "dashboards",
+  query: pageQuery,
+  response: page(listedEvaluator),
+});
+
+export const createEvaluator = endpoint({
+  method: "POST",
+  path: "/evaluators",
+  summary: "Create an evaluator, which scores answers from now on",
+  access: "manage",
+  body: newEvaluator,
+  response: evaluator,
+  status: 201,
+});
+
+export const getEvaluator = endpoint({
+  method: "GET",
+  path: "/evaluators/{id}",
+  summary: "Get an evaluator",
+  access: "dashboards",
+  response: evaluator,
+});
+
+export const patchEvaluator = endpoint({
+  method: "PATCH",
+  path: "/evaluators/{id}",
+  summary: "Change the fields that are given",
+  access: "manage",
+  body: changes,
+  response: evaluator,
+});
+
+export const deleteEvaluator = endpoint({
+  method: "DELETE",
+  path: "/evaluators/{id}",
+  summary: "Delete an evaluator. Its scores stay",
+  access: "manage",
+});
+
+const trial = newEvaluator.extend({
+  name: name.optional(),
+  limit: z.number().int().min(1).max(10).default(5),
+});
+export type Trial = z.output<typeof trial>;
+
+const triedAnswer = z.object({
+  answerId: z.string(),
+  question: z.string(),
+  answer: z.string(),
+  status: z.enum(["scored", "skipped", "failed"]),
+  score: mean,
+  reason: z.string(),
+  tokens: count,
+});
+export type TriedAnswer = z.output<typeof triedAnswer>;
+
+export const tryEvaluator = endpoint({
+  method: "POST",
+  path: "/evaluators/try",
+  summary: "Score recent answers with an unsaved evaluator. It spends tokens and stores no score",
+  access: "manage",
+  body: trial,
+  response: z.object({ items: z.array(triedAnswer) }),
+});
+
+const pastScoring = z.strictObject({
+  ...rangeQuery.shape,
+  agent: name.optional(),
+  samplePercent: percent.optional().describe("By default the evaluator's."),
+  rescore: z.boolean().default(false).describe("Also score again what an earlier version scored."),
+});
+export type PastScoring = z.output<typeof pastScoring>;
+
+export const estimatePastScoring = endpoint({
+  method: "POST",
+  path: "/evaluators/{id}/score-past/estimate",
+  summary: "Estimate what scoring past answers would take. It calls no model",
+  access: "manage",
+  body: pastScoring,
+  response: z.object({
+    answers: count.describe("In the range."),
+    toScore: count,
+    tokens: count.describe("Input and output, without second scorings."),
+  }),
+});
+
+export const startPastScoring = endpoint({
+  method: "POST",
+  path: "/evaluators/{id}/score-past",
+  summary: "Score a sample of past answers in the background",
+  access: "manage",
+  body: pastScoring,
+  response: z.object({ status: z.literal("started") }),
+  status: 202,
+});
+
+const trust = z.object({
+  version: count.describe("Only the grades of the present version count."),
+  scored: count,
+  graded: count,
+  ungraded: count,
+  agreement: mean.describe("The share of equal grades, 0–1."),
+  agreementWithinOne: mean,
+  kappa: mean.describe("Cohen's kappa."),
+  confusion: z.array(z.array(count)).describe("A row for each reviewer's grade 1–5, a column for each judge's."),
+  judgeMean: estimate.nullable(),
+  gradesMean: estimate.nullable(),
+  correctedMean: estimate.nullable().describe("The judge's mean, corrected by the grades (PPI++)."),
+  disagreements: z.array(
+    z.object({ answerId: z.string(), question: z.string(), grade, judgeGrade: grade, reason: text }),
+  ),
+});
+export type TrustView = z.output<typeof trust>;
+
+export const getTrust = endpoint({
+  method: "GET",
+  path: "/evaluators/{id}/trust",
+  summary: "How far reviewers agree with an evaluator, and its corrected mean",
+  access: "read",
+  response: trust,
+});
+
+const batch = z.object({ items: z.array(z.object({ id: z.string() })) });
+
+export const drawGrades = endpoint({
+  method: "POST",
+  path: "/evaluators/{id}/grades",
+  summary: "Draw a random batch of scored answers to grade, or fill up the one in hand",
+  access: "review",
+  body: z.strictObject({ size: z.number().int().min(1).max(200).default(30) }),
+  response: batch,
+  status: 201,
+});
+
+export const listGrades = endpoint({
+  method: "GET",
+  path: "/evaluators/{id}/grades",
+  summary: "List the drawn answers that have no grade yet",
+  access: "read",
+  response: batch.extend({ nextCursor: z.null() }),
+});
+
+export const getGrade = endpoint({
+  method: "GET",
+  path: "/grades/{id}",
+  summary: "Get a drawn answer as the judge read it, with no score",
+  access: "read",
+  response: judgedAnswer.extend({ id: z.string(), agent: z.string(), grade: grade.nullable() }),
+});
+
+export const putGrade = endpoint({
+  method: "PUT",
+  path: "/grades/{id}",
+  summary: "Grade a drawn answer. One that someone else has graded gives 409",
+  access: "review",
+  body: z.strictObject({ grade }),
+});

@@ -1,0 +1,88 @@
+import { argumentsOf } from "../conversation/tool-calls.ts";
+import type { Message, Source, ToolStatus, Turn } from "../conversation/types.ts";
+import type { Json } from "../json.ts";
+
+/** How many turns before an answer a judge reads, and a regression entry keeps. */
+export const EARLIER_TURNS = 20;
+
+/** A tool call with its result, or a retrieved document. */
+export interface ToolFinding {
+  name: string;
+  arguments: Json;
+  status: ToolStatus;
+  result: string | null;
+}
+
+export interface Exchange {
+  question: string;
+  toolFindings: ToolFinding[];
+  answer: string;
+}
+
+/** What an evaluator reads. */
+export interface JudgedAnswer extends Exchange {
+  source: Source;
+  /** Oldest first. */
+  earlierTurns: Exchange[];
+  /** The incident's facts, for an RCA. */
+  facts: Json;
+}
+
+/** All that is needed to judge an answer, or to ask for it again, once its conversation is gone. */
+export interface AnswerSnapshot extends JudgedAnswer {
+  agent: string;
+  model: string | null;
+  provider: string | null;
+  promptKey: string | null;
+  promptVersion: string | null;
+  promptVariables: Record<string, Json>;
+}
+
+const NOT_CAPTURED = "(not captured)";
+
+function toolFindingsOf(turn: Turn): ToolFinding[] {
+  const calls = turn.toolCalls.map((call) => ({
+    name: call.name,
+    arguments: argumentsOf(call),
+    status: call.status,
+    result: call.result ?? null,
+  }));
+  const documents = turn.documents.map(({ content, score: _score, ...source }) => ({
+    name: "retrieved document",
+    arguments: source,
+    status: "ok" as const,
+    result: content ?? null,
+  }));
+  return [...calls, ...documents];
+}
+
+const byStaff = (message: Message): boolean => message.author === "human" && message.content !== "";
+
+/** What staff wrote after a handoff is never scored, but later answers build on it. */
+function earlierExchange(turn: Turn): Exchange {
+  const staff = turn.messages.filter(byStaff).map((message) => `(Staff:) ${message.content}`);
+  const answer = [turn.captured ? turn.answer : NOT_CAPTURED, ...staff].filter(Boolean).join("\n\n");
+  return { question: turn.question, toolFindings: toolFindingsOf(turn), answer };
+}
+
+/** `earlier` are the turns before this one, oldest first. */
+export function snapshotOf(
+  turn: Turn,
+  earlier: readonly Turn[],
+  conversation: { agent: string; source: Source; facts?: Json },
+): AnswerSnapshot {
+  return {
+    agent: turn.agent ?? conversation.agent,
+    source: conversation.source,
+    question: turn.question,
+    earlierTurns: earlier.slice(-EARLIER_TURNS).map(earlierExchange),
+    toolFindings: toolFindingsOf(turn),
+    facts: conversation.facts ?? null,
+    answer: turn.answer,
+    model: turn.model ?? null,
+    provider: turn.provider ?? null,
+    promptKey: turn.prompt?.key ?? turn.prompt?.id ?? null,
+    promptVersion: turn.prompt?.version ?? null,
+    promptVariables: turn.prompt?.variables ?? {},
+  };
+}

@@ -1,0 +1,44 @@
+import type { ToolUse } from "../insights/rollup-delta.ts";
+import { RULE_KEYS, type RuleKey, type RuleScores, SIGNAL_KINDS, type SignalKind } from "../rules/types.ts";
+
+/** What alike failures have in common. It holds no conversation text. */
+export interface FailurePattern {
+  /** The rule that scored lowest, where one other than feedback scored below 100. */
+  rule: RuleKey | null;
+  /** The first tool that failed, else the last that was called. */
+  tool: string | null;
+  toolFailed: boolean;
+  signal: SignalKind | null;
+}
+
+type Facts = RuleScores & { tools: string; signals: number };
+
+export const ruleBit = (rule: RuleKey): number => 1 << RULE_KEYS.indexOf(rule);
+
+const failedRulesOf = (answer: RuleScores): RuleKey[] => RULE_KEYS.filter((rule) => (answer[rule] ?? 100) < 100);
+
+export const failedRuleBits = (answer: RuleScores): number =>
+  failedRulesOf(answer).reduce((bits, rule) => bits | ruleBit(rule), 0);
+
+/** The pattern as one string, equal for alike failures. */
+export function patternKey(answer: Facts): string {
+  const [rule = ""] = failedRulesOf(answer)
+    .filter((each) => each !== "feedback")
+    .sort((a, b) => (answer[a] ?? 0) - (answer[b] ?? 0));
+  const tools = JSON.parse(answer.tools) as ToolUse[];
+  const failed = tools.find(([, , failures]) => failures > 0);
+  const signal = SIGNAL_KINDS.find((_, bit) => answer.signals & (1 << bit)) ?? "";
+  // A failed rule says what went wrong. Only without one does the tool that was used tell failures apart.
+  const tool = failed ?? (rule || signal ? undefined : tools.at(-1));
+  return [rule, rule ? "" : signal, failed ? "failed" : "", tool?.[0] ?? ""].join(":");
+}
+
+export function readPattern(key: string): FailurePattern {
+  const [rule, signal, failed, ...tool] = key.split(":");
+  return {
+    rule: (rule as RuleKey) || null,
+    tool: tool.join(":") || null,
+    toolFailed: failed === "failed",
+    signal: (signal as SignalKind) || null,
+  };
+}

@@ -1,0 +1,19 @@
+import { type Criteria, evaluatorRequest } from "../../core/evaluators/request.ts";
+import type { JudgedAnswer } from "../../core/evaluators/snapshot.ts";
+import { estimateTokens } from "../../core/judging/tokens.ts";
+import type { Evaluator } from "../../store/evaluators/evaluators.ts";
+import type { Reader } from "../../store/store.ts";
+import type { App } from "../context.ts";
+import { evaluatorInstructions } from "./instructions.ts";
+
+type Judging = Pick<Evaluator, "projectKey" | "rubric" | "language" | "temperature">;
+
+/** What `evaluatorRequest` takes, for one of a project's evaluators. */
+export async function criteriaOf(reader: Reader, evaluator: Judging): Promise<Criteria> {
+  const { projectKey, rubric, language, temperature } = evaluator;
+  return { rubric, language, temperature, instructions: await evaluatorInstructions(reader, projectKey) };
+}
+
+export async function expectedTokens(app: App, evaluator: Judging, judged: JudgedAnswer): Promise<number> {
+  return estimateTokens(evaluatorRequest(await criteriaOf(app.store, evaluator), judged));
+}

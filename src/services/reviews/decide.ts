@@ -1,0 +1,120 @@
+import type { ResponseOf } from "../../api/endpoint.ts";
+import { type BulkDecision, type Decision, type decideReviews, MAX_BULK, type Review } from "../../api/reviews.ts";
+import { found, UserError } from "../../core/errors.ts";
+import { answersByKey } from "../../store/answers.ts";
+import { reviewIds, reviewsByDecision, reviewsById, saveReviews } from "../../store/reviews/queue.ts";
+import { deleteRegressionEntries } from "../../store/reviews/regression-set.ts";
+import type { ReviewRow } from "../../store/schema/reviews.ts";
+import type { Tx } from "../../store/store.ts";
+import { audit } from "../access/audit.ts";
+import { type Actor, type App, writeProject } from "../context.ts";
+import { newId } from "../ids.ts";
+import { UNDECIDED } from "./admit.ts";
+import { addToRegressionSet } from "./regression-set.ts";
+import { readReview } from "./views.ts";
+
+/** Reviews in a write of about 50 ms. Accepting one copies its conversation. */
+const PER_WRITE = { accept: 40, reject: 500, undo: 300 } as const;
+
+/** The reviews must be waiting. */
+export async function recordDecision(
+  app: App,
+  tx: Tx,
+  reviews: readonly ReviewRow[],
+  { decision, note, grade }: Decision,
+  actor: Pick<Actor, "id" | "name">,
+  decisionId: string,
+): Promise<void> {
+  const decided = reviews.map(
+    (review): ReviewRow => ({
+      ...review,
+      status: decision === "accept" ? "accepted" : "rejected",
+      listedAt: app.now(),
+      decisionId,
+      deciderId: actor.id,
+      deciderName: actor.name,
+      note: note || null,
+      grade: grade ?? null,
+    }),
+  );
+  await saveReviews(tx, decided);
+  if (decision === "accept") await addToRegressionSet(tx, decided);
+}
+
+const reviewById = async (tx: Tx, projectKey: number, id: string): Promise<ReviewRow> =>
+  found((await reviewsById(tx, projectKey, [id]))[0], `review ${id}`);
+
+export function decideOne(app: App, projectKey: number, actor: Actor, id: string, decision: Decision): Promise<Review> {
+  return writeProject(app, projectKey, async (tx) => {
+    const review = await reviewById(tx, projectKey, id);
+    if (review.status !== "waiting") {
+      throw new UserError("conflict", `${review.deciderName} has already ${review.status} this review.`);
+    }
+    await recordDecision(app, tx, [review], decision, actor, newId("dec"));
+    return readReview(tx, projectKey, id);
+  });
+}
+
+export async function decideMany(
+  app: App,
+  projectKey: number,
+  actor: Actor,
+  { ids, filter, ...decision }: BulkDecision,
+): Promise<ResponseOf<typeof decideReviews>> {
+  const createdBy = filter?.before === undefined ? undefined : Date.parse(filter.before);
+  const matching = ids
+    ? [...new Set(ids)]
+    : await reviewIds(app.store.slow, { ...filter, projectKey, status: "waiting", createdBy }, MAX_BULK + 1);
+  const chosen = matching.slice(0, MAX_BULK);
+  const decisionId = newId("dec");
+  const step = PER_WRITE[decision.decision];
+  let decided = 0;
+  for (let start = 0; start < chosen.length; start += step) {
+    decided += await writeProject(app, projectKey, async (tx, project) => {
+      const reviews = await reviewsById(tx, projectKey, chosen.slice(start, start + step));
+      const waiting = reviews.filter((review) => review.status === "waiting");
+      await recordDecision(app, tx, waiting, decision, actor, decisionId);
+      if (start === 0) {
+        const details = { decisionId, decision: decision.decision, reviews: chosen.length };
+        await audit(tx, project, actor, "reviews.decided", details);
+      }
+      return waiting.length;
+    });
+  }
+  return { decisionId, decided, skipped: chosen.length - decided, more: matching.length > chosen.length };
+}
+
+async function reopen(tx: Tx, projectKey: number, actor: Actor, reviews: readonly ReviewRow[]): Promise<void> {
+  const others = reviews.find((review) => review.deciderId !== actor.id);
+  if (others && !actor.permissions.includes("manage")) {
+    throw new UserError("forbidden", `Only ${others.deciderName} or an admin can undo this decision.`);
+  }
+  const keys = reviews.map((review) => review.answerKey);
+  const times = new Map((await answersByKey(tx, keys)).map((answer) => [answer.key, answer.at]));
+  await saveReviews(
+    tx,
+    reviews.map((review) => ({ ...review, ...UNDECIDED, listedAt: times.get(review.answerKey) ?? review.createdAt })),
+  );
+  await deleteRegressionEntries(tx, projectKey, "answerKey", keys);
+}
+
+export function undoOne(app: App, projectKey: number, actor: Actor, id: string): Promise<Review> {
+  return writeProject(app, projectKey, async (tx) => {
+    const review = await reviewById(tx, projectKey, id);
+    if (review.status !== "waiting") await reopen(tx, projectKey, actor, [review]);
+    return readReview(tx, projectKey, id);
+  });
+}
+
+/** Leaves alone a review that has been decided again since. */
+export async function undoMany(app: App, projectKey: number, actor: Actor, decisionId: string): Promise<number> {
+  for (let undone = 0; ; ) {
+    const count = await writeProject(app, projectKey, async (tx) => {
+      const reviews = await reviewsByDecision(tx, projectKey, decisionId, PER_WRITE.undo);
+      await reopen(tx, projectKey, actor, reviews);
+      return reviews.length;
+    });
+    undone += count;
+    if (count < PER_WRITE.undo) return found(undone || undefined, `decision ${decisionId}`);
+  }
+}

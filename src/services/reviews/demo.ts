@@ -1,0 +1,37 @@
+import { readPattern } from "../../core/review/pattern.ts";
+import type { Project } from "../../store/projects.ts";
+import { countReviews, groupReviews, reviewIds, reviewsById } from "../../store/reviews/queue.ts";
+import { type App, writeProject } from "../context.ts";
+import { newId } from "../ids.ts";
+import { recordDecision } from "./decide.ts";
+
+const DECIDER = { id: "generated", name: "Generated for the demo" };
+const GROUPS = 12;
+const DECIDED_PER_GROUP = 4;
+
+/** What a good answer gets right; undefined where nothing is known to be wrong. */
+function noteFor(pattern: string): string | undefined {
+  const { rule, tool, toolFailed, signal } = readPattern(pattern);
+  if (toolFailed && tool === "lookup_order") return "Looks the order up by its full number, with the ORD- prefix.";
+  if (toolFailed) return `Says that ${tool} failed, and what the user can do next.`;
+  if (signal === "unsupported_value") return "Quotes only values that a tool returned.";
+  if (rule === "queryValidity") return "Gives a query that runs.";
+  if (rule === "evidence") return "Cites only what the tools found.";
+  return rule ? "Finishes the task, in the form that was asked for." : undefined;
+}
+
+/** Decides a few reviews of each of the largest groups, which starts the regression set. */
+export function fillDemoReviews(app: App, { key: projectKey }: Project): Promise<void> {
+  return writeProject(app, projectKey, async (tx) => {
+    if ((await countReviews(tx, { projectKey, status: "accepted" })) > 0) return;
+    for (const { count, ...group } of await groupReviews(tx, { projectKey, status: "waiting" }, GROUPS)) {
+      const limit = Math.min(DECIDED_PER_GROUP, Math.floor(count / 2));
+      const ids = await reviewIds(tx, { projectKey, status: "waiting", ...group }, limit);
+      const note = noteFor(group.pattern);
+      const decision = note
+        ? ({ decision: "accept", note: `Generated: ${note}` } as const)
+        : ({ decision: "reject", note: "Generated: the answer is fine." } as const);
+      await recordDecision(app, tx, await reviewsById(tx, projectKey, ids), decision, DECIDER, newId("dec"));
+    }
+  });
+}

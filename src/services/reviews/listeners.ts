@@ -1,0 +1,29 @@
+import { deleteReviews, relabelReviews } from "../../store/reviews/queue.ts";
+import { deleteRegressionEntries } from "../../store/reviews/regression-set.ts";
+import type { Listeners } from "../hooks.ts";
+
+/** Keeps the queue true to its answers. The evaluators' listeners admit answers, since they know what is pending. */
+export const reviewListeners: Listeners = {
+  async ingested(_app, tx, _project, { conversations }) {
+    const known = conversations.filter(({ conversation, scored }) => scored.length < conversation.turnCount);
+    const keys = known.map(({ conversation }) => conversation.key);
+    if (keys.length > 0) await relabelReviews(tx, keys);
+  },
+
+  relabelled: (_app, tx, _project, { conversations }) =>
+    relabelReviews(
+      tx,
+      conversations.map(({ key }) => key),
+    ),
+
+  async textErased(_app, tx, project, { conversations, answerKeys, cause }) {
+    await deleteReviews(tx, answerKeys);
+    if (cause === "retention") return;
+    await deleteRegressionEntries(tx, project.key, "answerKey", answerKeys);
+    // An entry from an earlier copy of the conversation, which retention removed, has another answer's key.
+    const ids = conversations.map(({ id }) => id);
+    await deleteRegressionEntries(tx, project.key, "conversationId", ids);
+  },
+
+  answersDeleted: (_app, tx, _project, { answerKeys }) => deleteReviews(tx, answerKeys),
+};

@@ -1,0 +1,114 @@
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { RegressionFilter, RegressionSummary } from "../../api/reviews.ts";
+import { answerId } from "../../core/conversation/answer-id.ts";
+import { isoTime } from "../../core/days.ts";
+import { found } from "../../core/errors.ts";
+import type { AnswerSnapshot } from "../../core/evaluators/snapshot.ts";
+import { answersByKey } from "../../store/answers.ts";
+import { mapPage } from "../../store/paging.ts";
+import {
+  deleteRegressionEntries,
+  type EntryFilter,
+  pageOfRegressionSet,
+  setRegressionNote,
+} from "../../store/reviews/regression-set.ts";
+import type { RegressionRow, ReviewRow } from "../../store/schema/reviews.ts";
+import type { Reader, Tx } from "../../store/store.ts";
+import { audit } from "../access/audit.ts";
+import { type Actor, type App, writeProject } from "../context.ts";
+import { loadSnapshot } from "../evaluators/snapshots.ts";
+import { newId } from "../ids.ts";
+
+const PREVIEW_LENGTH = 300;
+const EXPORT_PAGE = 50;
+
+export type RegressionEntry = RegressionSummary & AnswerSnapshot;
+
+/** Takes a snapshot of each accepted review's answer. */
+export async function addToRegressionSet(tx: Tx, accepted: readonly ReviewRow[]): Promise<void> {
+  const reviews = new Map(accepted.map((review) => [review.answerKey, review]));
+  const rows: RegressionRow[] = [];
+  for (const answer of await answersByKey(tx, [...reviews.keys()])) {
+    const { key: answerKey, projectKey, conversationId, userId, agent, source } = answer;
+    const { id: reviewId, note, listedAt: createdAt } = reviews.get(answerKey) as ReviewRow;
+    const loaded = await loadSnapshot(tx, answer);
+    if (!loaded || conversationId === null) continue;
+    rows.push({
+      ...{ answerKey, projectKey, reviewId, conversationId, userId, agent, source, note, createdAt },
+      id: newId("reg"),
+      answerId: answerId(conversationId, answer.number),
+      snapshot: JSON.stringify(loaded.snapshot),
+    });
+  }
+  await tx.insertMany("regression_set", rows, { key: ["answerKey"], action: "replace" });
+}
+
+function entryOf(row: RegressionRow): RegressionEntry {
+  const { id, reviewId, answerId, conversationId, note } = row;
+  const snapshot = JSON.parse(row.snapshot) as AnswerSnapshot;
+  return { id, reviewId, answerId, conversationId, note, createdAt: isoTime(row.createdAt), ...snapshot };
+}
+
+function summaryOf(row: RegressionRow): RegressionSummary {
+  const { id, reviewId, answerId, conversationId, agent, source, note, createdAt, question, answer } = entryOf(row);
+  const start = (text: string): string => text.slice(0, PREVIEW_LENGTH).toWellFormed();
+  return {
+    ...{ id, reviewId, answerId, conversationId, agent, source, note, createdAt },
+    question: start(question),
+    answer: start(answer),
+  };
+}
+
+/** Whole entries, newest first. */
+export async function regressionEntries(
+  reader: Reader,
+  filter: EntryFilter,
+  limit: number,
+): Promise<RegressionEntry[]> {
+  return (await pageOfRegressionSet(reader, filter, { limit })).items.map(entryOf);
+}
+
+const rowById = async (reader: Reader, projectKey: number, id: string): Promise<RegressionRow> =>
+  found((await pageOfRegressionSet(reader, { projectKey, id }, { limit: 1 })).items[0], `regression entry ${id}`);
+
+export async function readRegressionEntry(reader: Reader, projectKey: number, id: string): Promise<RegressionEntry> {
+  return entryOf(await rowById(reader, projectKey, id));
+}
+
+const filterOf = (projectKey: number, { agent, source }: RegressionFilter): EntryFilter => ({
+  projectKey,
+  agent,
+  sources: source && [source],
+});
+
+export async function findRegressionEntries(
+  app: App,
+  projectKey: number,
+  query: RegressionFilter & PageQuery,
+): Promise<Page<RegressionSummary>> {
+  return mapPage(await pageOfRegressionSet(app.store.slow, filterOf(projectKey, query), query), summaryOf);
+}
+
+/** JSON Lines, a page at a time. */
+export async function* exportedEntries(app: App, projectKey: number, query: RegressionFilter): AsyncIterable<Buffer> {
+  let cursor: string | undefined;
+  do {
+    const page = await pageOfRegressionSet(app.store.slow, filterOf(projectKey, query), { limit: EXPORT_PAGE, cursor });
+    yield Buffer.from(page.items.map((row) => `${JSON.stringify(entryOf(row))}\n`).join(""));
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+}
+
+export function changeNote(app: App, projectKey: number, id: string, note: string | null): Promise<RegressionEntry> {
+  return writeProject(app, projectKey, async (tx) => {
+    await setRegressionNote(tx, (await rowById(tx, projectKey, id)).answerKey, note || null);
+    return readRegressionEntry(tx, projectKey, id);
+  });
+}
+
+export function pruneEntry(app: App, projectKey: number, actor: Actor, id: string): Promise<void> {
+  return writeProject(app, projectKey, async (tx, project) => {
+    await deleteRegressionEntries(tx, projectKey, "answerKey", [(await rowById(tx, projectKey, id)).answerKey]);
+    await audit(tx, project, actor, "regression_entry.removed", { id });
+  });
+}

@@ -1,0 +1,68 @@
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { ResponseOf } from "../../api/endpoint.ts";
+import type { AnswerReview, getReviewSummary, Review, ReviewFilter } from "../../api/reviews.ts";
+import { answerId } from "../../core/conversation/answer-id.ts";
+import { isoTime } from "../../core/days.ts";
+import { found } from "../../core/errors.ts";
+import type { ReviewStatus } from "../../core/review/cause.ts";
+import { readPattern } from "../../core/review/pattern.ts";
+import { mapPage } from "../../store/paging.ts";
+import { countReviews, groupReviews, type ListedReview, pageOfReviews } from "../../store/reviews/queue.ts";
+import type { ReviewRow } from "../../store/schema/reviews.ts";
+import type { Reader } from "../../store/store.ts";
+import type { App } from "../context.ts";
+
+const MAX_GROUPS = 50;
+
+export function answerReviewOf(row: ReviewRow): AnswerReview {
+  const { id, cause, status, note, grade, decisionId } = row;
+  return {
+    ...{ id, cause, status, note, grade, decisionId },
+    createdAt: isoTime(row.createdAt),
+    decidedAt: status === "waiting" ? null : isoTime(row.listedAt),
+    decidedBy: row.deciderName,
+  };
+}
+
+function reviewOf(row: ListedReview): Review {
+  const { conversationId, agent, source, question, answer, score, pattern } = row;
+  return {
+    ...answerReviewOf(row),
+    answerId: answerId(conversationId, row.number),
+    timestamp: isoTime(row.at),
+    ...{ conversationId, agent, source, question, answer, score, pattern },
+  };
+}
+
+export async function findReviews(
+  app: App,
+  projectKey: number,
+  query: ReviewFilter & PageQuery & { status?: ReviewStatus },
+): Promise<Page<Review>> {
+  return mapPage(await pageOfReviews(app.store.slow, { ...query, projectKey }, query), reviewOf);
+}
+
+export async function readReview(reader: Reader, projectKey: number, id: string): Promise<Review> {
+  const { items } = await pageOfReviews(reader, { projectKey, id }, { limit: 1 });
+  return reviewOf(found(items[0], `review ${id}`));
+}
+
+export async function summariseReviews(
+  app: App,
+  projectKey: number,
+  query: ReviewFilter,
+): Promise<ResponseOf<typeof getReviewSummary>> {
+  const { slow } = app.store;
+  const countedAt = isoTime(app.now());
+  const count = (status: ReviewStatus): Promise<number> => countReviews(slow, { ...query, projectKey, status });
+  const [waiting, accepted, rejected, groups] = await Promise.all([
+    count("waiting"),
+    count("accepted"),
+    count("rejected"),
+    groupReviews(slow, { ...query, projectKey, status: "waiting" }, MAX_GROUPS),
+  ]);
+  return {
+    ...{ waiting, accepted, rejected, countedAt },
+    groups: groups.map((group) => ({ ...group, ...readPattern(group.pattern) })),
+  };
+}

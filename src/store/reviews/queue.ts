@@ -1,0 +1,126 @@
+import { type Expression, type SqlBool, sql } from "kysely";
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { ReviewFilter } from "../../api/reviews.ts";
+import type { ReviewStatus } from "../../core/review/cause.ts";
+import { ruleBit } from "../../core/review/pattern.ts";
+import { allOf, type Filter, filterConditions } from "../filters.ts";
+import { pageOf, readCursor } from "../paging.ts";
+import type { AnswerRow } from "../schema/conversations.ts";
+import type { ReviewRow } from "../schema/reviews.ts";
+import { isAnyOf, isBefore } from "../sql.ts";
+import type { Dialect, Reader, Tx } from "../store.ts";
+
+export interface QueueFilter extends ReviewFilter {
+  projectKey: number;
+  status?: ReviewStatus;
+  id?: string;
+  tags?: Filter["tags"];
+  /** Only those that came to review by then. */
+  createdBy?: number;
+}
+
+function matches(dialect: Dialect, filter: QueueFilter): Expression<SqlBool> {
+  const conditions = filterConditions(dialect, { ...filter, tags: filter.tags ?? [] }, "reviews");
+  for (const column of ["status", "id", "cause", "pattern"] as const) {
+    if (filter[column] !== undefined) conditions.push(sql`${sql.ref(`reviews.${column}`)} = ${filter[column]}`);
+  }
+  if (filter.rule) conditions.push(sql`(reviews."failedRules" & ${sql.lit(ruleBit(filter.rule))}) > 0`);
+  if (filter.createdBy !== undefined) conditions.push(sql`reviews."createdAt" <= ${filter.createdBy}`);
+  return allOf(conditions);
+}
+
+export function reviewsOf({ db, dialect }: Reader, answerKeys: readonly number[]): Promise<ReviewRow[]> {
+  return db
+    .selectFrom("reviews")
+    .selectAll()
+    .where(isAnyOf(dialect, "answerKey", answerKeys))
+    .execute();
+}
+
+export function reviewsById({ db, dialect }: Reader, projectKey: number, ids: readonly string[]): Promise<ReviewRow[]> {
+  return db
+    .selectFrom("reviews")
+    .selectAll()
+    .where("projectKey", "=", projectKey)
+    .where(isAnyOf(dialect, "id", ids))
+    .execute();
+}
+
+export function reviewsByDecision(
+  { db }: Reader,
+  projectKey: number,
+  decisionId: string,
+  limit: number,
+): Promise<ReviewRow[]> {
+  const query = db.selectFrom("reviews").selectAll().where("decisionId", "=", decisionId);
+  // The sum keeps SQLite from choosing an index that begins with the project.
+  return query.where(sql<boolean>`"projectKey" + 0 = ${projectKey}`).limit(limit).execute();
+}
+
+export async function reviewIds({ db, dialect }: Reader, filter: QueueFilter, limit: number): Promise<string[]> {
+  const query = db.selectFrom("reviews").select("id").where(matches(dialect, filter));
+  return (await query.limit(limit).execute()).map(({ id }) => id);
+}
+
+export type ListedReview = ReviewRow &
+  Pick<AnswerRow, "number" | "at" | "score"> & { conversationId: string; question: string; answer: string };
+
+export async function pageOfReviews(
+  { db, dialect }: Reader,
+  filter: QueueFilter,
+  { limit, cursor }: PageQuery,
+): Promise<Page<ListedReview>> {
+  let listed = db.selectFrom("reviews").selectAll().where(matches(dialect, filter));
+  const after = readCursor(cursor, [0, 0]);
+  if (after) listed = listed.where(isBefore("listedAt", "answerKey", after));
+  listed = listed.orderBy(sql`"listedAt" desc, "answerKey" desc`).limit(limit + 1);
+  const { rows } = await sql<ListedReview>`
+    select listed.*, answers."conversationId", answers.number, answers.at, answers.score,
+      substr(turns.question, 1, 300) as question, substr(turns.answer, 1, 300) as answer
+    from ${listed} listed
+    join answers on answers.key = listed."answerKey" join turns on turns."answerKey" = listed."answerKey"
+    order by listed."listedAt" desc, listed."answerKey" desc`.execute(db);
+  return pageOf(rows, limit, (row) => [row.listedAt, row.answerKey]);
+}
+
+export async function countReviews({ db, dialect }: Reader, filter: QueueFilter): Promise<number> {
+  const query = db.selectFrom("reviews").select(sql<number>`count(*)`.as("count"));
+  return (await query.where(matches(dialect, filter)).executeTakeFirstOrThrow()).count;
+}
+
+export function groupReviews(
+  { db, dialect }: Reader,
+  filter: QueueFilter,
+  limit: number,
+): Promise<(Pick<ReviewRow, "agent" | "cause" | "pattern"> & { count: number })[]> {
+  return db
+    .selectFrom("reviews")
+    .select(["agent", "cause", "pattern", sql<number>`count(*)`.as("count")])
+    .where(matches(dialect, filter))
+    .groupBy(["agent", "cause", "pattern"])
+    .orderBy(sql`count(*) desc, agent, cause, pattern`)
+    .limit(limit)
+    .execute();
+}
+
+export function saveReviews(tx: Tx, rows: readonly ReviewRow[]): Promise<void> {
+  return tx.insertMany("reviews", rows, { key: ["answerKey"], action: "replace" });
+}
+
+export async function deleteReviews({ db, dialect }: Tx, answerKeys: readonly number[]): Promise<void> {
+  if (answerKeys.length === 0) return;
+  await db
+    .deleteFrom("reviews")
+    .where(isAnyOf(dialect, "answerKey", answerKeys))
+    .execute();
+}
+
+/** Copies the answers' labels to the reviews of these conversations, where they have changed. */
+export async function relabelReviews({ db, dialect }: Tx, conversationKeys: readonly number[]): Promise<void> {
+  await sql`
+    update reviews set agent = answers.agent, environment = answers.environment, source = answers.source, tags = answers.tags
+    from answers
+    where ${isAnyOf(dialect, "reviews.conversationKey", conversationKeys)} and answers.key = reviews."answerKey"
+      and (reviews.agent, reviews.environment, reviews.source, reviews.tags)
+        <> (answers.agent, answers.environment, answers.source, answers.tags)`.execute(db);
+}

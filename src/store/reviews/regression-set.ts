@@ -1,0 +1,50 @@
+import { sql } from "kysely";
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { Source } from "../../core/conversation/types.ts";
+import { pageOf, readCursor } from "../paging.ts";
+import type { RegressionRow } from "../schema/reviews.ts";
+import { isAnyOf, isBefore } from "../sql.ts";
+import type { Reader, Tx } from "../store.ts";
+
+export interface EntryFilter {
+  projectKey: number;
+  id?: string;
+  agent?: string;
+  sources?: readonly Source[];
+}
+
+/** Newest first. */
+export async function pageOfRegressionSet(
+  { db, dialect }: Reader,
+  { projectKey, id, agent, sources }: EntryFilter,
+  { limit, cursor }: PageQuery,
+): Promise<Page<RegressionRow>> {
+  let query = db.selectFrom("regression_set").selectAll().where("projectKey", "=", projectKey);
+  if (id !== undefined) query = query.where("id", "=", id);
+  if (agent !== undefined) query = query.where("agent", "=", agent);
+  if (sources) query = query.where(isAnyOf(dialect, "source", sources));
+  const after = readCursor(cursor, [0, 0]);
+  if (after) query = query.where(isBefore("createdAt", "answerKey", after));
+  const rows = await query
+    .orderBy(sql`"createdAt" desc, "answerKey" desc`)
+    .limit(limit + 1)
+    .execute();
+  return pageOf(rows, limit, (row) => [row.createdAt, row.answerKey]);
+}
+
+export async function deleteRegressionEntries(
+  { db, dialect }: Tx,
+  projectKey: number,
+  column: "answerKey" | "conversationId" | "userId",
+  values: readonly (string | number)[],
+): Promise<void> {
+  if (values.length === 0) return;
+  const query = db.deleteFrom("regression_set").where(isAnyOf(dialect, column, values));
+  await (column === "answerKey" ? query : query.where("projectKey", "=", projectKey)).execute();
+}
+
+/** The note is the review's too. */
+export async function setRegressionNote({ db }: Tx, answerKey: number, note: string | null): Promise<void> {
+  await db.updateTable("regression_set").set({ note }).where("answerKey", "=", answerKey).execute();
+  await db.updateTable("reviews").set({ note }).where("answerKey", "=", answerKey).execute();
+}
