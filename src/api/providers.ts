@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { PROVIDER_KINDS } from "../core/judging/providers.ts";
+import { count, name, page, pageQuery, time } from "./common.ts";
+import { endpoint } from "./endpoint.ts";
+
+export const MAX_CONCURRENCY = 256;
+export const MAX_TIMEOUT_SECONDS = 900;
+
+const providerFields = z.strictObject({
+  name,
+  kind: z.enum(PROVIDER_KINDS),
+  baseUrl: z.string().trim().min(1).max(2000).optional().describe("By default that of OpenAI, Anthropic or Google."),
+  apiKey: z
+    .string()
+    .trim()
+    .max(4000)
+    .regex(/^[ -~]*$/, "must hold only printable ASCII characters")
+    .nullish()
+    .describe("Never returned. Empty or null for none. A change of baseUrl or kind must give it again."),
+  defaultModel: name,
+  concurrency: z.number().int().min(1).max(MAX_CONCURRENCY).optional().describe("Calls at a time; by default 32."),
+  timeoutSeconds: z.number().min(0.1).max(MAX_TIMEOUT_SECONDS).optional().describe("For one call; by default 120."),
+});
+export type ProviderFields = z.output<typeof providerFields>;
+
+const providerView = z.object({
+  id: z.string(),
+  name: z.string(),
+  kind: z.enum(PROVIDER_KINDS),
+  baseUrl: z.string(),
+  hasKey: z.boolean(),
+  defaultModel: z.string(),
+  concurrency: count,
+  timeoutSeconds: z.number(),
+  status: z
+    .enum(["ready", "waiting", "paused"])
+    .describe("waiting: after a rate limit or an outage. paused: after a bad key or no credit."),
+  reason: z.string().nullable().describe("Why it waits or is paused."),
+  retryAt: time.nullable().describe("When it is tried again."),
+  createdAt: time,
+});
+export type ProviderView = z.output<typeof providerView>;
+
+const testResult = z.object({ ok: z.boolean(), message: z.string(), model: z.string(), timeMs: z.number().nullable() });
+export type ConnectionTest = z.output<typeof testResult>;
+
+export const listProviders = endpoint({
+  method: "GET",
+  path: "/providers",
+  summary: "List the model providers, in the order in which they are picked",
+  access: "read",
+  query: pageQuery,
+  response: page(providerView),
+});
+
+export const createProvider = endpoint({
+  method: "POST",
+  path: "/providers",
+  summary: "Add a model provider",
+  access: "manage",
+  body: providerFields,
+  response: providerView,
+  status: 201,
+});
+
+export const getProvider = endpoint({
+  method: "GET",
+  path: "/providers/{id}",
+  summary: "Get a model provider",
+  access: "read",
+  response: providerView,
+});
+
+export const patchProvider = endpoint({
+  method: "PATCH",
+  path: "/providers/{id}",
+  summary: "Change the fields that are given",
+  access: "manage",
+  body: providerFields.partial(),
+  response: providerView,
+});
+
+export const deleteProvider = endpoint({
+  method: "DELETE",
+  path: "/providers/{id}",
+  summary: "Delete a model provider",
+  access: "manage",
+});
+
+export const testProvider = endpoint({
+  method: "POST",
+  path: "/providers/{id}/test",
+  summary: "Make one small call to the default model; if it passes, a paused provider resumes",
+  access: "manage",
+  response: testResult,
+});
+
+export const testNewProvider = endpoint({
+  method: "POST",
+  path: "/providers/test",
+  summary: "Test a provider's fields without saving them",
+  access: "manage",
+  body: providerFields.partial({ name: true }).extend({
+    id: z.string().max(100).optional().describe("Use this provider's key, if its kind and URL are the same."),
+  }),
+  response: testResult,
+});

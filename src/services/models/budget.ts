@@ -1,0 +1,45 @@
+import { dayOf } from "../../core/days.ts";
+import { spendingLimit } from "../../core/judging/budget.ts";
+import type { Purpose } from "../../core/judging/providers.ts";
+import { totalTokens } from "../../models/types.ts";
+import { emptyUsage, storeUsage, usageIn } from "../../store/budget.ts";
+import type { Project } from "../../store/projects.ts";
+import type { UsageRow } from "../../store/schema/providers.ts";
+import type { Reader, Tx } from "../../store/store.ts";
+
+export interface BudgetRoom {
+  /** Sampled scoring may go on: under 80% of today's budget is used. */
+  sampled: boolean;
+  /** Not-helpful answers, tests and checks may go on. */
+  unsampled: boolean;
+  /** Infinite without a budget. */
+  tokensLeft: number;
+}
+
+/** Whether today's budget is open, for a listener to ask in its transaction. No query without a budget, else one. */
+export async function budgetRoom(reader: Reader, project: Project, now: number): Promise<BudgetRoom> {
+  const { dailyTokenBudget: budget, timeZone } = project.settings;
+  const day = dayOf(now, timeZone);
+  const used = budget === 0 ? 0 : tokensOf(await usageIn(reader, project.key, { from: day, to: day }));
+  const tokensLeft = Math.max(0, spendingLimit(budget, false) - used);
+  return { sampled: used < spendingLimit(budget, true), unsampled: tokensLeft > 0, tokensLeft };
+}
+
+/**
+ * Marks today as judged only in part, because `count` calls were not even queued for want of budget. A sampled call
+ * that comes back `over_budget` has been counted already.
+ */
+export async function noteBudgetSkips(
+  tx: Tx,
+  project: Project,
+  purpose: Purpose,
+  count: number,
+  now: number,
+): Promise<void> {
+  const usage = emptyUsage(project.key, dayOf(now, project.settings.timeZone), purpose);
+  if (count > 0) await storeUsage(tx, [{ ...usage, skipped: count }], "add");
+}
+
+export function tokensOf(rows: Iterable<UsageRow>): number {
+  return [...rows].reduce((total, row) => total + totalTokens(row), 0);
+}
