@@ -25,7 +25,7 @@ export async function applyDelta(tx: Tx, projectKey: number, delta: RollupDelta)
 export type ScoreGrouping = "value" | "day" | "agent" | "environment" | "source" | "tags";
 
 /** Picks the narrowest rows that can answer: those of one agent or with tags only where the query needs them. */
-function scopeCondition(
+export function scopeCondition(
   dialect: Dialect,
   filter: RollupFilter,
   table: string,

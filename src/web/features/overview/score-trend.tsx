@@ -5,6 +5,7 @@ import { formatDayRange, plural } from "../../ui/format.ts";
 import { Section } from "../../ui/section.tsx";
 import { type Series, TrendChart } from "../../ui/trend-chart.tsx";
 import { useGo } from "../../ui/url.ts";
+import { useMarkers } from "../changes/use-markers.ts";
 import { isListed, type View } from "./view.tsx";
 
 type Day = Overview["days"][number];
@@ -22,6 +23,7 @@ const EVALUATORS: Series<Day> = {
 
 export function ScoreTrend({ overview, filters }: View): ReactNode {
   const go = useGo();
+  const markers = useMarkers(filters);
   const linked = useSession().can("read") && isListed(filters);
   const { range, days, evaluatorCount } = overview;
   const openDay = (day: string): void => go("/answers", { ...filters, days: null, from: day, to: day });
@@ -36,6 +38,7 @@ export function ScoreTrend({ overview, filters }: View): ReactNode {
         range={range}
         series={evaluatorCount > 0 ? [RULES, EVALUATORS] : [RULES]}
         max={100}
+        markers={markers}
         onSelectDay={linked ? openDay : undefined}
       />
     </Section>

@@ -1,0 +1,97 @@
+export const CHANGE_METRICS = ["rules", "evaluators", "overall"] as const;
+export type ChangeMetric = (typeof CHANGE_METRICS)[number];
+
+export const CHANGE_VERDICTS = ["worse", "better", "no_clear_change", "not_enough_data"] as const;
+export const CAUSE_KINDS = ["scoring", "traffic", "scorer"] as const;
+
+/** In the order that settles ties. */
+export const DIMENSION_KINDS = [
+  "prompt",
+  "model",
+  "skill",
+  "tool",
+  "agent",
+  "scorer",
+  "source",
+  "channel",
+  "environment",
+  "metadata",
+] as const;
+export type DimensionKind = (typeof DIMENSION_KINDS)[number];
+
+export interface Periods<T> {
+  before: T;
+  after: T;
+}
+
+/** What is known of one group in one period. Its mean is `sum / weight`. */
+export interface Tally {
+  /** With a score or without. */
+  answers: number;
+  /** The scores that the mean rests on, and the conversations that they come from. */
+  count: number;
+  clusters: number;
+  sum: number;
+  weight: number;
+  /** The sum of each conversation's squared weight. */
+  weightSquares: number;
+  /** Of the mean; 0 with fewer than two conversations. */
+  variance: number;
+  toolCalls: number;
+  toolErrors: number;
+}
+
+/** The mean that a group is held against. */
+export interface Baseline {
+  mean: number;
+  variance: number;
+}
+
+export interface Group extends Periods<Tally> {
+  value: string;
+  /** For a version that has no past of its own: that of the agents or the scorer which it took over. */
+  inherited?: Baseline;
+}
+
+export interface Dimension {
+  kind: DimensionKind;
+  /** The kind, or a metadata key. */
+  by: string;
+  /** One answer can be in several of the groups, so each group is set against all other answers. */
+  overlapping?: boolean;
+  groups: Group[];
+}
+
+export interface Difference {
+  verdict: (typeof CHANGE_VERDICTS)[number];
+  change: number | null;
+  low: number | null;
+  high: number | null;
+}
+
+/** Two parts of a change: groups scoring differently, and traffic moving between groups. */
+export interface Parts {
+  scoring: number;
+  traffic: number;
+}
+
+export interface FailingTool {
+  name: string;
+  /** The share of its calls that failed. */
+  before: number;
+  after: number;
+}
+
+export interface Cause extends Parts {
+  dimension: DimensionKind;
+  by: string;
+  value: string;
+  kind: (typeof CAUSE_KINDS)[number];
+  contribution: number;
+  new: boolean;
+  /** The mean that the group's is held against: its own before, or the one that it inherited. */
+  baseline: number;
+  before: { mean: number | null; count: number; share: number };
+  after: { mean: number | null; count: number; share: number };
+  failingTool: FailingTool | null;
+}

@@ -1,0 +1,3 @@
+const DASHBOARDS = "owner admin reviewer viewer read manage";
+
+export const routes = { "GET /markers": DASHBOARDS };
