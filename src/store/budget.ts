@@ -8,7 +8,7 @@ const USAGE_KEY = ["projectKey", "day", "purpose"] as const;
 
 export function emptyUsage(projectKey: number, day: string, purpose: Purpose): UsageRow {
   const counts = { inputTokens: 0, outputTokens: 0, calls: 0, largestCall: 0, sampledTokens: 0, sampledCalls: 0 };
-  return { projectKey, day, purpose, ...counts, skipped: 0 };
+  return { projectKey, day, purpose, ...counts, skipped: 0, skippedAt: 0 };
 }
 
 export function usageIn({ db }: Reader, projectKey: number, { from, to }: DayRange): Promise<UsageRow[]> {
@@ -21,8 +21,8 @@ export function usageIn({ db }: Reader, projectKey: number, { from, to }: DayRan
     .execute();
 }
 
-export function storeUsage(tx: Tx, rows: readonly UsageRow[], action: "replace" | "add"): Promise<void> {
-  return tx.insertMany("token_usage", rows, { key: USAGE_KEY, action });
+export function storeUsage(tx: Tx, rows: readonly UsageRow[]): Promise<void> {
+  return tx.insertMany("token_usage", rows, { key: USAGE_KEY, action: "replace" });
 }
 
 export async function reservedTokens({ db }: Reader, projectKey: number): Promise<number> {
@@ -54,5 +54,22 @@ export async function renewReservations(
     .set({ expiresAt })
     .where("projectKey", "=", projectKey)
     .where(isAnyOf(tx.dialect, "id", ids))
+    .execute();
+}
+
+/** The evaluators that are switched on and were last changed before `time`. */
+export function samplingEvaluators(
+  { db }: Reader,
+  projectKey: number,
+  time: number,
+): Promise<{ id: string; name: string; samplePercent: number }[]> {
+  return db
+    .selectFrom("evaluators")
+    .select(["id", "name", "samplePercent"])
+    .where("projectKey", "=", projectKey)
+    .where("enabled", "=", 1)
+    .where("samplePercent", ">", 0)
+    .where("updatedAt", "<=", time)
+    .orderBy("name")
     .execute();
 }

@@ -1,4 +1,6 @@
 import * as api from "../../api/providers.ts";
+import { getBudget, getUsage } from "../../api/usage.ts";
+import { fillDemoUsage } from "../../services/models/demo.ts";
 import { closeGates } from "../../services/models/gate.ts";
 import { ledgerOf } from "../../services/models/ledger.ts";
 import {
@@ -10,6 +12,7 @@ import {
   removeProvider,
 } from "../../services/models/providers.ts";
 import { probePausedProviders, testFields, testProvider } from "../../services/models/test-connection.ts";
+import { budgetToday, usageReport } from "../../services/models/usage.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 
@@ -28,7 +31,10 @@ export const providers: Feature = {
     route(api.testProvider, async ({ app, project, params }) =>
       testProvider(app, await loadProvider(app.store, project, params.id)),
     ),
+    route(getBudget, ({ app, project }) => budgetToday(app, project)),
+    route(getUsage, ({ app, project, query }) => usageReport(app, project, query)),
   ],
+  fillDemo: fillDemoUsage,
   periodic: [{ name: "probe-paused-providers", everyMs: 10_000, run: probePausedProviders }],
   async stop(app) {
     await Promise.all([ledgerOf(app).flush(), closeGates(app)]);

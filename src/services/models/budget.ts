@@ -36,8 +36,17 @@ export async function noteBudgetSkips(
   count: number,
   now: number,
 ): Promise<void> {
-  const usage = emptyUsage(project.key, dayOf(now, project.settings.timeZone), purpose);
-  if (count > 0) await storeUsage(tx, [{ ...usage, skipped: count }], "add");
+  if (count === 0) return;
+  const day = dayOf(now, project.settings.timeZone);
+  const today = await usageIn(tx, project.key, { from: day, to: day });
+  const row = today.find((each) => each.purpose === purpose) ?? emptyUsage(project.key, day, purpose);
+  addSkips(row, count, now);
+  await storeUsage(tx, [row]);
+}
+
+export function addSkips(row: UsageRow, count: number, now: number): void {
+  row.skipped += count;
+  row.skippedAt = now;
 }
 
 export function tokensOf(rows: Iterable<UsageRow>): number {

@@ -18,7 +18,7 @@ import type { Tx } from "../../store/store.ts";
 import { Batcher } from "../batcher.ts";
 import { type App, perApp } from "../context.ts";
 import { newId } from "../ids.ts";
-import { tokensOf } from "./budget.ts";
+import { addSkips, tokensOf } from "./budget.ts";
 
 const RESERVATION_MS = 15_000;
 const RENEW_MS = 4000;
@@ -129,7 +129,7 @@ async function applyEntries(app: App, tx: Tx, project: Project, entries: Entry[]
     if (!("reserve" in entry)) return undefined;
     const limit = spendingLimit(project.settings.dailyTokenBudget, entry.sampled ?? false);
     if (used >= limit) {
-      if (entry.sampled) change(entry.purpose).skipped++;
+      if (entry.sampled) addSkips(change(entry.purpose), 1, now);
       return "over_budget";
     }
     if (used + reserved >= limit) return "crowded";
@@ -141,7 +141,7 @@ async function applyEntries(app: App, tx: Tx, project: Project, entries: Entry[]
     return "reserved";
   });
   await tx.insertMany("token_reservations", reservations);
-  await storeUsage(tx, [...changed], "replace");
+  await storeUsage(tx, [...changed]);
   return admissions;
 }
 

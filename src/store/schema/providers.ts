@@ -49,6 +49,8 @@ export interface UsageRow {
   sampledCalls: number;
   /** Sampled calls that the budget had no room for. */
   skipped: number;
+  /** When the last of them was skipped; 0 if none was. */
+  skippedAt: number;
 }
 
 /** Tokens set aside for a call under way. Its process renews it, so that of a killed one expires. */
@@ -80,7 +82,7 @@ export const providersMigration: Migration = {
     `create table token_usage (
       "projectKey" bigint not null, day ${name} not null, purpose ${name} not null, "inputTokens" bigint not null,
       "outputTokens" bigint not null, calls bigint not null, "largestCall" bigint not null,
-      "sampledTokens" bigint not null, "sampledCalls" bigint not null, skipped bigint not null,
+      "sampledTokens" bigint not null, "sampledCalls" bigint not null, skipped bigint not null, "skippedAt" bigint not null,
       primary key ("projectKey", day, purpose)) ${clustered}`,
     `create table token_reservations (
       id ${name} not null, "projectKey" bigint not null, tokens bigint not null, "expiresAt" bigint not null,

@@ -1,0 +1,23 @@
+import { dayRange, daysIn } from "../../core/days.ts";
+import { emptyUsage, storeUsage } from "../../store/budget.ts";
+import type { Project } from "../../store/projects.ts";
+import type { App } from "../context.ts";
+
+const DAYS = 14;
+const CALLS_A_DAY = [
+  ["evaluator", 120],
+  ["pipeline", 40],
+  ["test", 12],
+] as const;
+
+/** Made-up usage for the days before today. The Demo project has no provider, so it never calls a model. */
+export async function fillDemoUsage(app: App, project: Project): Promise<void> {
+  const days = daysIn(dayRange({ days: DAYS + 1 }, project.settings.timeZone, app.now())).slice(0, -1);
+  const rows = days.flatMap((day, index) =>
+    CALLS_A_DAY.map(([purpose, usual]) => {
+      const calls = Math.round(usual * (1 + Math.sin(index * usual) / 4));
+      return { ...emptyUsage(project.key, day, purpose), calls, inputTokens: calls * 837, outputTokens: calls * 58 };
+    }),
+  );
+  await app.store.write(project.key, (tx) => storeUsage(tx, rows));
+}

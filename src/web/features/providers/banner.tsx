@@ -1,0 +1,38 @@
+import { Alert } from "@mantine/core";
+import { IconAlertTriangle, IconPlayerPause } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { getBudget } from "../../../api/usage.ts";
+import { useApi } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { AppLink } from "../../ui/link.tsx";
+import { budgetSentence } from "./labels.ts";
+
+const POLL_MS = 15_000;
+
+export default function Banner(): ReactNode {
+  const { project, can } = useSession();
+  const { data } = useApi(getBudget, {}, { poll: POLL_MS, enabled: project !== undefined });
+  if (!data) return null;
+  return (
+    <>
+      {data.pausedProviders.map(({ id, name }) => (
+        <Alert key={id} color="red" icon={<IconPlayerPause size={18} />} py="xs" mb="sm">
+          The provider {name} is paused, for a bad key or no credit. Its work waits, and none is lost.{" "}
+          {can("manage") && (
+            <AppLink to="/settings/providers" underline="always">
+              Open providers
+            </AppLink>
+          )}
+        </Alert>
+      ))}
+      {(data.status === "sampling_stopped" || data.status === "used_up") && (
+        <Alert color="yellow" icon={<IconAlertTriangle size={18} />} py="xs" mb="sm">
+          {budgetSentence(data)}{" "}
+          <AppLink to="/settings/budget" underline="always">
+            Open the budget
+          </AppLink>
+        </Alert>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,17 @@
+import type { BudgetView } from "../../../api/usage.ts";
+import type { ProviderKind } from "../../../core/judging/providers.ts";
+import { formatCount } from "../../ui/format.ts";
+
+export const KIND_LABELS: Record<ProviderKind, string> = {
+  "openai-compatible": "OpenAI-compatible",
+  anthropic: "Anthropic",
+  google: "Google",
+};
+
+export function budgetSentence({ status, usedTokens, dailyTokenBudget }: BudgetView): string {
+  if (status === "none") return `Today has used ${formatCount(usedTokens)} tokens, and there is no budget.`;
+  const used = `Today has used ${formatCount(usedTokens)} of ${formatCount(dailyTokenBudget)} tokens.`;
+  if (status === "used_up") return `${used} No judge runs until tomorrow; rules go on.`;
+  if (status === "open") return used;
+  return `${used} Sampled scoring has stopped, to keep the rest for not-helpful answers, tests and checks.`;
+}
