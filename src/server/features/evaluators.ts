@@ -1,5 +1,6 @@
 import * as api from "../../api/evaluators.ts";
 import { fillDemoEvaluator } from "../../services/evaluators/demo.ts";
+import { runEvaluation } from "../../services/evaluators/evaluate.ts";
 import { answerToGrade, drawBatch, giveGrade, openBatch, readTrust } from "../../services/evaluators/grading.ts";
 import { evaluatorListeners } from "../../services/evaluators/listeners.ts";
 import {
@@ -11,7 +12,9 @@ import {
   requireEvaluator,
 } from "../../services/evaluators/manage.ts";
 import { REWEIGH_JOB, runReweighing } from "../../services/evaluators/reweigh.ts";
+import { EVALUATE_JOB } from "../../services/evaluators/schedule.ts";
 import { estimatePast, runScorePast, SCORE_PAST_JOB, startPast } from "../../services/evaluators/score-past.ts";
+import { tryOnRecentAnswers } from "../../services/evaluators/try.ts";
 import { pageOf, readCursor } from "../../store/paging.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
@@ -26,6 +29,9 @@ export const evaluators: Feature = {
     route(api.createEvaluator, async ({ app, project, actor, body }) =>
       evaluatorView(await addEvaluator(app, project.key, actor, body)),
     ),
+    route(api.tryEvaluator, async ({ app, project, actor, body, http }) => ({
+      items: await tryOnRecentAnswers(app, project, actor, body, http.req.raw.signal),
+    })),
     route(api.getEvaluator, async ({ app, project, params }) =>
       evaluatorView(await requireEvaluator(app.store, project.key, params.id)),
     ),
@@ -58,6 +64,7 @@ export const evaluators: Feature = {
   listeners: evaluatorListeners,
   fillDemo: fillDemoEvaluator,
   jobs: [
+    { kind: EVALUATE_JOB, lane: "judge", run: runEvaluation },
     { kind: SCORE_PAST_JOB, lane: "upkeep", run: runScorePast },
     { kind: REWEIGH_JOB, lane: "upkeep", run: runReweighing },
   ],

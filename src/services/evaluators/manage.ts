@@ -14,6 +14,7 @@ import type { Reader, Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
+import { requireProvider } from "./ask.ts";
 
 const JUDGED_BY = ["rubric", "providerId", "model", "temperature"] as const;
 
@@ -74,6 +75,7 @@ export function addEvaluator(app: App, projectKey: number, actor: Actor, fields:
       ...{ projectKey, version: 1, position: all.length, createdAt: now, updatedAt: now, deletedAt: null },
     };
     await refuseTakenName(tx, evaluator);
+    await requireProvider(tx, projectKey, evaluator.providerId);
     await saveEvaluator(tx, evaluator);
     await audit(tx, project, actor, "evaluator.created", { id: evaluator.id, name: evaluator.name });
     return evaluator;
@@ -95,6 +97,7 @@ export function changeEvaluator(
     const evaluator: Evaluator = { ...before, ...changes, language, updatedAt: app.now() };
     if (JUDGED_BY.some((field) => evaluator[field] !== before[field])) evaluator.version += 1;
     await refuseTakenName(tx, evaluator);
+    if (evaluator.providerId !== before.providerId) await requireProvider(tx, projectKey, evaluator.providerId);
     await saveEvaluator(tx, evaluator);
     const { name, version, enabled, samplePercent } = evaluator;
     await audit(tx, project, actor, "evaluator.changed", { id, name, version, enabled, samplePercent });

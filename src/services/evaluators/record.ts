@@ -77,7 +77,8 @@ async function apply(app: App, tx: Tx, project: Project, reports: Report[]): Pro
     const row = changed.get(key) ?? rows.get(key);
     // Meanwhile the answer may have been rewritten, made personal or erased, or another run may have scored it.
     const current = row && isOpen(row) && row.samples === seen.samples && checksums.get(row.answerKey) === checksum;
-    if (!current) return undefined;
+    // An answer that was rated not helpful meanwhile has a claim on the rest of the budget, and its job runs again.
+    if (!current || (result.status === "skipped" && row.occasion !== seen.occasion)) return undefined;
     changed.set(key, { ...advanced(row, result, project.settings.reviewThreshold), updatedAt: app.now() });
     return changed.get(key);
   });
