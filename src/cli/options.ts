@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 
+export const FILE_ARGUMENT = "JSON, JSON Lines, CSV, TSV or xlsx, gzipped or not; - for stdin";
+
 export interface ServerOptions {
   url: string;
   key?: string;
@@ -10,6 +12,18 @@ export function withServerOptions(command: Command): Command {
   return command
     .addOption(new Option("--url <url>", "the server's address").env("MARKSHEET_URL").default("http://127.0.0.1:7318"))
     .addOption(new Option("--key <key>", "an API key of the project").env("MARKSHEET_KEY"));
+}
+
+/** Adds the options that say how a table is read. */
+export function withTableOptions(command: Command): Command {
+  return command
+    .option(
+      "--map <field=column>",
+      "name a table's columns, as in question=Frage,answer=Antwort",
+      (text: string, earlier?: string) => (earlier ? `${earlier},${text}` : text),
+    )
+    .option("--date-order <order>", "dmy or mdy, for a table's dates such as 01/02/2026")
+    .option("--time-zone <zone>", "the zone of a table's times that have none, such as Europe/Berlin (default: UTC)");
 }
 
 /** A parser for an option that takes a number in a range. */

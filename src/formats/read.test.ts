@@ -134,7 +134,8 @@ test.each([
   ["[]", /empty list/],
   ['{"users": [], "page": 1}', /found an object with "users", "page"/],
   ['{"resourceSpans": []}', /trace in OTLP format/],
-  ["question,answer", /Not JSON/],
+  ["question,answer", /no rows below it/],
+  ["%PDF-1.7\n\0", /neither text nor an xlsx/],
 ])("says what it found in %j", async (input, reason) => {
   expect(await read(input)).toMatchObject({ ids: [], rejected: [{ line: 1, reason: expect.stringMatching(reason) }] });
 });

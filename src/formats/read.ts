@@ -1,13 +1,16 @@
 import type { Conversation } from "../core/conversation/types.ts";
 import { UserError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
-import { type ByteSource, DamagedInput, plainBytes } from "./bytes.ts";
+import { type ByteSource, DamagedInput, plainBytes, utf8Text } from "./bytes.ts";
 import { isChatRecord, OPAQUE_KEYS } from "./chat/locate.ts";
-import { MessageRows, sessionOf } from "./chat/message-rows.ts";
 import { idOfRecord, type RecordOptions, readRecord } from "./chat/record.ts";
 import { isMessage, isMessageList } from "./chat/roles.ts";
 import { JsonSplitter, type RecordSink } from "./json/splitter.ts";
 import { NEWLINE } from "./json/window.ts";
+import { sniff } from "./sniff.ts";
+import { JsonRows } from "./tables/json-rows.ts";
+import { readTableOptions, type TableOptions, type TableSettings } from "./tables/options.ts";
+import { RowReader, type RowSink } from "./tables/row-reader.ts";
 import { SPAN_LIST_KEYS, traceFormatOf } from "./traces.ts";
 import { readName } from "./values.ts";
 
@@ -29,7 +32,7 @@ export interface ReadBatch {
   rejected: Rejection[];
 }
 
-export interface ReadOptions extends RecordOptions {
+export interface ReadOptions extends RecordOptions, TableOptions {
   /** Names the input in messages. Its shape is told by its content. */
   fileName?: string;
   /** The most bytes to read, counted after inflating. */
@@ -38,25 +41,32 @@ export interface ReadOptions extends RecordOptions {
 
 /** After so many bad records and no good one, the input is taken to be something else. */
 const MOST_FAULTS_BEFORE_A_RECORD = 10_000;
+const HELD_BATCH = 500;
+const HOPELESS = "Reading stopped here, as nothing so far was a conversation.";
 const NESTED_WRAPPER_KEY = /^(conversations|records|items|data|results|rows|sessions|threads|chats|runs|logs)$/i;
 
-/** Reads JSON or JSON Lines, gzipped or not, in flat memory. An input without a conversation gives a rejection. */
+/** Reads JSON, JSON Lines or a table, gzipped or not. An input without a conversation gives a rejection. */
 export async function* readConversations(input: ByteSource, options: ReadOptions = {}): AsyncGenerator<ReadBatch> {
-  const collector = new Collector({
-    agent: readName(options.agent, "agent"),
-    environment: readName(options.environment, "environment"),
-  });
+  const collector = new Collector(
+    { agent: readName(options.agent, "agent"), environment: readName(options.environment, "environment") },
+    readTableOptions(options),
+  );
+  const [shape, bytes] = await sniff(plainBytes(input, options.maxBytes));
+  const steps = shape === "json" ? readJson(bytes, collector) : readTable(bytes, collector, options.maxBytes);
+  for await (const _ of steps) if (collector.hasBatch) yield collector.takeBatch();
+  for (const _ of collector.end(options.fileName === undefined ? "input" : "file")) yield collector.takeBatch();
+  if (collector.hasBatch) yield collector.takeBatch();
+}
+
+/** Pauses after each chunk, so that what it gave can be taken. */
+async function* readJson(bytes: AsyncIterable<Buffer>, collector: Collector): AsyncGenerator<void> {
   const splitter = new JsonSplitter(collector);
   let damage: string | undefined;
   try {
-    for await (const chunk of plainBytes(input, options.maxBytes)) {
+    for await (const chunk of utf8Text(bytes)) {
       splitter.push(chunk);
-      if (collector.isHopeless) {
-        collector.fault(splitter.line, "Reading stopped here, as nothing so far was a conversation.");
-        yield collector.takeBatch();
-        return;
-      }
-      if (collector.hasBatch) yield collector.takeBatch();
+      if (collector.isHopeless) return collector.fault(splitter.line, HOPELESS);
+      yield;
     }
   } catch (error) {
     if (!(error instanceof DamagedInput)) throw error;
@@ -64,27 +74,40 @@ export async function* readConversations(input: ByteSource, options: ReadOptions
   }
   splitter.end();
   if (damage) collector.fault(splitter.line, damage);
-  collector.end(options.fileName === undefined ? "input" : "file");
-  if (collector.hasBatch) yield collector.takeBatch();
+}
+
+async function* readTable(bytes: AsyncIterable<Buffer>, collector: Collector, most?: number): AsyncGenerator<void> {
+  const { readSheets } = await import("./tables/sheets.ts");
+  for await (const line of readSheets(bytes, collector.rows, collector, most)) {
+    if (collector.isHopeless) return collector.fault(line, HOPELESS);
+    yield;
+  }
 }
 
 /** Decides each value's format, and reads it. Formats other than chat logs join in `isRecord` and `record`. */
-class Collector implements RecordSink {
+class Collector implements RecordSink, RowSink {
+  readonly rows: RowReader;
+  private readonly jsonRows: JsonRows;
   private batch: ReadBatch = { conversations: [], lines: [], named: [], rejected: [] };
-  private rows: MessageRows | undefined;
   /** Typed entries that are no message. Among messages they are a log's other events, and elsewhere bad records. */
   private readonly events: { value: unknown; line: number }[] = [];
   private records = 0;
   private faults = 0;
 
-  constructor(private readonly options: RecordOptions) {}
+  constructor(
+    private readonly options: RecordOptions,
+    settings: TableSettings,
+  ) {
+    this.rows = new RowReader(settings, options, this);
+    this.jsonRows = new JsonRows(this.rows, this);
+  }
 
   get hasBatch(): boolean {
     return this.batch.conversations.length + this.batch.rejected.length > 0;
   }
 
   get isHopeless(): boolean {
-    return this.records === 0 && !this.rows && this.faults >= MOST_FAULTS_BEFORE_A_RECORD;
+    return this.records === 0 && this.rows.count === 0 && this.faults >= MOST_FAULTS_BEFORE_A_RECORD;
   }
 
   takeBatch(): ReadBatch {
@@ -93,8 +116,8 @@ class Collector implements RecordSink {
     return batch;
   }
 
-  isRecord(value: unknown): boolean {
-    return traceFormatOf(value) !== undefined || isChatRecord(value);
+  isRecord(value: unknown, key?: string): boolean {
+    return traceFormatOf(value) !== undefined || isChatRecord(value) || this.jsonRows.isRow(value, key);
   }
 
   isPartOfRecord(value: unknown): boolean {
@@ -109,15 +132,15 @@ class Collector implements RecordSink {
   record(value: unknown, line: number, bytes: Buffer): void {
     const traceFormat = traceFormatOf(value);
     if (traceFormat) this.fault(line, `This is a trace in ${traceFormat} format, not a chat log.`);
-    else if (isMessageList(value) && value.every((row) => sessionOf(row) !== undefined)) {
-      for (const row of value) this.addRow(row, line, bytes.length / value.length);
-    } else if (isChatRecord(value)) {
+    else if (isMessageList(value) && value.every((row) => this.jsonRows.hasSession(row))) {
+      for (const row of value) this.jsonRows.add(row, line, bytes.length / value.length);
+    } else if (isChatRecord(value) && !this.jsonRows.isMapped(value)) {
       // A record on several lines is hashed in its compact form, so its layout does not change its id.
       this.read(value, line, bytes.includes(NEWLINE) ? undefined : bytes);
-    } else if (isMessage(value)) this.addRow(value, line, bytes.length);
+    } else if (isMessage(value) || this.jsonRows.isRow(value)) this.jsonRows.add(value, line, bytes.length);
     else if (Array.isArray(value) && value.some(isChatRecord)) for (const item of value) this.read(item, line);
     else if (!isRecord(value) || typeof value.type !== "string") this.read(value, line);
-    else if (this.rows) return;
+    else if (this.jsonRows.sawMessages) return;
     else if (this.records === 0 && this.events.length < 100) this.events.push({ value, line });
     else this.read(value, line);
   }
@@ -127,27 +150,28 @@ class Collector implements RecordSink {
     this.batch.rejected.push(id === undefined ? { line, reason } : { line, id, reason });
   }
 
-  end(noun: string): void {
-    if (this.rows) for (const { record, line } of this.rows.sessions.values()) this.read(record, line);
-    else for (const { value, line } of this.events) this.read(value, line);
-    if (this.records + this.faults === 0) this.fault(1, `No conversation: the ${noun} is empty, or an empty list.`);
+  conversation(conversation: Conversation, line: number, named: boolean): void {
+    this.batch.conversations.push(conversation);
+    this.batch.lines.push(line);
+    this.batch.named.push(named);
+    this.records += 1;
   }
 
-  private addRow(row: unknown, line: number, bytes: number): void {
-    this.rows ??= new MessageRows();
-    if (isRecord(row)) this.rows.add(row, line, bytes);
+  /** Reads what was held until the input's end, and pauses whenever a batch is full. */
+  *end(noun: string): Generator<void> {
+    this.jsonRows.end();
+    for (const _ of this.rows.end()) if (this.batch.conversations.length >= HELD_BATCH) yield;
+    if (!this.jsonRows.sawMessages) for (const { value, line } of this.events) this.read(value, line);
+    if (this.records + this.faults === 0) this.fault(1, `No conversation: the ${noun} is empty, or an empty list.`);
   }
 
   private read(value: unknown, line: number, bytes?: Buffer): void {
     try {
       const conversation = readRecord(value, this.options, bytes);
-      this.batch.conversations.push(conversation);
-      this.batch.lines.push(line);
-      this.batch.named.push(conversation.id === idOfRecord(value));
-      this.records += 1;
+      this.conversation(conversation, line, conversation.id === idOfRecord(value));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      this.fault(line, error.message, idOfRecord(value));
+      this.fault(line, error.message + (isChatRecord(value) ? "" : this.jsonRows.hintFor(value)), idOfRecord(value));
     }
   }
 }

@@ -1,3 +1,5 @@
+import { BoundedCache } from "../core/bounded-cache.ts";
+import { DAY_MS } from "../core/days.ts";
 import { FieldError, isAbsent, wrongValue } from "./values.ts";
 
 /** An epoch number below this counts seconds. As milliseconds it is March 1973. */
@@ -5,11 +7,21 @@ export const FIRST_EPOCH_MILLISECOND = 1e11;
 const YEAR_10000 = Date.UTC(10_000, 0);
 
 const CLOCK = String.raw`(?:(?:T|,? +)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?([AP]M)?)?`;
-const ZONE = String.raw` ?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?(?: UTC| \([^)]*\))?`;
+const ZONE = String.raw` ?(Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?(?: UTC| \([^)]*\))?`;
 const NUMERIC = new RegExp(String.raw`^(\d{4}|\d\d?)([-/.])(\d\d?)\2(\d{1,4})${CLOCK}${ZONE}$`, "i");
 const NAMED_MONTH =
   /^(?:[a-z]{3,9},? )??(?:(\d\d?)(?:st|nd|rd|th)?[ -]([a-z]{3,9})|([a-z]{3,9})\.? (\d\d?)(?:st|nd|rd|th)?),?[ -](\d{4})/i;
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+export const DATE_ORDERS = ["dmy", "mdy"] as const;
+export type DateOrder = (typeof DATE_ORDERS)[number];
+
+/** What a date leaves unsaid. */
+export interface TimeOptions {
+  dateOrder?: DateOrder;
+  /** For a time without a zone. */
+  timeZone?: string;
+}
 
 /** Milliseconds since the epoch, from a date or an epoch number in any unit. A time without a zone is UTC. */
 export function readTime(value: unknown, field: string): number | undefined {
@@ -31,12 +43,12 @@ export function tryReadTime(value: unknown): number | undefined {
   return time === "ambiguous" ? undefined : time;
 }
 
-function parseTime(value: unknown): number | "ambiguous" | undefined {
+export function parseTime(value: unknown, options: TimeOptions = {}): number | "ambiguous" | undefined {
   let time: number | "ambiguous" | undefined;
   if (typeof value === "number") time = fromEpoch(value);
   else if (typeof value === "string" && value.length <= 100) {
     const text = value.trim();
-    time = /^\d{9,}(\.\d+)?$/.test(text) ? fromEpoch(Number(text)) : fromDate(text);
+    time = /^\d{9,}(\.\d+)?$/.test(text) ? fromEpoch(Number(text)) : fromDate(text, options);
   }
   return typeof time === "number" && !(time >= 0 && time < YEAR_10000) ? undefined : time;
 }
@@ -47,7 +59,7 @@ function fromEpoch(count: number): number {
   return Math.round(count < 1e17 ? count / 1e3 : count / 1e6);
 }
 
-function fromDate(text: string): number | "ambiguous" | undefined {
+function fromDate(text: string, { dateOrder, timeZone }: TimeOptions): number | "ambiguous" | undefined {
   const match = NUMERIC.exec(text) ?? NUMERIC.exec(withMonthAsNumber(text));
   if (!match) return undefined;
   const [
@@ -61,6 +73,7 @@ function fromDate(text: string): number | "ambiguous" | undefined {
     seconds,
     fraction,
     half,
+    utc,
     sign,
     zoneHours,
     zoneMinutes,
@@ -69,8 +82,8 @@ function fromDate(text: string): number | "ambiguous" | undefined {
   if (first.length < 4) {
     if (last.length < 4) return undefined;
     [year, day] = [day, year];
-    if (month > 12) [month, day] = [day, month];
-    else if (separator !== "." && day <= 12 && day !== month) return "ambiguous";
+    if (dateOrder ? dateOrder === "mdy" : month > 12) [month, day] = [day, month];
+    else if (!dateOrder && separator !== "." && day <= 12 && day !== month) return "ambiguous";
   }
   const midnight = Date.UTC(year, month - 1, day);
   if (year < 1970 || month < 1 || day < 1 || month > 12 || midnight >= Date.UTC(year, month, 1)) return undefined;
@@ -80,7 +93,26 @@ function fromDate(text: string): number | "ambiguous" | undefined {
   if (half) hour = (hour % 12) + (half.toUpperCase() === "PM" ? 12 : 0);
   const offset = (sign === "-" ? -1 : 1) * (Number(zoneHours ?? 0) * 60 + Number(zoneMinutes ?? 0));
   const second = (hour * 60 + Number(minutes ?? 0) - offset) * 60 + Number(seconds ?? 0);
-  return midnight + second * 1000 + Number((fraction ?? "").slice(0, 3).padEnd(3, "0"));
+  const time = midnight + second * 1000 + Number((fraction ?? "").slice(0, 3).padEnd(3, "0"));
+  return timeZone && !utc && !sign ? fromWallClock(time, timeZone) : time;
+}
+
+const offsetFormats = new BoundedCache<Intl.DateTimeFormat>(20);
+
+function offsetAt(time: number, timeZone: string): number {
+  const format =
+    offsetFormats.get(timeZone) ??
+    offsetFormats.set(timeZone, new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }));
+  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(time)) ?? [];
+  return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
+}
+
+/** A time that the clocks showed twice is the first, and one that they skipped keeps the offset from before. */
+function fromWallClock(wall: number, timeZone: string): number {
+  const before = offsetAt(wall - DAY_MS, timeZone);
+  if (offsetAt(wall - before, timeZone) === before) return wall - before;
+  const after = offsetAt(wall + DAY_MS, timeZone);
+  return wall - (offsetAt(wall - after, timeZone) === after ? after : before);
 }
 
 function withMonthAsNumber(text: string): string {

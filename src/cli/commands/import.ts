@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { ImportOptions } from "../import/run.ts";
-import { withServerOptions } from "../options.ts";
+import { FILE_ARGUMENT, withServerOptions, withTableOptions } from "../options.ts";
 
 export function register(program: Command): void {
-  withServerOptions(program.command("import"))
+  withTableOptions(withServerOptions(program.command("import")))
     .description("send files of conversations to a server")
-    .argument("<file...>", "JSON or JSON Lines, gzipped or not; - for stdin")
+    .argument("<file...>", FILE_ARGUMENT)
     .option("--agent <name>", "set the agent of every conversation")
     .option("--environment <name>", "set the environment of every conversation")
     .option("--judge", "let judges and alerts run on what is imported")

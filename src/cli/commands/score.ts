@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { ANSWER_SHAPES, SQL_DIALECTS, type SqlDialect } from "../../core/rules/types.ts";
-import { numberBetween } from "../options.ts";
+import { FILE_ARGUMENT, numberBetween, withTableOptions } from "../options.ts";
 import type { ScoreOptions } from "../score/run.ts";
 
 const DIALECT_ALIASES = new Map([
@@ -11,10 +11,9 @@ const DIALECT_ALIASES = new Map([
 ]);
 
 export function register(program: Command): void {
-  program
-    .command("score")
+  withTableOptions(program.command("score"))
     .description("score the answers in files of conversations, with no server")
-    .argument("<file...>", "JSON or JSON Lines, gzipped or not; - for stdin")
+    .argument("<file...>", FILE_ARGUMENT)
     .option("--json", "print the summary as JSON")
     .option("--answers", "print a JSON line for each answer instead of the summary")
     .option("--fail-under <score>", "exit with 1 if the rules score is below this", numberBetween(0, 100))

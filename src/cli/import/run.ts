@@ -1,4 +1,5 @@
 import { UserError } from "../../core/errors.ts";
+import type { TableOptions } from "../../formats/tables/options.ts";
 import { readFiles } from "../../services/read-files.ts";
 import { Client } from "../client.ts";
 import { EXIT } from "../exit.ts";
@@ -8,7 +9,7 @@ import { Progress } from "../progress.ts";
 import { Rejections } from "../rejections.ts";
 import { Uploader } from "./uploader.ts";
 
-export interface ImportOptions extends ServerOptions {
+export interface ImportOptions extends ServerOptions, TableOptions {
   agent?: string;
   environment?: string;
   judge?: boolean;
@@ -21,7 +22,7 @@ export async function runImport(files: string[], options: ImportOptions): Promis
   const rejections = new Rejections(progress);
   const uploader = new Uploader(client, options.judge ?? false, (rejection) => rejections.add(rejection));
   try {
-    for await (const batch of readFiles(files, { agent: options.agent, environment: options.environment })) {
+    for await (const batch of readFiles(files, options)) {
       for (const rejection of batch.rejected) rejections.add(rejection);
       for (const [index, conversation] of batch.conversations.entries()) {
         await uploader.add(conversation, { file: batch.file, line: batch.lines[index] as number });

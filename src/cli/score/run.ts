@@ -1,5 +1,6 @@
 import { UserError } from "../../core/errors.ts";
 import { DEFAULT_RULE_SETTINGS, type SqlDialect } from "../../core/rules/types.ts";
+import type { TableOptions } from "../../formats/tables/options.ts";
 import { readFiles } from "../../services/read-files.ts";
 import { Scorecard, type ScoredAnswer, type ScoreSummary } from "../../services/score-files/scorecard.ts";
 import { EXIT } from "../exit.ts";
@@ -9,7 +10,7 @@ import { Rejections } from "../rejections.ts";
 import { readAnswerFormat } from "./answer-format.ts";
 import { describeSummary } from "./summary.ts";
 
-export interface ScoreOptions {
+export interface ScoreOptions extends TableOptions {
   json?: boolean;
   answers?: boolean;
   failUnder?: number;
@@ -28,7 +29,7 @@ export async function runScore(files: string[], options: ScoreOptions): Promise<
   const lines: string[] = [];
   const onAnswer = options.answers ? (answer: ScoredAnswer) => lines.push(JSON.stringify(answer)) : undefined;
   try {
-    for await (const batch of readFiles(files)) {
+    for await (const batch of readFiles(files, options)) {
       for (const rejection of batch.rejected) rejections.add(rejection);
       for (const [index, conversation] of batch.conversations.entries()) {
         const origin = { file: batch.file, line: batch.lines[index] as number, named: batch.named[index] as boolean };

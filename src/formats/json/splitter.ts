@@ -19,8 +19,8 @@ import { ByteWindow, NEWLINE } from "./window.ts";
 
 /** What the splitter needs to know of the formats, and where it sends what it finds. */
 export interface RecordSink {
-  /** True for a value that is one record, so that a list of such values is read one by one. */
-  isRecord(value: unknown): boolean;
+  /** True for a value that is one record, so that a list of such values is read one by one. `key` holds that list. */
+  isRecord(value: unknown, key?: string): boolean;
   /** True for an item, such as a message, whose list is part of one record. */
   isPartOfRecord(value: unknown): boolean;
   /** False for a key whose list is never a list of records. `depth` is 1 for a key of the outermost object. */
@@ -133,9 +133,10 @@ export class JsonSplitter {
         return true;
       }
       if (stop === "list") {
-        const holds = yield* this.probeList(scanner.at);
+        const key = keyBefore(window.bytes, scanner.at);
+        const holds = yield* this.probeList(scanner.at, key);
         if (holds === "parts" && kept) scanner.pausesAtLists = false;
-        if (holds !== "records" || !this.sink.mayWrap(keyBefore(window.bytes, scanner.at), scanner.depth - 1)) continue;
+        if (holds !== "records" || !this.sink.mayWrap(key, scanner.depth - 1)) continue;
         kept = false;
         window.take(scanner.at);
         if (!(yield* this.readItems())) return false;
@@ -176,7 +177,7 @@ export class JsonSplitter {
   }
 
   /** Looks ahead at the first items of the list whose inside starts at `start`. */
-  private *probeList(start: number): Steps<"records" | "parts" | "other"> {
+  private *probeList(start: number, key?: string): Steps<"records" | "parts" | "other"> {
     const { window } = this;
     let at = start;
     for (let count = 0; count < PROBED_ITEMS; ) {
@@ -196,7 +197,7 @@ export class JsonSplitter {
         if (stop !== "end") break;
         const item = byte === QUOTE ? undefined : tryParseJson(decode(window.bytes.subarray(at, scanner.at)));
         if (this.sink.isPartOfRecord(item)) return "parts";
-        if (this.sink.isRecord(item)) return "records";
+        if (this.sink.isRecord(item, key)) return "records";
         at = scanner.at;
         count += 1;
       }

@@ -28,7 +28,8 @@ export const conversations: Feature = {
   routes: [
     route(sendConversations, async ({ app, project, http, query }) => {
       const body = await readBody(http, LIMITS.ingestBodyBytes);
-      return receiveRecords(app, project.key, body, { ...query, quiet: query.import === true && !query.judge });
+      const map = http.req.queries("map")?.join(",");
+      return receiveRecords(app, project.key, body, { ...query, map, quiet: query.import === true && !query.judge });
     }),
     route(appendMessages, async ({ app, project, http, params }) => {
       const receipt = validate(name.optional(), http.req.header("idempotency-key") || undefined, "Idempotency-Key");

@@ -1,0 +1,96 @@
+/** Each field's usual column names, the surest first. Two columns in one group are ambiguous. */
+const NAMES = {
+  question: [
+    "question questions input prompt query userinput usermessage userquery userquestion userprompt inputtext questiontext",
+    "instruction request utterance customermessage",
+    "message user human customer text q",
+  ],
+  answer: [
+    "answer answers output response completion reply actualoutput actualanswer outputtext answertext responsetext " +
+      "assistantmessage assistantresponse botresponse botmessage botanswer botreply agentresponse agentanswer " +
+      "airesponse aianswer modeloutput modelresponse modelanswer llmoutput llmresponse generatedanswer",
+    "assistant bot ai generation prediction result a",
+  ],
+  role: ["role", "speaker sender from sendertype authorrole", "author", "type messagetype"],
+  content: ["content text message", "messagetext messagecontent body utterance value"],
+  messages: ["messages", "conversation transcript"],
+  session: [
+    "conversationid",
+    "session sessionid threadid chatid",
+    "conversation thread chat convid dialogid dialogueid ticketid",
+  ],
+  id: ["id", "messageid answerid"],
+  order: ["turn turnnumber turnindex messageindex messagenumber", "sequence seq position"],
+  time: ["time timestamp datetime", "createdat created sentat", "startedat starttime createtime ts"],
+  date: ["date", "day"],
+  context: [
+    "context contexts retrievedcontext retrievedcontexts retrievalcontext documents retrieveddocuments",
+    "knowledge passages chunks",
+  ],
+  rating: ["rating userrating", "feedback userfeedback thumbs thumb vote helpful"],
+  system: ["system systemprompt systemmessage"],
+  user: ["userid", "user customerid"],
+  team: ["teamid"],
+  automation: ["automationid"],
+  incident: ["incidentid"],
+  agent: ["agent", "agentname"],
+  environment: ["environment", "env"],
+  channel: ["channel"],
+  source: ["source"],
+  ended: ["ended"],
+  url: ["url"],
+  model: ["model", "modelname"],
+  status: ["status"],
+  latencyMs: ["latencyms", "durationms responsetimems"],
+  inputTokens: ["inputtokens", "prompttokens"],
+  outputTokens: ["outputtokens", "completiontokens"],
+  toolCalls: ["toolcalls"],
+  toolCallId: ["toolcallid"],
+  tool: ["toolname", "tool"],
+  metadata: ["metadata"],
+} as const;
+
+export type Field = keyof typeof NAMES;
+export type ColumnMap = Partial<Record<Field, string>>;
+export const FIELDS = Object.keys(NAMES) as Field[];
+
+const GROUPS = new Map(
+  FIELDS.map((field) => [
+    field,
+    new Map(NAMES[field].flatMap((group, rank) => group.split(" ").map((word) => [word, rank] as const))),
+  ]),
+);
+const NESTED_FIELDS: readonly Field[] = ["question", "answer", "context"];
+const NOT_THE_AGENTS = /^(expected|reference|ground|gold|ideal|target|metadata|usage|token|stats|error)/;
+const TEXT_KEYS = ["text", "content", "value", "raw", "message"];
+
+/** Sure names rank below this, and those of nested keys and of whole objects above the others. */
+export const SURE = 1;
+const [INNER_KEY, OUTER_KEY, WHOLE_OBJECT] = [10, 20, 30];
+
+export function fieldNamed(word: string): Field | undefined {
+  return FIELDS.find((field) => field.toLowerCase() === word) ?? FIELDS.find((field) => rankOf(field, word) === 0);
+}
+
+/** Only its letters and digits, in lower case. */
+export function lettersOf(name: string): string {
+  return name
+    .normalize("NFC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+/** How surely `name` is a column for `field`, 0 being surest. A nested key is `outer.inner`, and its object `outer.`. */
+export function rankOf(field: Field, name: string): number | undefined {
+  const groups = GROUPS.get(field) as Map<string, number>;
+  const whole = groups.get(lettersOf(name)) ?? groups.get(lettersOf(name.replace(/\([^()]*\)$|\[[^[\]]*\]$/, "")));
+  if (name.endsWith(".") && whole !== undefined) {
+    const takesObject = field === "agent" || field === "metadata" || (NESTED_FIELDS.includes(field) && whole < SURE);
+    return takesObject ? WHOLE_OBJECT : undefined;
+  }
+  if (whole !== undefined || !NESTED_FIELDS.includes(field) || !name.includes(".")) return whole;
+  const [outer = "", inner = ""] = name.split(".", 2).map(lettersOf);
+  if (NOT_THE_AGENTS.test(outer)) return undefined;
+  if (groups.get(inner) === 0) return INNER_KEY;
+  return TEXT_KEYS.includes(inner) && groups.get(outer.replace(/s$/, "")) === 0 ? OUTER_KEY : undefined;
+}

@@ -1,0 +1,51 @@
+import { UserError } from "../../core/errors.ts";
+import { DamagedInput } from "../bytes.ts";
+import { columnsNamed, findLayout, isClear, isKnownName, type Layout, noSuchColumn, type Unclear } from "./layout.ts";
+import type { TableSettings } from "./options.ts";
+import type { RowReader, RowSink } from "./row-reader.ts";
+import { tablesIn } from "./table.ts";
+import type { Table } from "./types.ts";
+
+/** Gives `reader` the rows of separated text or of a workbook, and pauses after each batch with the line reached. */
+export async function* readSheets(
+  bytes: AsyncIterable<Buffer>,
+  reader: RowReader,
+  sink: RowSink,
+  maxBytes?: number,
+): AsyncGenerator<number> {
+  let line = 1;
+  try {
+    const tables = await tablesIn(bytes, (name) => isKnownName(name, reader.settings.map), maxBytes);
+    const sheets = tables.map((table) => ({ ...table, layout: layoutOf(table, reader.settings) }));
+    // Beside a sheet of conversations, one of notes or totals is no fault.
+    const usable = sheets.filter(({ layout }) => layout.kind !== "unknown");
+    for (const { layout, rows, sheet, headerLine } of usable.length > 0 ? usable : sheets) {
+      line = headerLine;
+      if (!isClear(layout)) {
+        reader.fault({ line, sheet }, layout.reason);
+        continue;
+      }
+      for await (const batch of rows) {
+        for (const row of batch) {
+          line = row.line;
+          const size = row.cells.reduce((sum, cell) => sum + cell.length + 1, 0);
+          if (row.fault) reader.fault({ line, sheet }, row.fault);
+          else reader.add({ layout, cells: row.cells, line, bytes: size, sheet });
+        }
+        yield line;
+      }
+      if (line === headerLine && usable.length === 1) {
+        reader.fault({ line, sheet }, "No conversation: the table has a header, and no rows below it.");
+      }
+    }
+  } catch (error) {
+    const unreadable = error instanceof UserError && error.code === "invalid" && reader.count === 0;
+    if (!unreadable && !(error instanceof DamagedInput)) throw error;
+    sink.fault(line, error.message);
+  }
+}
+
+function layoutOf({ header }: Table, { map }: TableSettings): Layout | Unclear {
+  const absent = Object.entries(map).find(([, column]) => column && columnsNamed(header, column).length === 0);
+  return absent ? { kind: "unknown", reason: noSuchColumn(...absent, header) } : findLayout(header, map);
+}
