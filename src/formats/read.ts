@@ -162,7 +162,8 @@ class Collector implements RecordSink, RowSink {
     this.jsonRows.end();
     for (const _ of this.rows.end()) if (this.batch.conversations.length >= HELD_BATCH) yield;
     if (!this.jsonRows.sawMessages) for (const { value, line } of this.events) this.read(value, line);
-    if (this.records + this.faults === 0) this.fault(1, `No conversation: the ${noun} is empty, or an empty list.`);
+    const cause = this.rows.count > 0 ? "no row has a question or an answer" : `the ${noun} is empty, or an empty list`;
+    if (this.records + this.faults === 0) this.fault(1, `No conversation: ${cause}.`);
   }
 
   private read(value: unknown, line: number, bytes?: Buffer): void {

@@ -54,7 +54,11 @@ function pythonList(text: string): string[] | undefined {
 export function amountOf(cell: unknown, whole: boolean): number | undefined {
   if (isBlank(cell)) return undefined;
   if (typeof cell === "number") return cell >= 0 ? cell : undefined;
-  const text = asText(cell).replace(/[\s'’]|ms$/g, "");
+  const text = asText(cell)
+    .normalize("NFKC")
+    .replace(/[\s'’]|ms$/g, "");
+  // As a duration, 2.300 is a thousand times longer in Berlin than in Boston.
+  if (!whole && /^[1-9]\d?\.\d{3}$/.test(text)) return undefined;
   const grouped = /^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(text);
   const european = /^[1-9]\d{0,2}(\.\d{3})+,\d+$/.test(text) || (whole && /^[1-9]\d{0,2}(\.\d{3})+$/.test(text));
   const amount = Number(

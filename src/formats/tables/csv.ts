@@ -45,7 +45,7 @@ type Layout = HeaderGuess & { separator: string };
 /** The separator under which the start of the file has the most convincing header. */
 export function guessLayout(head: Buffer, knows: KnowsName): Layout | undefined {
   const sample = head.subarray(0, SAMPLE_BYTES);
-  if (sample.subarray(0, 1000).includes(0)) {
+  if (isBinary(sample.subarray(0, 1000))) {
     throw new UserError("invalid", "This is neither text nor an xlsx workbook. Save it as CSV, xlsx or JSON.");
   }
   const guesses = SEPARATORS.flatMap((separator) => {
@@ -60,6 +60,11 @@ export function guessLayout(head: Buffer, knows: KnowsName): Layout | undefined 
   });
   const guess = best(guesses);
   return guess?.row.cells.length === 1 ? { ...guess, separator: NO_SEPARATOR } : guess;
+}
+
+/** Text may have a stray NUL or escape, where random bytes have one control character in ten. */
+function isBinary(bytes: Buffer): boolean {
+  return bytes.filter((byte) => byte < 9 || (byte > 13 && byte < 27)).length > bytes.length / 30;
 }
 
 async function* parseRows(chunks: AsyncIterable<Buffer>, maker: RowMaker): AsyncGenerator<Row[]> {
@@ -114,7 +119,7 @@ class RowMaker {
       return [fault(line, `${sizes} A cell that holds ${JSON.stringify(this.separator)} needs quotes around it.`)];
     }
     if (record.length > 1 || width === 1 || row.cells[0] === "") return [row];
-    return row.cells[0]?.startsWith("#") ? [] : [fault(line, `The row has 1 cell, and the header ${width}.`)];
+    return /^(#|```)/.test(row.cells[0] ?? "") ? [] : [fault(line, `The row has 1 cell, and the header ${width}.`)];
   }
 
   rowsAfter({ code, raw }: CsvError): Row[] {

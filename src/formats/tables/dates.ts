@@ -17,7 +17,7 @@ export function timeCell(time: unknown, date: unknown): string | number | undefi
       ? [date, time]
       : [time];
   if (isBlank(cell)) return undefined;
-  let text = asText(cell).trim().replace(/\s+/g, " ");
+  let text = asText(cell).normalize("NFKC").trim().replace(/\s+/g, " ");
   if (/^[3-7]\d{4}([.,]\d+)?$/.test(text)) {
     const seconds = Math.round((Number(text.replace(",", ".")) * DAY_MS) / 1000);
     text = new Date(DAY_ZERO + seconds * 1000).toISOString().slice(0, clock ? 10 : 19);

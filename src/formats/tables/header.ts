@@ -9,7 +9,7 @@ export interface HeaderGuess {
   row: Row;
   /** How many of its names the caller knows. */
   known: number;
-  /** How many of the first rows are as wide as it is. */
+  /** The share of the first rows that are as wide as it is. */
   alike: number;
 }
 
@@ -21,7 +21,7 @@ export function findHeader(rows: readonly Row[], knows: KnowsName): HeaderGuess 
   const widths = first.map(({ cells }) => cells.findLastIndex((cell) => cell !== "") + 1);
   const guesses = first.map((row, index) => {
     const known = new Set(row.cells.slice(0, MOST_COLUMNS).filter((cell) => cell.length <= 256 && knows(cell))).size;
-    const alike = widths[index] === 1 ? 0 : widths.filter((width) => width === widths[index]).length;
+    const alike = widths[index] === 1 ? 0 : widths.filter((width) => width === widths[index]).length / first.length;
     // A single word such as "user" or "Date" is as likely a cell or a title's label as a header.
     return { row, known: known === 1 && index > 0 && widths[index] !== 1 ? 0 : known, alike };
   });
@@ -54,5 +54,5 @@ export function bodyRows(rows: readonly Row[], header: Row, width: number): Row[
 
 /** `trim` also takes off the byte order mark of a file that was joined to another. */
 export function cleanCell(text: string): string {
-  return (text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text).trim();
+  return (text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text).replaceAll("\0", "").trim();
 }

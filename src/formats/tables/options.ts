@@ -16,11 +16,16 @@ export interface TableSettings extends TimeOptions {
   map: ColumnMap;
 }
 
+/** A map that was pasted from a message, with its `--map`, is taken too. */
 export function readTableOptions({ map, dateOrder, timeZone }: TableOptions): TableSettings {
   if (timeZone && !isTimeZone(timeZone)) {
     throw new UserError("invalid", "--time-zone (timeZone) must be a zone such as Europe/Berlin or UTC.");
   }
-  return { map: readMap(map ?? ""), dateOrder: readChoice(dateOrder, "--date-order", DATE_ORDERS), timeZone };
+  return {
+    map: readMap(map?.replace(/(^|\s+)--map\s+/g, ",") ?? ""),
+    dateOrder: readChoice(dateOrder, "--date-order", DATE_ORDERS),
+    timeZone,
+  };
 }
 
 function readMap(text: string): ColumnMap {

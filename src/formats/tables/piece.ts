@@ -45,6 +45,12 @@ export function cellOf({ layout, cells }: TableRow, field: Field): unknown {
   return at === undefined ? undefined : cells[at];
 }
 
+/** A row of totals, units or notes, in a table of questions and answers. */
+export function isFiller(row: TableRow): boolean {
+  if (row.layout.kind !== "pair" || !isAbsent(cellOf(row, "answer"))) return false;
+  return /^((grand )?totals?:?|sum:?)?$/i.test(asText(cellOf(row, "question")));
+}
+
 /** Throws a UserError that names the column. */
 export function readPiece(row: TableRow, time: string | number | undefined, dates: Dates, scale: RatingScale): Piece {
   const { kind, names, columns, others } = row.layout;
@@ -106,7 +112,6 @@ export function readPiece(row: TableRow, time: string | number | undefined, date
 
 function pairOf(row: TableRow, common: Fields): Fields[] {
   const [question, answer] = [speechOf(cellOf(row, "question"), "user"), speechOf(cellOf(row, "answer"), "assistant")];
-  if (question === "" && answer === "") throw new UserError("invalid", "The row has neither a question nor an answer.");
   // An empty question still parts its answer from the one before.
   return [
     { role: "user", content: question, timestamp: common.timestamp },

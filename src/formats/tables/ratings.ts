@@ -27,7 +27,7 @@ export class RatingScale {
   read(cell: unknown): Rating | undefined {
     const number = numberIn(cell);
     if (number === undefined) {
-      const word = plainWord(asText(cell));
+      const word = plainWord(asText(cell).normalize("NFKC")).replace(/[.!]$/, "");
       return HELPFUL.test(word) ? "helpful" : NOT_HELPFUL.test(word) ? "not_helpful" : undefined;
     }
     if (this.highest <= 1) {
@@ -40,6 +40,6 @@ export class RatingScale {
 }
 
 function numberIn(cell: unknown): number | undefined {
-  const text = asText(cell).trim().replace("−", "-").replace(",", ".");
+  const text = asText(cell).normalize("NFKC").trim().replace("−", "-").replace(",", ".");
   return /^[+-]?\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
 }

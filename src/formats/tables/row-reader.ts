@@ -8,7 +8,7 @@ import { assemble } from "./assemble.ts";
 import { lettersOf } from "./column-names.ts";
 import { Dates, timeCell } from "./dates.ts";
 import type { TableSettings } from "./options.ts";
-import { cellOf, type Piece, readPiece, type TableRow } from "./piece.ts";
+import { cellOf, isFiller, type Piece, readPiece, type TableRow } from "./piece.ts";
 import { RatingScale } from "./ratings.ts";
 
 export interface RowSink {
@@ -52,6 +52,7 @@ export class RowReader {
 
   add(row: TableRow): void {
     if (++this.count > MOST_ROWS) throw new UserError("too_large", `A table may have ${MOST_ROWS} rows. Split it.`);
+    if (isFiller(row)) return;
     const time = timeCell(cellOf(row, "time"), cellOf(row, "date"));
     this.dates.see(time, row.line);
     if (row.layout.columns.rating !== undefined) this.scale.see(cellOf(row, "rating"));

@@ -231,11 +231,23 @@ test.for([
     [undefined, undefined, undefined],
   ],
   [
-    ["👍", "Not helpful", "slow"],
+    ["👍", "Not helpful.", "slow"],
     ["helpful", "not_helpful", undefined],
   ],
 ])("the ratings %j are read on their own scale", async ([cells, ratings]) => {
   expect(answersOf(await read(column("rating", cells))).map(({ rating }) => rating)).toEqual(ratings);
+});
+
+test("rows of units and totals are no answers, but an empty answer is one", async () => {
+  const result = await read("question,answer,time\n,,(UTC)\nWhy?,,\nTotal,,1");
+  expect(result).toMatchObject({ texts: ["Why? "], rejected: [] });
+  expect((await read("question,answer,tag\n,,x")).rejected[0].reason).toMatch(/no row has a question or an answer/);
+});
+
+test("a duration that reads two ways is not guessed", async () => {
+  const result = await read(column("latency_ms", ["1.250,5", "1,250.5", "812.345", "2.300"]));
+  expect(answersOf(result).map(({ latencyMs }) => latencyMs)).toEqual([1250.5, 1250.5, 812.345, undefined]);
+  expect(result.conversations[3].metadata).toEqual({ latency_ms: "2.300" });
 });
 
 test("a table is streamed", async () => {

@@ -22,6 +22,7 @@ import { plural } from "../../ui/format.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { Section } from "../../ui/section.tsx";
+import { type TableChoices, TableFields } from "./table-fields.tsx";
 import { MAX_MIB, UploadCard } from "./upload-card.tsx";
 import { type Upload, useUploads } from "./use-uploads.ts";
 
@@ -55,7 +56,7 @@ function DropZone({ onFiles }: { onFiles: (files: Iterable<File>) => void }): Re
         <Text size="md" fw={600}>
           Drop files anywhere on this page
         </Text>
-        <Text c="dimmed">Chat logs as JSON or JSON Lines, gzipped or not</Text>
+        <Text c="dimmed">Chat logs, traces and tables: JSON, JSON Lines, CSV, TSV or xlsx, gzipped or not</Text>
         <FileButton multiple resetRef={reset} onChange={choose}>
           {(props) => (
             <Button {...props} variant="default" size="xs" mt={6}>
@@ -104,6 +105,7 @@ export default function ImportPage(): ReactNode {
   const [agent, setAgent] = useState("");
   const [environment, setEnvironment] = useState("");
   const [judge, setJudge] = useState(false);
+  const [table, setTable] = useState<TableChoices>({});
   const busy = progress !== undefined;
   useWindowEvent("beforeunload", (event) => busy && event.preventDefault());
   return (
@@ -136,6 +138,7 @@ export default function ImportPage(): ReactNode {
             onChange={setEnvironment}
           />
         </SimpleGrid>
+        <TableFields value={table} onChange={setTable} />
         <Group justify="space-between" mt="md" wrap="nowrap">
           <Checkbox
             label="Also judge"
@@ -147,7 +150,7 @@ export default function ImportPage(): ReactNode {
             flex="none"
             disabled={waiting.length === 0 && !busy}
             loading={busy}
-            onClick={() => start({ agent: agent.trim(), environment: environment.trim(), judge })}
+            onClick={() => start({ agent: agent.trim(), environment: environment.trim(), judge, ...table })}
           >
             {waiting.length > 0 ? `Import ${plural(waiting.length, "file")}` : "Import"}
           </Button>

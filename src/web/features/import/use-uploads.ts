@@ -14,7 +14,7 @@ export interface Upload {
   error?: string;
 }
 
-type Options = Pick<QueryInput<typeof sendConversations>, "agent" | "environment" | "judge">;
+export type UploadOptions = Omit<QueryInput<typeof sendConversations>, "import" | "fileName">;
 
 interface Uploads {
   uploads: Upload[];
@@ -24,10 +24,10 @@ interface Uploads {
   progress: number | undefined;
   add: (files: Iterable<File>) => void;
   remove: (id: number) => void;
-  start: (options: Options) => Promise<void>;
+  start: (options: UploadOptions) => Promise<void>;
 }
 
-async function send(file: File, options: Options): Promise<Partial<Upload>> {
+async function send(file: File, options: UploadOptions): Promise<Partial<Upload>> {
   try {
     const query = { ...options, import: true, fileName: file.name.slice(-LIMITS.nameLength) };
     return { state: "done", result: await callApi(sendConversations, { query, body: file }) };

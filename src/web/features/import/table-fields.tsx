@@ -1,0 +1,48 @@
+import { Select, SimpleGrid, TextInput } from "@mantine/core";
+import type { ReactNode } from "react";
+import type { UploadOptions } from "./use-uploads.ts";
+
+export type TableChoices = Pick<UploadOptions, "map" | "dateOrder" | "timeZone">;
+
+const DATE_ORDERS = [
+  { value: "dmy", label: "Day first (dmy)" },
+  { value: "mdy", label: "Month first (mdy)" },
+];
+const TIME_ZONES = Intl.supportedValuesOf("timeZone");
+
+/** Each field names its flag, since that is what a rejection asks for. */
+export function TableFields(props: { value: TableChoices; onChange: (value: TableChoices) => void }): ReactNode {
+  const { value, onChange } = props;
+  return (
+    <SimpleGrid cols={2} mt="md">
+      <TextInput
+        label="A table's columns"
+        description="Where their names are not the usual ones (--map)."
+        placeholder="question=Frage,answer=Antwort"
+        value={value.map ?? ""}
+        onChange={(event) => onChange({ ...value, map: event.currentTarget.value })}
+      />
+      <SimpleGrid cols={2}>
+        <Select
+          label="Date order"
+          description="For 01/02 (--date-order)."
+          placeholder="As the file shows"
+          data={DATE_ORDERS}
+          value={value.dateOrder ?? null}
+          onChange={(order) =>
+            onChange({ ...value, dateOrder: order === "dmy" || order === "mdy" ? order : undefined })
+          }
+        />
+        <Select
+          label="Time zone"
+          description="For times that have none."
+          placeholder="UTC"
+          searchable
+          data={TIME_ZONES}
+          value={value.timeZone ?? null}
+          onChange={(zone) => onChange({ ...value, timeZone: zone ?? undefined })}
+        />
+      </SimpleGrid>
+    </SimpleGrid>
+  );
+}

@@ -1,0 +1,35 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { signedInUser } from "../support/access.ts";
+import { expectAccessible, openPage } from "../support/browser.ts";
+import { chromium } from "../support/needs.ts";
+import { startServer } from "../support/server.ts";
+
+describe.skipIf(!chromium)("the import page", () => {
+  let server;
+  beforeAll(async () => {
+    server = await startServer();
+  });
+  afterAll(() => server.stop());
+
+  test("says what a table needs, and takes it", async () => {
+    const page = await openPage(server, await signedInUser(server, "owner"), "/import", { width: 1024 });
+    const buffer = Buffer.from("Frage;Antwort;Date\nWo?;Hier.;01/02/2026 09:30\n");
+    await page.locator("input[type=file]").setInputFiles({ name: "chats.csv", mimeType: "text/csv", buffer });
+    const send = () => page.getByRole("button", { name: "Import 1 file" }).click();
+    const choose = async (field, option) => {
+      await page.getByRole("combobox", { name: field }).click();
+      await page.getByRole("option", { name: option }).click();
+    };
+    await send();
+    await page.getByText(/No question or answer among the columns "Frage"/).waitFor();
+    await page.getByLabel("A table's columns").fill("--map question=Frage,answer=Antwort");
+    await send();
+    await page.getByText(/"01\/02\/2026 09:30" is ambiguous/).waitFor();
+    await expectAccessible(page);
+    await choose("Date order", "Day first");
+    await choose("Time zone", "Europe/Berlin");
+    await send();
+    await page.getByText("1 conversation, 1 answer").waitFor();
+    expect((await server.get("/answers")).items).toMatchObject([{ timestamp: "2026-02-01T08:30:00.000Z" }]);
+  });
+});
