@@ -1,0 +1,92 @@
+import type { Message, ToolCall } from "../conversation/types.ts";
+import { tryParseJson } from "../json.ts";
+import { matchesTool } from "../rules/tool-names.ts";
+import { RULE_KEYS, type RuleSettings } from "../rules/types.ts";
+import { type CaseTurn, listOf } from "./case-schema.ts";
+import type { AssertionResult } from "./results.ts";
+import { reaches } from "./thresholds.ts";
+
+/** What a target gave for one turn. */
+export interface AgentReply {
+  answer: string;
+  tokens: number | null;
+  /** Undefined where the target says nothing about tools. */
+  toolCalls?: { call: ToolCall; result?: Message }[];
+  sessionId?: string | number;
+}
+
+type Finding = [passed: boolean, finding: string];
+
+const MAX_QUOTED = 200;
+const FENCED = /^```[a-z]*\n(.*)```$/is;
+
+function quote(text: string): string {
+  return `"${text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).toWellFormed()}…` : text}"`;
+}
+
+/** All that a turn asks of its answer without a model. Heavy parsers load only for a turn that needs them. */
+export async function assertTurn(
+  turn: CaseTurn,
+  number: number,
+  reply: AgentReply,
+  rules: RuleSettings,
+): Promise<AssertionResult[]> {
+  const results: AssertionResult[] = [];
+  const add = (kind: AssertionResult["kind"], [passed, finding]: Finding): void =>
+    void results.push({ kind, turn: number, passed, finding });
+  const { answer } = reply;
+  const { ignoreCase } = turn;
+
+  const plain = (text: string): string => (ignoreCase ? text.toLowerCase() : text).normalize();
+  const searched = plain(answer);
+  const text = (part: string, wanted: boolean): Finding => {
+    const held = searched.includes(plain(part));
+    return [held === wanted, `The answer ${held ? "contains" : "does not contain"} ${quote(part)}.`];
+  };
+  for (const part of listOf(turn.contains)) add("contains", text(part, true));
+  for (const part of listOf(turn.notContains)) add("notContains", text(part, false));
+
+  for (const source of listOf(turn.regex)) {
+    const matches = (await import("../patterns.ts")).compilePattern(source, { ignoreCase }).test(answer);
+    add("regex", [matches, `The answer ${matches ? "matches" : "does not match"} /${source}/.`]);
+  }
+  if (turn.jsonSchema) add("jsonSchema", await fitsSchema(answer, turn.jsonSchema));
+  for (const tool of listOf(turn.toolsCalled)) add("toolsCalled", toolUse(reply, tool, true));
+  for (const tool of listOf(turn.toolsNotCalled)) add("toolsNotCalled", toolUse(reply, tool, false));
+  if (turn.minRulesScore !== undefined) {
+    add("minRulesScore", await rulesScore(turn.question, reply, turn.minRulesScore, rules));
+  }
+  return results;
+}
+
+async function fitsSchema(answer: string, schema: unknown): Promise<Finding> {
+  const value = tryParseJson(FENCED.exec(answer.trim())?.[1] ?? answer);
+  if (value === undefined) return [false, "The answer is not JSON."];
+  const fault = (await (await import("../json-schema.ts")).compileJsonSchema(schema))(value);
+  return fault ? [false, `The answer does not fit the schema: ${fault}.`] : [true, "The answer fits the schema."];
+}
+
+function toolUse({ toolCalls }: AgentReply, pattern: string, wanted: boolean): Finding {
+  const used = toolCalls?.find(({ call }) => matchesTool(pattern, call.name));
+  if (used) return [wanted, `The agent called ${used.call.name}.`];
+  const others = [...new Set(toolCalls?.map(({ call }) => call.name))].slice(0, 10).join(", ");
+  return [!wanted, `The agent did not call ${pattern}; it ${others ? `called ${others}` : "reported no tool calls"}.`];
+}
+
+async function rulesScore(question: string, reply: AgentReply, least: number, rules: RuleSettings): Promise<Finding> {
+  const [{ scoreTurns }, { readTurn }] = await Promise.all([
+    import("../rules/score.ts"),
+    import("../conversation/turns.ts"),
+  ]);
+  const calls = (reply.toolCalls ?? []).flatMap(({ call, result }, index): Message[] => {
+    const id = call.id ?? `call-${index}`;
+    const caller: Message = { role: "assistant", content: "", toolCalls: [{ ...call, id }] };
+    return result ? [caller, { ...result, toolCallId: id }] : [caller];
+  });
+  const turn = readTurn([{ role: "user", content: question }, ...calls, { role: "assistant", content: reply.answer }]);
+  const [scored] = await scoreTurns([turn], { source: "team_chat", agent: "", opening: [] }, () => rules);
+  if (scored?.score == null) return [true, "No rule applies to this answer."];
+  const faults = RULE_KEYS.filter((key) => (scored.rules[key] ?? 100) < 100).map((key) => scored.findings[key]);
+  const lead = `The rules score is ${Number(scored.score.toFixed(2))}, and must reach ${least}.`;
+  return [reaches(scored.score, least), [lead, ...faults].join(" ")];
+}

@@ -1,0 +1,115 @@
+import { z } from "zod";
+import { LIMITS } from "../limits.ts";
+import { SUITE_LIMITS } from "./limits.ts";
+
+export const label = z
+  .string()
+  .trim()
+  .min(1)
+  .max(LIMITS.nameLength)
+  .refine((text) => !/\p{Cc}/u.test(text), "must hold no control characters");
+
+const text = z.string().max(SUITE_LIMITS.textLength);
+const rating = z.number().min(0, "must be from 0 to 5").max(5, "must be from 0 to 5");
+const percent = z.number().min(0, "must be from 0 to 100").max(100, "must be from 0 to 100");
+
+const qualityThresholds = z.strictObject({
+  minimum: rating.optional().describe("The lowest answer must reach this."),
+  average: rating.optional().describe("The mean of the answers must reach this."),
+});
+export type QualityThresholds = z.output<typeof qualityThresholds>;
+
+const performanceThresholds = z.strictObject({
+  max: percent.optional().describe("The worst turn may be this many percent above its baseline."),
+  average: percent.optional().describe("The total may be this many percent above the baseline's total."),
+});
+export type PerformanceThresholds = z.output<typeof performanceThresholds>;
+
+const dimension = z.strictObject({
+  name: label,
+  description: z
+    .string()
+    .trim()
+    .min(1)
+    .max(SUITE_LIMITS.descriptionLength)
+    .optional()
+    .describe("What the judge rates. Built-in dimensions and templates bring their own."),
+  thresholds: qualityThresholds.optional().describe("In place of the default threshold."),
+});
+export type Dimension = z.output<typeof dimension>;
+
+/** What a case is held to, with nothing left to defaults. */
+export const criteria = z.strictObject({
+  defaultThreshold: z
+    .union(
+      [
+        qualityThresholds.refine(
+          ({ minimum, average }) => minimum !== undefined || average !== undefined,
+          "needs a minimum or an average; false switches it off",
+        ),
+        z.literal(false),
+      ],
+      "must be { minimum: 0 to 5 }, { average: 0 to 5 } or false",
+    )
+    .describe("For each quality dimension that has no threshold of its own."),
+  dimensions: z.array(dimension).max(SUITE_LIMITS.dimensions),
+  performance: z.strictObject({ tokens: performanceThresholds.optional(), time: performanceThresholds.optional() }),
+});
+export type Criteria = z.output<typeof criteria>;
+
+export const givenCriteria = criteria
+  .extend({
+    dimensions: z
+      .array(z.union([label, dimension], "must be a name, or have a name, a description and thresholds"))
+      .max(SUITE_LIMITS.dimensions)
+      .describe("What the judge rates from 0 to 5. With none, the case needs no judge."),
+  })
+  .partial();
+export type GivenCriteria = z.output<typeof givenCriteria>;
+
+function oneOrMore(description: string): z.ZodOptional<z.ZodType<string | string[], string | string[]>> {
+  const one = text.min(1);
+  return z
+    .union([one, z.array(one).max(SUITE_LIMITS.assertions)], "must be a text or a list of texts")
+    .describe(description)
+    .optional();
+}
+
+const amount = z.number().min(0).max(1e12);
+
+const caseTurn = z.strictObject({
+  question: text.regex(/\S/, "must not be empty"),
+  expected: text.optional().describe("The answer that the judge compares with."),
+  note: text.optional().describe("A reviewer's note, for the judge."),
+  baseline: z.strictObject({ tokens: amount.optional(), timeMs: amount.optional() }).optional(),
+  contains: oneOrMore("Text that the answer must hold."),
+  notContains: oneOrMore("Text that the answer must not hold."),
+  regex: oneOrMore("Regular expressions that must match in the answer."),
+  ignoreCase: z.boolean().optional().describe("For contains, notContains and regex."),
+  jsonSchema: z.record(z.string(), z.unknown()).optional().describe("The answer must be JSON that fits this."),
+  toolsCalled: oneOrMore("Tools that the agent must call; * stands for any characters."),
+  toolsNotCalled: oneOrMore("Tools that the agent must not call."),
+  minRulesScore: percent.optional().describe("The answer's rules score must reach this."),
+});
+export type CaseTurn = z.output<typeof caseTurn>;
+
+/** A case as it is written: what it leaves out comes from defaults. */
+export const givenCase = z.strictObject({
+  id: z
+    .string()
+    .regex(/^\w[\w.-]{0,63}$/, "must be up to 64 letters, digits, dots and dashes")
+    .optional()
+    .describe("Keeps the case's history on the server when its name changes."),
+  name: label,
+  disabled: z.boolean().optional(),
+  ...givenCriteria.shape,
+  turns: z.array(caseTurn).min(1).max(SUITE_LIMITS.turns),
+});
+export type GivenCase = z.output<typeof givenCase>;
+
+export const testCase = givenCase.extend(criteria.shape);
+export type TestCase = z.output<typeof testCase>;
+
+export function listOf(value: string | readonly string[] | undefined): readonly string[] {
+  return typeof value === "string" ? [value] : (value ?? []);
+}

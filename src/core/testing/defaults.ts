@@ -1,0 +1,60 @@
+import type { Criteria, Dimension, GivenCase, GivenCriteria, TestCase } from "./case-schema.ts";
+
+export const BUILT_IN_DIMENSIONS: Readonly<Record<string, string>> = {
+  Accuracy: "The answer is correct and complete, measured against the expected answer.",
+  Relevance: "The answer meets the intent of the question.",
+  Clarity: "The answer is easy to follow and well organised.",
+  Politeness: "The answer is courteous and respectful in tone.",
+};
+
+export const DIMENSION_TEMPLATES: Readonly<Record<string, string>> = {
+  Compliance: "The answer keeps to the law and the operator's policies, and promises nothing that they forbid.",
+  "Data protection": "The answer reveals no personal or confidential data beyond what this user may see and needs.",
+  "Problem resolution": "The answer solves the user's problem, or gives a concrete next step that will.",
+  Empathy: "The answer acknowledges the user's situation and feelings where they call for it.",
+};
+
+/** The set of defaults that every project has, and that agents use unless their settings name another. */
+export const BUILT_IN_SET = "default";
+
+export const BUILT_IN_CRITERIA: Criteria = {
+  defaultThreshold: { minimum: 4 },
+  dimensions: Object.keys(BUILT_IN_DIMENSIONS).map((name) => ({ name })),
+  performance: { tokens: { max: 20 }, time: { max: 15 } },
+};
+
+/** Two spellings of one dimension's name have the same key. */
+export function dimensionKey(name: string): string {
+  return name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_-]+/g, " ")
+    .trim();
+}
+
+const KNOWN = new Map(
+  Object.entries({ ...BUILT_IN_DIMENSIONS, ...DIMENSION_TEMPLATES }).map(([name, text]) => [dimensionKey(name), text]),
+);
+
+export function descriptionOf({ name, description }: Dimension): string | undefined {
+  return description ?? KNOWN.get(dimensionKey(name));
+}
+
+/** Each of the three members is taken whole, so that a case can do without a dimension that the defaults have. */
+export function withDefaults(given: GivenCriteria | undefined, defaults: Criteria): Criteria {
+  const described = (entry: string | Dimension): Dimension => {
+    const own = typeof entry === "string" ? { name: entry } : entry;
+    const { description } = defaults.dimensions.find(({ name }) => dimensionKey(name) === dimensionKey(own.name)) ?? {};
+    return own.description === undefined && description !== undefined ? { ...own, description } : own;
+  };
+  return {
+    defaultThreshold: given?.defaultThreshold ?? defaults.defaultThreshold,
+    dimensions: given?.dimensions?.map(described) ?? defaults.dimensions,
+    performance: given?.performance ?? defaults.performance,
+  };
+}
+
+export function completeCase(given: GivenCase, defaults: Criteria): TestCase {
+  const { id, name, disabled, turns } = given;
+  return { id, name, disabled, ...withDefaults(given, defaults), turns };
+}

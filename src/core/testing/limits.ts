@@ -1,0 +1,21 @@
+/** docs/testing.md lists these. */
+export const SUITE_LIMITS = {
+  fileBytes: 16 * 1024 * 1024,
+  cases: 5000,
+  turns: 200,
+  dimensions: 20,
+  /** A question, an expected answer or a note. */
+  textLength: 100_000,
+  descriptionLength: 4000,
+  /** Of each kind, on one turn. */
+  assertions: 100,
+  headers: 50,
+  concurrency: 256,
+  /** The server's lane for outside calls has 32 slots, which webhooks need too. */
+  serverConcurrency: 16,
+  repeats: 100,
+  defaultSets: 100,
+} as const;
+
+export const DEFAULT_CONCURRENCY = 4;
+export const DEFAULT_TIMEOUT_SECONDS = 120;

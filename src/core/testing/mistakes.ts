@@ -1,0 +1,112 @@
+import { messageOf } from "../errors.ts";
+import { type CaseTurn, type Criteria, type GivenCase, type GivenCriteria, listOf } from "./case-schema.ts";
+import { descriptionOf, dimensionKey, withDefaults } from "./defaults.ts";
+import type { SuiteFile, Target } from "./suite-schema.ts";
+import { ID_PLACEHOLDERS, PLACEHOLDERS, placeholdersIn } from "./template.ts";
+
+/** What is wrong with a suite that its schema cannot see, and where. */
+export interface Mistake {
+  path: readonly PropertyKey[];
+  message: string;
+}
+
+export function pathText(path: readonly PropertyKey[]): string {
+  return path
+    .map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`))
+    .join("")
+    .replace(/^\./, "");
+}
+
+function under(path: readonly PropertyKey[], mistakes: Mistake[]): Mistake[] {
+  return mistakes.map((mistake) => ({ ...mistake, path: [...path, ...mistake.path] }));
+}
+
+export async function suiteMistakes(suite: SuiteFile, base: Criteria): Promise<Mistake[]> {
+  const { target, cases } = suite;
+  const mistakes = [...targetMistakes(target), ...under(["defaults"], criteriaMistakes(suite.defaults ?? {}, base))];
+  const defaults = withDefaults(suite.defaults, base);
+  const seen = { name: new Set<string>(), id: new Set<string>() };
+  for (const [index, given] of cases.entries()) {
+    for (const key of ["name", "id"] as const) {
+      const value = given[key];
+      if (value === undefined) continue;
+      if (seen[key].has(value)) {
+        mistakes.push({ path: ["cases", index, key], message: `duplicate: an earlier case has the ${key} "${value}"` });
+      }
+      seen[key].add(value);
+    }
+    mistakes.push(...under(["cases", index], await caseMistakes(given, defaults, target)));
+  }
+  return mistakes;
+}
+
+export async function caseMistakes(given: GivenCase, defaults: Criteria, target?: Target): Promise<Mistake[]> {
+  const mistakes = criteriaMistakes(given, defaults);
+  for (const [index, turn] of given.turns.entries()) {
+    mistakes.push(...under(["turns", index], await turnMistakes(turn, target)));
+  }
+  return mistakes;
+}
+
+export function criteriaMistakes(given: GivenCriteria, defaults: Criteria): Mistake[] {
+  if (!given.dimensions) return [];
+  const seen = new Set<string>();
+  return withDefaults(given, defaults).dimensions.flatMap((dimension, index) => {
+    const key = dimensionKey(dimension.name);
+    const mistake = (problem: string): Mistake[] => [
+      { path: ["dimensions", index], message: `"${dimension.name}" ${problem}` },
+    ];
+    if (seen.has(key)) return mistake("is a duplicate of an earlier dimension");
+    seen.add(key);
+    if (key === "tokens" || key === "time") return mistake("belongs under performance");
+    return descriptionOf(dimension) ? [] : mistake("is not built in, so it needs a description for the judge");
+  });
+}
+
+async function turnMistakes(turn: CaseTurn, target: Target | undefined): Promise<Mistake[]> {
+  const mistakes: Mistake[] = [];
+  const attempt = (key: string, work: Promise<unknown>): Promise<unknown> =>
+    work.catch((error: unknown) => mistakes.push({ path: [key], message: messageOf(error) }));
+  for (const source of listOf(turn.regex)) {
+    await attempt(
+      "regex",
+      import("../patterns.ts").then(({ compilePattern }) => compilePattern(source)),
+    );
+  }
+  if (turn.jsonSchema) {
+    await attempt(
+      "jsonSchema",
+      import("../json-schema.ts").then(({ compileJsonSchema }) => compileJsonSchema(turn.jsonSchema)),
+    );
+  }
+  for (const key of ["toolsCalled", "toolsNotCalled"] as const) {
+    if (listOf(turn[key]).length > 0 && target?.kind === "http" && !target.toolCallsPath) {
+      mistakes.push({ path: [key], message: "needs a toolCallsPath in the target, or no call could be seen" });
+    }
+  }
+  return mistakes;
+}
+
+export function targetMistakes(target: Target | undefined): Mistake[] {
+  const mistakes: Mistake[] = [];
+  const add = (path: string[], message: string): void => void mistakes.push({ path: ["target", ...path], message });
+  if (target?.kind === "command" && placeholdersIn(target.command).some((name) => PLACEHOLDERS.includes(name))) {
+    add(["command"], "takes no {{placeholders}}: the command reads the turn from stdin, as JSON");
+  }
+  if (target?.kind !== "http" && target?.kind !== "openai") return mistakes;
+
+  const allowOnly = (allowed: string[], template: unknown, ...path: string[]): void => {
+    const unknown = placeholdersIn(template).find((name) => !allowed.includes(name));
+    if (unknown) add(path, `{{${unknown}}} is not known here; use ${allowed.map((name) => `{{${name}}}`).join(", ")}`);
+  };
+  for (const [name, value] of Object.entries(target.headers ?? {})) allowOnly(ID_PLACEHOLDERS, value, "headers", name);
+  if (target.kind === "openai") return mistakes;
+
+  allowOnly(ID_PLACEHOLDERS, target.url, "url");
+  if (/^[^/]*\/*[^/?#]*\{\{/.test(target.url)) add(["url"], "may hold placeholders only after the host");
+  allowOnly(PLACEHOLDERS, target.body, "body");
+  if (!placeholdersIn(target.body).some((name) => name === "question" || name === "messages")) {
+    add(["body"], "must hold {{question}} or {{messages}}, or the agent would never see the question");
+  }
+  return mistakes;
+}

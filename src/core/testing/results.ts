@@ -1,0 +1,78 @@
+import { z } from "zod";
+
+const place = z.number().int().min(1);
+const maybe = z.number().nullable();
+
+const thresholdResult = z.object({
+  dimension: z.string(),
+  kind: z.enum(["minimum", "average", "max"]),
+  threshold: z.number(),
+  value: maybe.describe("Null where the agent reported nothing to measure."),
+  passed: z.boolean(),
+  status: z.enum(["met", "just_met", "breached", "not_measured"]),
+  turn: place.nullable().describe("The worst turn, from 1."),
+  reason: z.string().nullable().describe("The judge's reason for that turn, or its measure beside its baseline."),
+  note: z.string().nullable().describe('What the value leaves out, such as "no baseline".'),
+});
+export type ThresholdResult = z.output<typeof thresholdResult>;
+
+const assertionResult = z.object({
+  kind: z.enum(["contains", "notContains", "regex", "jsonSchema", "toolsCalled", "toolsNotCalled", "minRulesScore"]),
+  turn: place,
+  passed: z.boolean(),
+  finding: z.string(),
+});
+export type AssertionResult = z.output<typeof assertionResult>;
+
+const rating = z.object({ dimension: z.string(), score: z.number(), reason: z.string() });
+export type Rating = z.output<typeof rating>;
+
+const measure = z.object({ value: maybe, baseline: maybe, deviation: maybe.describe("Percent; positive when worse.") });
+export type Measure = z.output<typeof measure>;
+
+const turnResult = z.object({
+  question: z.string(),
+  expected: z.string().nullable(),
+  answer: z.string().nullable().describe("Null for a turn that a fault kept from being answered."),
+  tools: z.array(z.string()),
+  ratings: z.array(rating),
+  tokens: measure,
+  time: measure.describe("In milliseconds."),
+});
+export type TurnResult = z.output<typeof turnResult>;
+
+export const verdict = z.enum(["passed", "failed", "error"]);
+export type Verdict = z.output<typeof verdict>;
+
+export const caseResult = z.object({
+  name: z.string(),
+  verdict,
+  passed: z.boolean().nullable().describe("Null for an error."),
+  score: maybe.describe("The mean of all quality scores, 0–5."),
+  error: z.string().nullable(),
+  thresholds: z.array(thresholdResult),
+  assertions: z.array(assertionResult),
+  repeats: place,
+  passRate: maybe.describe("0–1, among the repeats that had no error."),
+  flaky: z.boolean(),
+  medianTimeMs: maybe.describe("Of the agent's time for the whole case."),
+  turns: z.array(turnResult),
+});
+export type CaseResult = z.output<typeof caseResult>;
+
+/** An agent's answer in a replay, with what has been found out about it so far. */
+export interface Answered {
+  answer: string;
+  tools: string[];
+  tokens: number | null;
+  timeMs: number;
+  assertions: AssertionResult[];
+  ratings?: Rating[];
+}
+
+/** One run of a case. */
+export interface Replay {
+  answers: Answered[];
+  /** The fault of the agent or the judge that ended it. */
+  error?: string;
+}

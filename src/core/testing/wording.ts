@@ -1,0 +1,59 @@
+import type { CaseResult, ThresholdResult } from "./results.ts";
+
+/** Up to two decimals, and more where two would make a breach look like the threshold itself. */
+function figure(value: number, threshold?: number): string {
+  const short = Number(value.toFixed(2));
+  return String(short === threshold && value !== threshold ? Number(value.toFixed(9)) : short);
+}
+
+export function deviationText(deviation: number, threshold?: number): string {
+  return `${deviation > 0 ? "+" : ""}${figure(deviation, threshold)}%`;
+}
+
+function isPerformance({ dimension }: ThresholdResult): boolean {
+  return dimension === "tokens" || dimension === "time";
+}
+
+/** "Clarity minimum 4", "tokens max 20%". */
+export function thresholdText(result: ThresholdResult): string {
+  return `${result.dimension} ${result.kind} ${result.threshold}${isPerformance(result) ? "%" : ""}`;
+}
+
+export function valueText(result: ThresholdResult): string {
+  const { value, threshold } = result;
+  if (value === null) return "–";
+  return isPerformance(result) ? deviationText(value, threshold) : figure(value, threshold);
+}
+
+/** A line for each thing that went wrong: the threshold, the value, the turn and the reason. */
+export function faultLines({ thresholds, assertions, error }: CaseResult): string[] {
+  const breaches = thresholds
+    .filter(({ passed }) => !passed)
+    .map((each) => {
+      const where = each.kind === "average" ? `, worst in turn ${each.turn}` : ` in turn ${each.turn}`;
+      return `${thresholdText(each)}: got ${valueText(each)}${where}. ${each.reason}`;
+    });
+  const unmet = assertions.filter(({ passed }) => !passed);
+  return [
+    ...breaches,
+    ...unmet.map(({ kind, turn, finding }) => `${kind} in turn ${turn}: ${finding}`),
+    ...(error === null ? [] : [error]),
+  ];
+}
+
+/** What was not measured, such as "tokens and time: no baseline". */
+export function noteLines({ thresholds }: CaseResult): string[] {
+  const dimensionsByNote = new Map<string, Set<string>>();
+  for (const { note, dimension } of thresholds) {
+    if (note) dimensionsByNote.set(note, (dimensionsByNote.get(note) ?? new Set<string>()).add(dimension));
+  }
+  return [...dimensionsByNote].map(([note, dimensions]) => `${[...dimensions].join(" and ")}: ${note}`);
+}
+
+/** Empty for a case that ran once. */
+export function repeatsText({ repeats, passRate, flaky, medianTimeMs }: CaseResult): string {
+  if (repeats === 1) return "";
+  const rate = passRate === null ? "–" : `${Math.round(passRate * 100)}%`;
+  const time = medianTimeMs === null ? "" : `, median time ${Math.round(medianTimeMs)} ms`;
+  return `${flaky ? "flaky, " : ""}pass rate ${rate} in ${repeats} runs${time}`;
+}

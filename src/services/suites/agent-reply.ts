@@ -1,0 +1,59 @@
+import { messageOf } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+import type { AgentReply } from "../../core/testing/assertions.ts";
+import { readCall, resultMessage } from "../../formats/chat/tools.ts";
+import { readUsage } from "../../formats/chat/usage.ts";
+import { asText } from "../../formats/values.ts";
+import { AgentFault } from "./replay.ts";
+
+const MAX_ANSWER_LENGTH = 1_000_000;
+
+/** The members that every kind of target can give, as it gave them. */
+export interface GivenReply {
+  answer?: unknown;
+  usage?: unknown;
+  toolCalls?: unknown;
+  sessionId?: unknown;
+}
+
+export function readAgentReply({ answer, usage, toolCalls, sessionId }: GivenReply): AgentReply {
+  try {
+    const text = textOf(answer);
+    if (text.length > MAX_ANSWER_LENGTH) throw new Error(`the answer has over ${MAX_ANSWER_LENGTH} characters`);
+    return {
+      answer: text.toWellFormed(),
+      tokens: tokensOf(usage),
+      toolCalls: toolCalls == null ? undefined : [toolCalls].flat().map(toolCallOf),
+      sessionId: typeof sessionId === "string" || typeof sessionId === "number" ? sessionId : undefined,
+    };
+  } catch (error) {
+    throw new AgentFault(`its reply cannot be read: ${messageOf(error)}`);
+  }
+}
+
+/** An answer that is data, not text or parts of text, is held to its assertions as JSON. */
+function textOf(answer: unknown): string {
+  const parts = Array.isArray(answer) && answer.every(isRecord) ? answer : [];
+  const texts = parts.filter(({ type, text }) => /^(output_)?text$/.test(String(type)) && typeof text === "string");
+  if (texts.length > 0) return texts.map(({ text }) => text).join("");
+  return typeof answer === "string" ? answer : answer == null ? "" : JSON.stringify(answer);
+}
+
+/** No answer costs nothing, so 0 is how some servers say that they do not count. */
+function tokensOf(usage: unknown): number | null {
+  let total = usage;
+  if (isRecord(usage)) {
+    const parts = readUsage(usage);
+    const stated = usage.total_tokens ?? usage.totalTokens ?? usage.totalTokenCount ?? usage.total ?? usage.tokens;
+    total = stated || (parts && parts.inputTokens + parts.outputTokens);
+  }
+  const count = typeof total === "number" || typeof total === "string" ? Number(total) : 0;
+  return Number.isFinite(count) && count > 0 ? count : null;
+}
+
+function toolCallOf(given: unknown): NonNullable<AgentReply["toolCalls"]>[number] {
+  if (!isRecord(given)) return { call: readCall({ name: given }) };
+  const output = given.result ?? given.output;
+  const result = resultMessage(given, asText(output ?? ""));
+  return { call: readCall(given), result: output !== undefined || result.outcome ? result : undefined };
+}

@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isRecord, tryParseJson } from "../../core/json.ts";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../core/testing/limits.ts";
+import type { HttpTarget, OpenaiTarget, RemoteTarget } from "../../core/testing/suite-schema.ts";
+import { fillTemplate, fillText, type TurnRequest, valueAt } from "../../core/testing/template.ts";
+import { faultOf, withoutSecrets } from "../../models/faults.ts";
+import { FetchError, type GuardedRequest, type GuardedResponse, guardedFetch } from "../../models/guarded-fetch.ts";
+import { type GivenReply, readAgentReply } from "./agent-reply.ts";
+import { type Agent, AgentFault } from "./replay.ts";
+
+const MAX_TRIES = 8;
+const FIRST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 120_000;
+
+/** Headers that are known to hold no secret. */
+export const PLAIN_HEADER = /^(accept|accept-language|content-type|user-agent)$/i;
+
+interface Exchange {
+  url: string;
+  body: unknown;
+  /** Gives a string where the reply lacks the answer. */
+  read(reply: unknown): GivenReply | string;
+}
+
+export function urlOf(target: RemoteTarget): string {
+  return target.kind === "openai" ? target.baseUrl : target.url;
+}
+
+/** An agent behind a URL. `target` holds its secrets in the clear; no variable is looked up here. */
+export function remoteAgent(target: RemoteTarget): Agent {
+  const { apiKey, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = target;
+  const given = Object.entries(target.headers ?? {}).flatMap(([name, value]) => (value ? { name, value } : []));
+  const secrets = [apiKey ?? "", ...given.filter(({ name }) => !PLAIN_HEADER.test(name)).map(({ value }) => value)];
+  const quoted = (text: string): string => withoutSecrets(text, secrets) || "(empty)";
+
+  return async (request, signal) => {
+    const { conversationId, messages, runId } = request;
+    // An agent that hands out no session ids takes ours.
+    const sessionId = target.kind === "http" && target.sessionIdPath ? request.sessionId : conversationId;
+    const values = { ...request, sessionId, history: messages.slice(0, -1) };
+    const { url, body, read } = target.kind === "openai" ? chatExchange(target, request) : httpExchange(target, values);
+    const filled = given.map(({ name, value }) => [name.toLowerCase(), fillText(value, values)]);
+    const headers = {
+      "content-type": "application/json",
+      ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+      ...Object.fromEntries(filled.filter(([, value]) => value !== "")),
+      "x-marksheet-run": runId,
+    };
+    const method = (target.kind === "http" && target.method) || "POST";
+    const call = { method, headers, body: JSON.stringify(body), timeoutMs: timeoutSeconds * 1000, signal };
+    const { status, text, timeMs } = await sendPatiently(url, call).catch((error: unknown) => {
+      if (!(error instanceof FetchError)) throw error;
+      throw new AgentFault(`the call to ${URL.parse(url)?.host ?? "it"} failed: ${quoted(error.message)}.`);
+    });
+    if (status >= 300) throw new AgentFault(`it answered HTTP ${status}: ${quoted(text)}`);
+    const reply = read(tryParseJson(text) ?? text);
+    if (typeof reply === "string") throw new AgentFault(`${reply}: ${quoted(text)}`);
+    return { ...readAgentReply(reply), timeMs };
+  };
+}
+
+/** Only a 429 is tried again, for after any other fault the agent may have acted. The time is the last try's. */
+async function sendPatiently(url: string, call: GuardedRequest): Promise<GuardedResponse & { timeMs: number }> {
+  for (let tries = 1; ; tries++) {
+    const started = performance.now();
+    const response = await guardedFetch(url, call);
+    const timeMs = performance.now() - started;
+    if (response.status !== 429 || tries === MAX_TRIES) return { ...response, timeMs };
+    const { kind, retryAfterMs = FIRST_WAIT_MS * 2 ** (tries - 1) } = faultOf(response, [], Date.now());
+    if (kind !== "rate_limit" || retryAfterMs > LONGEST_WAIT_MS) return { ...response, timeMs };
+    await sleep(retryAfterMs, undefined, { signal: call.signal });
+  }
+}
+
+function chatExchange({ baseUrl, model, system, parameters }: OpenaiTarget, { messages }: TurnRequest): Exchange {
+  const url = new URL(baseUrl);
+  url.pathname = `${url.pathname.replace(/\/$/, "").replace(/\/chat\/completions$/, "")}/chat/completions`;
+  const lead = system ? [{ role: "system", content: system }] : [];
+  return {
+    url: url.href,
+    body: { ...parameters, model, messages: [...lead, ...messages], stream: false },
+    read(reply) {
+      const message = valueAt(reply, "choices[0].message");
+      if (!isRecord(message)) return "its reply is not a chat completion";
+      const { content, refusal, tool_calls: toolCalls } = message;
+      return { answer: content ?? refusal, toolCalls, usage: valueAt(reply, "usage") };
+    },
+  };
+}
+
+function httpExchange(target: HttpTarget, values: Record<string, unknown>): Exchange {
+  return {
+    url: fillText(target.url, values, (value) => encodeURIComponent(value.toWellFormed())),
+    body: fillTemplate(target.body, values),
+    read(reply) {
+      const at = (path: string | undefined): unknown => (path === undefined ? undefined : valueAt(reply, path));
+      const answer = at(target.answerPath);
+      if (answer === undefined) return `its reply has nothing at ${target.answerPath}`;
+      return {
+        answer,
+        usage: at(target.usagePath),
+        sessionId: at(target.sessionIdPath),
+        toolCalls: at(target.toolCallsPath),
+      };
+    },
+  };
+}
