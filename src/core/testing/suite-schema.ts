@@ -43,7 +43,9 @@ const httpTarget = z.strictObject({
   method: z.enum(["POST", "PUT"]).optional(),
   body: z
     .union([z.record(z.string(), z.unknown()), z.array(z.unknown())], "must be a JSON object or list")
-    .describe("Texts may hold {{question}}, {{messages}}, {{history}}, {{sessionId}}, {{conversationId}} and {{turn}}."),
+    .describe(
+      "Texts may hold {{question}}, {{messages}}, {{history}}, {{sessionId}}, {{conversationId}} and {{turn}}.",
+    ),
   answerPath: replyPath.describe("Where the reply holds the answer, such as choices[0].text."),
   usagePath: replyPath.optional().describe("Where it holds a number of tokens, or a usage object."),
   sessionIdPath: replyPath.optional(),

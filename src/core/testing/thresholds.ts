@@ -6,8 +6,6 @@ const ROUNDING = 1e-9;
 /** A threshold is just met when the value is nearer to it than a twentieth of its scale. */
 const NARROW = { quality: 0.25, performance: 5 };
 
-export const NO_BASELINE = "no baseline";
-
 type Outcome = Pick<ThresholdResult, "threshold" | "value" | "passed" | "status">;
 
 export function reaches(value: number, threshold: number): boolean {
@@ -89,7 +87,7 @@ function leftOut(measures: readonly Measure[]): string | null {
   const turnsByCause = new Map<string, number[]>();
   for (const [index, { baseline, deviation }] of measures.entries()) {
     if (deviation !== null) continue;
-    const cause = baseline ? "the agent reported no tokens" : `${NO_BASELINE}${baseline === 0 ? " above 0" : ""}`;
+    const cause = baseline ? "the agent reported no tokens" : `no baseline${baseline === 0 ? " above 0" : ""}`;
     turnsByCause.set(cause, [...(turnsByCause.get(cause) ?? []), index + 1]);
   }
   const notes = [...turnsByCause].map(([cause, turns]) =>

@@ -1,4 +1,11 @@
-import type { CaseResult, ThresholdResult } from "./results.ts";
+import type { CaseResult, Measure, ThresholdResult } from "./results.ts";
+
+export const STATUS_WORDS: Record<ThresholdResult["status"], string> = {
+  met: "met",
+  just_met: "just met",
+  breached: "breached",
+  not_measured: "not measured",
+};
 
 /** Up to two decimals, and more where two would make a breach look like the threshold itself. */
 function figure(value: number, threshold?: number): string {
@@ -6,8 +13,14 @@ function figure(value: number, threshold?: number): string {
   return String(short === threshold && value !== threshold ? Number(value.toFixed(9)) : short);
 }
 
-export function deviationText(deviation: number, threshold?: number): string {
+function deviationText(deviation: number, threshold?: number): string {
   return `${deviation > 0 ? "+" : ""}${figure(deviation, threshold)}%`;
+}
+
+/** "372 (+20% on 310)", "372 (no baseline)". */
+export function measureText({ value, baseline, deviation }: Measure, unit = ""): string {
+  if (value === null) return "not reported";
+  return `${value}${unit} (${deviation === null ? "no baseline" : `${deviationText(deviation)} on ${baseline}${unit}`})`;
 }
 
 function isPerformance({ dimension }: ThresholdResult): boolean {

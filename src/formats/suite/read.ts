@@ -20,7 +20,8 @@ export interface ReadSuite {
 /** Parses YAML, or JSON, which is part of it. */
 export function parseYaml(text: string, file: string): { yaml: YamlValue; refusal: ReadSuite["refusal"] } {
   const lineCounter = new LineCounter();
-  const at = (offset: number, message: string): string => `${file}:${lineCounter.linePos(offset).line || 1}: ${message}`;
+  const at = (offset: number, message: string): string =>
+    `${file}:${lineCounter.linePos(offset).line || 1}: ${message}`;
   let yaml: YamlValue;
   try {
     // YamlValue finds duplicate keys, in linear time.

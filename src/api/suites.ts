@@ -1,0 +1,341 @@
+import { z } from "zod";
+import { givenCase, testCase } from "../core/testing/case-schema.ts";
+import { SUITE_LIMITS } from "../core/testing/limits.ts";
+import { caseResult, verdict } from "../core/testing/results.ts";
+import { remoteTarget, suiteFile } from "../core/testing/suite-schema.ts";
+import { count, flag, mean, name, page, pageQuery, time } from "./common.ts";
+import { endpoint } from "./endpoint.ts";
+
+const JSON_BODY = ["application/json"];
+
+const run = z.object({
+  id: z.string(),
+  suiteId: z.string(),
+  origin: z.enum(["server", "upload"]),
+  status: z.enum(["running", "done", "cancelled"]),
+  total: count,
+  finished: count,
+  passed: count,
+  failed: count,
+  errors: count,
+  score: mean.describe("The mean of the cases' scores, 0–5."),
+  waitingFor: z.string().nullable().describe("Why the judge cannot be called just now."),
+  startedAt: time,
+  finishedAt: time.nullable(),
+});
+export type Run = z.output<typeof run>;
+
+const suite = z.object({
+  id: z.string(),
+  name: z.string(),
+  agent: z.string(),
+  target: remoteTarget.nullable().describe("Without its secrets."),
+  secrets: z.array(z.string()).describe("The names of the stored secrets: apiKey, headers.NAME."),
+  providerId: z.string().nullable(),
+  concurrency: count.nullable(),
+  caseCount: count,
+  lastRun: run.nullable(),
+  createdAt: time,
+});
+export type Suite = z.output<typeof suite>;
+
+const savedCase = testCase.extend({
+  id: z.string(),
+  suiteId: z.string(),
+  disabled: z.boolean(),
+  conversationId: z.string().nullable().describe("The conversation that it was made from."),
+  lastVerdict: verdict.nullable(),
+});
+export type SavedCase = z.output<typeof savedCase>;
+
+const runResult = caseResult.extend({ caseId: z.string(), runId: z.string(), finishedAt: time });
+export type RunResult = z.output<typeof runResult>;
+
+export const givenSuite = suiteFile.extend({ target: remoteTarget.optional() });
+export type GivenSuite = z.output<typeof givenSuite>;
+
+export const getSuiteSchema = endpoint({
+  method: "GET",
+  path: "/suite.schema.json",
+  summary: "Get the JSON Schema of a suite file",
+  access: "public",
+  response: z.record(z.string(), z.unknown()),
+});
+
+export const listSuites = endpoint({
+  method: "GET",
+  path: "/suites",
+  summary: "List test suites by agent and name",
+  access: "read",
+  query: pageQuery.extend({ agent: name.optional() }),
+  response: page(suite),
+});
+
+export const createSuite = endpoint({
+  method: "POST",
+  path: "/suites",
+  summary: "Create a suite; its cases copy the agent's defaults",
+  access: "manage",
+  body: givenSuite.extend({ cases: givenSuite.shape.cases.default([]) }),
+  response: suite,
+  status: 201,
+});
+
+const pushed = suite.extend({
+  added: count,
+  changed: count,
+  removed: z.array(z.string()),
+  warnings: z.array(z.string()),
+});
+export type Pushed = z.output<typeof pushed>;
+
+export const pushSuite = endpoint({
+  method: "PUT",
+  path: "/suites",
+  summary: "Make the suite of this agent and name equal to a suite file; a target or secret that is left out stays",
+  access: "manage",
+  query: z.object({ keepOthers: flag.optional().describe("Keep the cases that the file lacks.") }),
+  body: givenSuite,
+  rawBody: JSON_BODY,
+  response: pushed,
+});
+
+export const getSuite = endpoint({
+  method: "GET",
+  path: "/suites/{id}",
+  summary: "Get a suite",
+  access: "read",
+  response: suite,
+});
+
+export const pullSuite = endpoint({
+  method: "GET",
+  path: "/suites/{id}/file",
+  summary: "Get a suite with its cases as a suite file, without its secrets",
+  access: "read",
+  response: givenSuite,
+});
+
+const suiteChanges = givenSuite.pick({ name: true, target: true, providerId: true, concurrency: true });
+export type SuiteChanges = z.output<typeof suiteChanges>;
+
+export const changeSuite = endpoint({
+  method: "PATCH",
+  path: "/suites/{id}",
+  summary: "Change a suite; secrets that are left out stay, unless the target's URL changes",
+  access: "manage",
+  body: suiteChanges,
+  response: suite,
+});
+
+export const deleteSuite = endpoint({
+  method: "DELETE",
+  path: "/suites/{id}",
+  summary: "Delete a suite with its cases and runs",
+  access: "manage",
+});
+
+export const listCases = endpoint({
+  method: "GET",
+  path: "/suites/{id}/cases",
+  summary: "List a suite's cases in order",
+  access: "read",
+  query: pageQuery,
+  response: page(savedCase),
+});
+
+export const createCase = endpoint({
+  method: "POST",
+  path: "/suites/{id}/cases",
+  summary: "Add a case; what it leaves out is copied from the agent's defaults",
+  access: "manage",
+  body: givenCase,
+  response: savedCase,
+  status: 201,
+});
+
+export const importCases = endpoint({
+  method: "POST",
+  path: "/suites/{id}/import",
+  summary: "Add a table of questions and expected answers as cases",
+  access: "manage",
+  rawBody: ["text/csv", "application/octet-stream"],
+  response: z.object({ added: count, skipped: count.describe("Those that the suite had already.") }),
+});
+
+const caseOrigin = z
+  .strictObject({
+    conversationId: name.optional(),
+    regressionEntryId: name.optional(),
+    suiteId: name.optional().describe("By default the agent's oldest suite, which is created if there is none."),
+    name: name.optional(),
+  })
+  .refine(
+    ({ conversationId, regressionEntryId }) => !conversationId !== !regressionEntryId,
+    "give either conversationId or regressionEntryId",
+  );
+export type CaseOrigin = z.output<typeof caseOrigin>;
+
+export const makeCase = endpoint({
+  method: "POST",
+  path: "/cases",
+  summary: "Make a case from a conversation or an entry of the regression set",
+  access: "manage",
+  body: caseOrigin,
+  response: savedCase,
+  status: 201,
+});
+
+export const getCase = endpoint({
+  method: "GET",
+  path: "/suites/{id}/cases/{caseId}",
+  summary: "Get a case",
+  access: "read",
+  response: savedCase,
+});
+
+const caseChanges = givenCase.omit({ id: true }).partial();
+export type CaseChanges = z.output<typeof caseChanges>;
+
+export const changeCase = endpoint({
+  method: "PATCH",
+  path: "/suites/{id}/cases/{caseId}",
+  summary: "Change, rename or disable a case; each member that is given is replaced whole",
+  access: "manage",
+  body: caseChanges,
+  response: savedCase,
+});
+
+export const deleteCase = endpoint({
+  method: "DELETE",
+  path: "/suites/{id}/cases/{caseId}",
+  summary: "Delete a case; past runs keep its results",
+  access: "manage",
+});
+
+export const duplicateCase = endpoint({
+  method: "POST",
+  path: "/suites/{id}/cases/{caseId}/duplicate",
+  summary: "Copy a case, without its history",
+  access: "manage",
+  response: savedCase,
+  status: 201,
+});
+
+export const getCaseHistory = endpoint({
+  method: "GET",
+  path: "/suites/{id}/cases/{caseId}/results",
+  summary: "List a case's results, newest first",
+  access: "read",
+  query: pageQuery,
+  response: page(runResult),
+});
+
+export const startRun = endpoint({
+  method: "POST",
+  path: "/suites/{id}/runs",
+  summary: "Run a suite's enabled cases, or the cases named, as jobs",
+  access: "manage",
+  body: z.strictObject({ caseIds: z.array(name).min(1).max(SUITE_LIMITS.cases).optional() }).default({}),
+  response: run,
+  status: 201,
+});
+
+export const listRuns = endpoint({
+  method: "GET",
+  path: "/suites/{id}/runs",
+  summary: "List a suite's runs, newest first",
+  access: "read",
+  query: pageQuery,
+  response: page(run),
+});
+
+export const uploadedRun = z.strictObject({
+  suite: z.strictObject({ name, agent: name, cases: z.array(testCase).max(SUITE_LIMITS.cases) }),
+  startedAt: z.iso.datetime({ offset: true }),
+  interrupted: z.boolean().optional(),
+  results: z.array(caseResult).min(1).max(SUITE_LIMITS.cases),
+});
+export type UploadedRun = z.output<typeof uploadedRun>;
+
+export const uploadRun = endpoint({
+  method: "POST",
+  path: "/runs",
+  summary: "Store a run of `marksheet test`, adding the suite and the cases that the server lacks",
+  access: "manage",
+  body: uploadedRun,
+  rawBody: JSON_BODY,
+  response: run,
+  status: 201,
+});
+
+export const getRun = endpoint({
+  method: "GET",
+  path: "/runs/{id}",
+  summary: "Get a run and its progress",
+  access: "read",
+  response: run,
+});
+
+export const listResults = endpoint({
+  method: "GET",
+  path: "/runs/{id}/results",
+  summary: "List the results of a run's finished cases, in the suite's order",
+  access: "read",
+  query: pageQuery.extend({ verdict: verdict.optional() }),
+  response: page(runResult),
+});
+
+export const cancelRun = endpoint({
+  method: "POST",
+  path: "/runs/{id}/cancel",
+  summary: "Stop a run; what has finished stays",
+  access: "manage",
+  response: run,
+});
+
+const paired = z
+  .object({
+    pairs: count,
+    meanA: z.number(),
+    meanB: z.number(),
+    improved: count,
+    worsened: count,
+    p: z.number(),
+    low: mean,
+    high: mean,
+    verdict: z.enum(["better", "worse", "no_clear_change"]),
+  })
+  .nullable();
+
+const side = z.object({ verdict, score: mean }).nullable();
+
+const runComparison = z.object({
+  before: run,
+  after: run,
+  fixed: count,
+  broken: count,
+  unchanged: count,
+  notCompared: count.describe("Cases that had an error, or that only one of the runs has."),
+  passRate: paired.describe("Exact McNemar on passed or failed."),
+  score: paired.describe("A sign-flip test on the cases' scores."),
+  cases: z.array(
+    z.object({
+      caseId: z.string(),
+      name: z.string(),
+      change: z.enum(["fixed", "broken", "unchanged", "not_compared"]),
+      before: side,
+      after: side,
+    }),
+  ),
+});
+export type RunComparison = z.output<typeof runComparison>;
+
+export const compareRuns = endpoint({
+  method: "GET",
+  path: "/runs/{id}/comparison",
+  summary: "Compare a run with another of its suite, case by case",
+  access: "read",
+  query: z.object({ before: name.optional().describe("The other run; by default the last one before this.") }),
+  response: runComparison,
+});

@@ -1,0 +1,49 @@
+import { dirname } from "node:path";
+import { messageOf } from "../../core/errors.ts";
+import type { TestCase } from "../../core/testing/case-schema.ts";
+import type { Target } from "../../core/testing/suite-schema.ts";
+import { judge } from "../../models/client.ts";
+import { remoteAgent } from "../../services/suites/remote-agent.ts";
+import type { Agent, Judge } from "../../services/suites/replay.ts";
+import type { LoadedSuite } from "../suite/files.ts";
+import { Variables } from "../suite/variables.ts";
+
+/** The agent and the judge that `cases` need, or an error that names the line of what is missing. Calls neither. */
+export async function connect(
+  loaded: LoadedSuite,
+  cases: readonly TestCase[],
+  concurrency: number,
+  signal: AbortSignal,
+): Promise<{ agent: Agent; judge: Judge }> {
+  const { suite, file, refusal } = loaded;
+  if (!suite.target) throw refusal([{ path: ["target"], message: "is missing; it says how to reach the agent" }]);
+
+  const variables = new Variables();
+  const judged = cases.find(({ dimensions }) => dimensions.length > 0);
+  if (judged && !suite.judge) {
+    const message = "has quality dimensions, so the file needs a judge; with `dimensions: []` it needs none";
+    variables.mistakes.push({ path: ["cases", loaded.cases.indexOf(judged)], message });
+  }
+  const { kind, baseUrl, model = "", apiKeyEnv, timeoutSeconds } = (judged && suite.judge) || {};
+  const connection = {
+    ...{ kind, model, concurrency },
+    baseUrl: baseUrl && variables.url(baseUrl, "judge", "baseUrl"),
+    apiKey: apiKeyEnv && variables.value(apiKeyEnv, "judge", "apiKeyEnv"),
+    timeoutMs: timeoutSeconds && timeoutSeconds * 1000,
+  };
+  const agent = await agentOf(suite.target, dirname(file), variables);
+  if (!agent || variables.mistakes.length > 0) throw refusal(variables.mistakes);
+  return { agent, judge: (request) => judge(connection, request, { signal }) };
+}
+
+async function agentOf(target: Target, folder: string, variables: Variables): Promise<Agent | undefined> {
+  if (target.kind === "openai" || target.kind === "http")
+    return remoteAgent(variables.secrets(variables.address(target)));
+  const { commandAgent, moduleAgent } = await import("./local-agents.ts");
+  if (target.kind === "command") return commandAgent(target, folder);
+  return moduleAgent(target, folder).catch((error: unknown) => {
+    const cause = messageOf(error).replace(/ imported from .*local-agents\.js/, "");
+    variables.mistakes.push({ path: ["target", "path"], message: `cannot be used: ${cause}` });
+    return undefined;
+  });
+}

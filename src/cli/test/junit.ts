@@ -1,0 +1,45 @@
+import type { CaseResult } from "../../core/testing/results.ts";
+import { faultLines, noteLines, repeatsText } from "../../core/testing/wording.ts";
+import { safe } from "../output.ts";
+import { escaped } from "./markup.ts";
+import { type SuiteOutcome, totalsOf } from "./outcome.ts";
+
+const MAX_MESSAGE_LENGTH = 1000;
+
+export function junitReport(suites: readonly SuiteOutcome[], seconds: number): string {
+  const lines = suites.flatMap((suite) => {
+    const opening = (name: string): string =>
+      `    <testcase name="${escaped(name)}" classname="${escaped(suite.name)}"`;
+    return [
+      `  <testsuite name="${escaped(suite.name)}" ${counts([suite])}>`,
+      ...suite.results.flatMap((result) => [
+        `${opening(result.name)} time="${((result.medianTimeMs ?? 0) / 1000).toFixed(3)}">`,
+        ...caseBody(result).map((element) => `      ${element}`),
+        "    </testcase>",
+      ]),
+      ...suite.skipped.map(({ name, reason }) => `${opening(name)}><skipped message="${reason}"/></testcase>`),
+      "  </testsuite>",
+    ];
+  });
+  const root = `<testsuites name="marksheet" ${counts(suites)} time="${seconds.toFixed(3)}">`;
+  return ['<?xml version="1.0" encoding="UTF-8"?>', root, ...lines, "</testsuites>", ""].join("\n");
+}
+
+function counts(suites: readonly SuiteOutcome[]): string {
+  const { passed, failed, error, skipped } = totalsOf(suites);
+  return `tests="${passed + failed + error + skipped}" failures="${failed}" errors="${error}" skipped="${skipped}"`;
+}
+
+function caseBody(result: CaseResult): string[] {
+  const faults = faultLines(result);
+  const tag = result.verdict === "failed" ? "failure" : "error";
+  const message = escaped(safe(faults[0] ?? "", MAX_MESSAGE_LENGTH));
+  const exchange = result.turns.flatMap(({ question, answer }, index) =>
+    result.passed || answer === null ? [] : [`Question ${index + 1}: ${question}`, `Answer ${index + 1}: ${answer}`],
+  );
+  const output = [repeatsText(result), ...noteLines(result), ...exchange].filter(Boolean);
+  return [
+    ...(result.passed ? [] : [`<${tag} message="${message}">${escaped(faults.join("\n"))}</${tag}>`]),
+    ...(output.length > 0 ? [`<system-out>${escaped(output.join("\n"))}</system-out>`] : []),
+  ];
+}

@@ -1,0 +1,47 @@
+import type { CaseResult } from "../../core/testing/results.ts";
+import { faultLines, noteLines, repeatsText } from "../../core/testing/wording.ts";
+import { safe } from "../output.ts";
+import { conclusion, type SuiteOutcome, scoreText } from "./outcome.ts";
+
+/** GitHub takes 65,536 characters in a comment. */
+const MAX_LENGTH = 60_000;
+const MAX_LINE_LENGTH = 600;
+const VERDICTS = { passed: "✅ passed", failed: "❌ failed", error: "⚠️ error" };
+
+/** One line that renders as itself: no markup, link, image, mention or table cell can come of it. */
+function plain(text: string): string {
+  return safe(text, MAX_LINE_LENGTH)
+    .replace(/[\\`*_[\]|~#$]/g, "\\$&")
+    .replace(/&/g, "&amp;")
+    .replace(/</g, "&lt;")
+    .replace(/>/g, "&gt;")
+    .replace(/@|:(?=\/\/)|www(?=\.)/gi, "$&&#8203;");
+}
+
+export function markdownReport(suites: readonly SuiteOutcome[]): string {
+  const all = suites.flatMap(({ name, results }) =>
+    results.map((result) => ({ result, title: plain(suites.length > 1 ? `${name} / ${result.name}` : result.name) })),
+  );
+  const faulty = all.filter(({ result }) => !result.passed);
+  const lines = [
+    `## Marksheet: ${conclusion(suites)}`,
+    ...faulty.flatMap(({ result, title }) => [
+      "",
+      `### ${VERDICTS[result.verdict]}: ${title}`,
+      "",
+      ...faultLines(result).map((line) => `- ${plain(line)}`),
+    ]),
+    "",
+    "| Case | Verdict | Score | Notes |",
+    "|---|---|--:|---|",
+    ...[...faulty, ...all.filter(({ result }) => result.passed)].map(({ result, title }) => row(title, result)),
+  ];
+  const text = lines.join("\n");
+  if (text.length <= MAX_LENGTH) return `${text}\n`;
+  return `${text.slice(0, text.lastIndexOf("\n", MAX_LENGTH))}\n\nThe rest is left out to fit a comment.\n`;
+}
+
+function row(title: string, result: CaseResult): string {
+  const notes = [repeatsText(result), ...noteLines(result)].filter(Boolean).join("; ");
+  return `| ${title} | ${VERDICTS[result.verdict]} | ${scoreText(result)} | ${plain(notes)} |`;
+}

@@ -1,0 +1,200 @@
+import { setMaxListeners } from "node:events";
+import { resolve } from "node:path";
+import { UserError } from "../../core/errors.ts";
+import { matchesTool } from "../../core/rules/tool-names.ts";
+import { DEFAULT_RULE_SETTINGS } from "../../core/rules/types.ts";
+import type { TestCase } from "../../core/testing/case-schema.ts";
+import { DEFAULT_CONCURRENCY } from "../../core/testing/limits.ts";
+import type { Replay } from "../../core/testing/results.ts";
+import { resultOf } from "../../core/testing/verdict.ts";
+import { newId } from "../../services/ids.ts";
+import { type Agent, askAgent, type Judge, rateAnswers } from "../../services/suites/replay.ts";
+import { Client } from "../client.ts";
+import { EXIT } from "../exit.ts";
+import { reportFailure } from "../failure.ts";
+import type { ServerOptions } from "../options.ts";
+import { counted, print, printJson } from "../output.ts";
+import { Progress } from "../progress.ts";
+import { stopRequested } from "../signals.ts";
+import { type LoadedSuite, loadSuite, STDIN, writeText } from "../suite/files.ts";
+import { asRecording, updateBaselines, withoutBaseline } from "./baselines.ts";
+import { connect } from "./connect.ts";
+import { lastFailed, rememberFailed } from "./last-run.ts";
+import { type SuiteOutcome, totalsOf } from "./outcome.ts";
+import { terminalReport } from "./terminal.ts";
+
+export interface TestOptions extends ServerOptions {
+  json?: boolean;
+  concurrency?: number;
+  filter?: string[];
+  repeat: number;
+  onlyFailed?: boolean;
+  updateBaseline?: boolean;
+  junit?: string;
+  markdown?: string;
+  html?: string;
+  upload?: boolean;
+}
+
+interface Plan {
+  loaded: LoadedSuite;
+  /** The cases to run, each with its runs so far. */
+  runs: Map<TestCase, Replay[]>;
+  disabled: TestCase[];
+  concurrency: number;
+  parties?: { agent: Agent; judge: Judge };
+}
+
+const REPORTS = {
+  junit: async () => (await import("./junit.ts")).junitReport,
+  markdown: async () => (await import("./markdown.ts")).markdownReport,
+  html: async () => (await import("./html.ts")).htmlReport,
+};
+
+export async function runTest(files: string[], options: TestOptions): Promise<void> {
+  // What a module target logs must not end up in the results.
+  const { write } = process.stdout;
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+  const restoreStdout = (): void => {
+    process.stdout.write = write;
+  };
+  await test(files, options, restoreStdout).catch(reportFailure);
+  restoreStdout();
+  // A module target may have left timers or sockets open.
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+  process.exit();
+}
+
+async function test(files: string[], options: TestOptions, restoreStdout: () => void): Promise<void> {
+  const progress = new Progress();
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const client = options.upload ? new Client(options) : undefined;
+  const plans = await planAll([...new Set(files)], options, progress, stop.signal);
+  const reports = (["junit", "markdown", "html"] as const).flatMap((kind) => {
+    const file = options[kind];
+    return file === undefined ? [] : { file, load: REPORTS[kind] };
+  });
+  for (const { file } of reports) {
+    const isSuite = files.some((suite) => resolve(suite) === resolve(file));
+    if (isSuite || file === STDIN) throw new UserError("invalid", `A report needs a file of its own, not ${file}.`);
+    await writeText(file, "", "a");
+  }
+
+  const runId = newId("run");
+  const startedAt = new Date();
+  void stopRequested().then(() => stop.abort());
+  await replayAll(plans, options.repeat, runId, progress, stop.signal);
+  const seconds = (Date.now() - startedAt.getTime()) / 1000;
+  const interrupted = stop.signal.aborted;
+
+  const suites = plans.map((plan) => outcomeOf(plan, options));
+  const totals = totalsOf(suites);
+  restoreStdout();
+  if (options.json) {
+    const cases = suites.flatMap(({ name, agent, results }) =>
+      results.map((each) => ({ ...each, suite: name, agent })),
+    );
+    await printJson({ runId, startedAt, seconds, interrupted, summary: totals, cases });
+  } else await print(terminalReport(suites, seconds));
+
+  for (const { file, load } of reports) await writeText(file, (await load())(suites, seconds));
+  for (const { file, results } of suites) await rememberFailed(file, results);
+  for (const { loaded, runs } of options.updateBaseline ? plans : []) {
+    progress.log(
+      `Recorded the baseline of ${counted(await updateBaselines(loaded.file, runs), "case")} in ${loaded.file}.`,
+    );
+  }
+  for (const [index, { name, agent, results }] of suites.entries()) {
+    if (!client || results.length === 0) continue;
+    const json = { suite: { name, agent, cases: plans[index]?.loaded.cases }, startedAt, interrupted, results };
+    await client.call<{ id: string }>("POST", "/runs", { json }).then(
+      ({ id }) => progress.log(`Uploaded: ${client.url}/tests/runs/${id}`),
+      (error: unknown) => reportFailure(error),
+    );
+  }
+  if (totals.failed > 0) process.exitCode = EXIT.qualityFellShort;
+  else if (totals.error > 0 || interrupted) process.exitCode = EXIT.couldNotTell;
+}
+
+/** Finds every mistake that can be found before the first call. */
+async function planAll(
+  files: string[],
+  options: TestOptions,
+  progress: Progress,
+  signal: AbortSignal,
+): Promise<Plan[]> {
+  if (options.updateBaseline && files.includes(STDIN)) {
+    throw new UserError("invalid", "--update-baseline needs a file to write to, not stdin.");
+  }
+  const { filter = [""] } = options;
+  const plans: Plan[] = [];
+  let runnable = 0;
+  for (const file of files) {
+    const loaded = await loadSuite(file);
+    const named = loaded.cases.filter(({ name }) => filter.some((text) => matchesTool(`*${text}*`, name)));
+    const failed = options.onlyFailed ? await lastFailed(file) : undefined;
+    if (options.onlyFailed && !failed) progress.log(`${file} has not run here before, so all its cases run.`);
+    if (failed?.size === 0) progress.log(`No case of ${file} failed when it last ran.`);
+    const enabled = named.filter(({ disabled }) => !disabled);
+    const cases = enabled.filter(({ name }) => failed?.has(name) ?? true);
+    const concurrency = options.concurrency ?? loaded.suite.concurrency ?? DEFAULT_CONCURRENCY;
+    runnable += enabled.length;
+    plans.push({
+      loaded,
+      concurrency,
+      runs: new Map(cases.map((each) => [each, []])),
+      disabled: named.filter(({ disabled }) => disabled),
+      parties: cases.length > 0 ? await connect(loaded, cases, concurrency, signal) : undefined,
+    });
+  }
+  if (runnable > 0) return plans;
+  const matching = options.filter ? ` whose name holds ${filter.map((text) => `"${text}"`).join(" or ")}` : "";
+  throw new UserError("invalid", `There is no enabled case${matching} in ${files.join(", ")}.`);
+}
+
+/** Suite after suite, each with its slots kept busy. Ends early, and quietly, on `signal`. */
+async function replayAll(
+  plans: Plan[],
+  repeat: number,
+  runId: string,
+  progress: Progress,
+  signal: AbortSignal,
+): Promise<void> {
+  const total = plans.reduce((count, { runs }) => count + runs.size * repeat, 0);
+  let done = 0;
+  for (const { runs, concurrency, parties } of plans) {
+    if (!parties) continue;
+    // Round after round, so that a case's repeats are spread out in time.
+    const queue = Array.from({ length: repeat }, () => [...runs])
+      .flat()
+      .values();
+    const slot = async (): Promise<void> => {
+      for (const [testCase, replays] of queue) {
+        const replay = await askAgent(testCase, parties.agent, { runId, rules: DEFAULT_RULE_SETTINGS, signal });
+        await rateAnswers(testCase, replay, parties.judge);
+        replays.push(replay);
+        progress.update(`${++done} of ${total} cases`, done / total);
+      }
+    };
+    await Promise.all(Array.from({ length: concurrency }, slot)).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
+  }
+  progress.clear();
+}
+
+function outcomeOf({ loaded, runs, disabled }: Plan, { updateBaseline }: TestOptions): SuiteOutcome {
+  const { name, file, suite } = loaded;
+  const skipped: SuiteOutcome["skipped"] = disabled.map((each) => ({ name: each.name, reason: "disabled" }));
+  const results: SuiteOutcome["results"] = [];
+  for (const [testCase, [first, ...more]] of runs) {
+    if (!first) {
+      skipped.push({ name: testCase.name, reason: "interrupted" });
+      continue;
+    }
+    const result = resultOf(updateBaseline ? withoutBaseline(testCase) : testCase, [first, ...more]);
+    results.push({ id: testCase.id, ...(updateBaseline ? asRecording(result) : result) });
+  }
+  return { name, agent: suite.agent, file, results, skipped };
+}

@@ -1,0 +1,20 @@
+import type { CaseResult } from "../../core/testing/results.ts";
+import { faultLines, noteLines, repeatsText } from "../../core/testing/wording.ts";
+import { paint, safe } from "../output.ts";
+import { conclusion, type SuiteOutcome, scoreText } from "./outcome.ts";
+
+const MARKS = { passed: ["green", "PASS "], failed: ["red", "FAIL "], error: ["yellow", "ERROR"] } as const;
+
+export function terminalReport(suites: readonly SuiteOutcome[], seconds: number): string {
+  const sections = suites.map(({ name, agent, results }) =>
+    [paint("bold", `${safe(name)} (${safe(agent)})`), ...results.flatMap(caseLines)].join("\n"),
+  );
+  return [...sections, `${conclusion(suites)} in ${seconds.toFixed(1)} s.`].join("\n\n");
+}
+
+function caseLines(result: CaseResult): string[] {
+  const [colour, mark] = MARKS[result.verdict];
+  const facts = [result.score !== null && `score ${scoreText(result)}`, repeatsText(result), ...noteLines(result)];
+  const lead = `  ${paint(colour, mark)} ${safe(result.name)}  ${paint("dim", facts.filter(Boolean).join(" · "))}`;
+  return [lead.trimEnd(), ...faultLines(result).map((line) => `        ${safe(line)}`)];
+}
