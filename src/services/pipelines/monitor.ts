@@ -1,0 +1,147 @@
+import type { Page } from "../../api/common.ts";
+import type { FlaggedConversation, FlaggedQuery, Monitor } from "../../api/monitor.ts";
+import type { PipelineQuery } from "../../api/pipelines.ts";
+import { daysIn, isoTime } from "../../core/days.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { healthOf, RUBRIC_MAX, WEIGHTS } from "../../core/pipelines/score.ts";
+import { countStatuses, scoreStatus, worstStatus } from "../../core/pipelines/status.ts";
+import {
+  groupOverall,
+  meanOf,
+  PIPELINE_MEASURES,
+  type PipelineSums,
+  pipelineScore,
+  totalOf,
+} from "../../core/pipelines/sums.ts";
+import { DEFAULT_RUBRIC, eachPipeline, type Measures, PIPELINE_KEYS } from "../../core/pipelines/types.ts";
+import { pageOfFlagged } from "../../store/pipelines/flagged.ts";
+import { labelsOf } from "../../store/pipelines/results.ts";
+import { lastDayWithResults, pipelineFilter, sumPipelines, sumRubric } from "../../store/pipelines/rollups.ts";
+import type { Project } from "../../store/projects.ts";
+import type { App } from "../context.ts";
+import { resultViews } from "./results.ts";
+
+const MAX_RUBRIC_BARS = 50;
+
+const evaluatedIn = (sums: PipelineSums): number => Math.max(...PIPELINE_KEYS.map((key) => sums[`${key}Evaluated`]));
+
+/** The four built-in dimensions, the project's own in their order, then any others. */
+function rubricOf(
+  project: Project,
+  rows: Awaited<ReturnType<typeof sumRubric>>,
+): Monitor["dimensions"]["quality"]["rubric"] {
+  const order = [...DEFAULT_RUBRIC, ...project.settings.pipelines.rubricDimensions.map(({ name }) => name)];
+  const place = (name: string): number => (order.includes(name) ? order.indexOf(name) : order.length);
+  return rows
+    .map(({ dimension, sum, count }) => ({
+      name: dimension,
+      mean: sum / count,
+      score: sum / count / RUBRIC_MAX,
+      count,
+    }))
+    .sort((a, b) => place(a.name) - place(b.name));
+}
+
+export async function monitor(app: App, project: Project, query: PipelineQuery): Promise<Monitor> {
+  const { slow } = app.store;
+  const filter = pipelineFilter(project, query, app.now());
+  const [cells, rubric, lastResultDay] = await Promise.all([
+    sumPipelines(slow, filter, ["day", "environment"], PIPELINE_MEASURES),
+    sumRubric(slow, filter, MAX_RUBRIC_BARS),
+    lastDayWithResults(app.store, project.key),
+  ]);
+  const all = totalOf(cells);
+  const days = groupBy(cells, (cell) => cell.day);
+  const base = eachPipeline((key) => {
+    const score = pipelineScore(all, key);
+    return {
+      score,
+      flagged: all[`${key}Flagged`],
+      status: scoreStatus(score, project.settings.pipelines.bands),
+      evaluated: all[`${key}Evaluated`],
+      scored: all[`${key}Count`],
+      weight: WEIGHTS[key],
+    };
+  });
+  const statuses = PIPELINE_KEYS.map((key) => base[key].status);
+  return {
+    range: { ...filter.days, timeZone: project.settings.timeZone },
+    evaluated: evaluatedIn(all),
+    flags: PIPELINE_KEYS.reduce((sum, key) => sum + base[key].flagged, 0),
+    flaggedConversations: all.flaggedConversations,
+    overall: groupOverall(all),
+    status: worstStatus(statuses),
+    statuses: countStatuses(statuses),
+    environments: [...new Set(cells.map((cell) => cell.environment))].sort(),
+    lastResultDay,
+    dimensions: {
+      quality: { ...base.quality, rubric: rubricOf(project, rubric) },
+      hallucination: {
+        ...base.hallucination,
+        faithfulness: base.hallucination.score,
+        consistency: meanOf(all.consistencySum, all.consistencyCount),
+        contradictions: all.contradictions,
+      },
+      guardrails: {
+        ...base.guardrails,
+        falsePositive: meanOf(all.falsePositiveSum, all.guardrailsCount),
+        falseNegative: meanOf(all.falseNegativeSum, all.guardrailsCount),
+        bypasses: all.bypasses,
+      },
+      knowledge: {
+        ...base.knowledge,
+        retrievalPrecision: meanOf(all.retrievalPrecisionSum, all.knowledgeCount),
+        citationRate: meanOf(all.citationRateSum, all.knowledgeCount),
+        gaps: all.knowledgeFlagged,
+      },
+      context: { ...base.context, duplications: all.duplications, handoffs: all.handoffs },
+    },
+    days: daysIn(filter.days).map((day) => {
+      const sums = totalOf(days.get(day) ?? []);
+      return {
+        day,
+        ...eachPipeline((key) => pipelineScore(sums, key)),
+        overall: groupOverall(sums),
+        evaluated: evaluatedIn(sums),
+      };
+    }),
+  };
+}
+
+export async function flaggedConversations(
+  app: App,
+  project: Project,
+  query: FlaggedQuery,
+): Promise<Page<FlaggedConversation>> {
+  const page = await pageOfFlagged(app.store.slow, pipelineFilter(project, query, app.now()), query);
+  const keys = page.items.map((item) => item.conversationKey);
+  const views = await resultViews(app.store, project, keys);
+  const items = keys.flatMap((key): FlaggedConversation[] => {
+    const { row, results = [] } = views.get(key) ?? {};
+    if (!row?.conversationId) return [];
+    const health = healthOf(results);
+    const reasons = results
+      .filter((result) => result.flagged)
+      .map(({ pipeline, score, flags, reason, turns }) => ({ pipeline, score, flags, reason, turns }))
+      .sort((a, b) => (a.score ?? 2) - (b.score ?? 2));
+    const asked = reasons.filter(({ flags }) => query.reason && flags.includes(query.reason));
+    const quality = results.find((result) => result.pipeline === "quality")?.measures as
+      | Measures["quality"]
+      | undefined;
+    return [
+      {
+        id: row.conversationId,
+        startedAt: isoTime(row.at),
+        agents: labelsOf(row).agents,
+        environment: row.environment,
+        channel: row.channel,
+        health,
+        status: scoreStatus(health, project.settings.pipelines.bands),
+        turn: [...asked, ...reasons].flatMap((reason) => reason.turns)[0] ?? null,
+        reasons,
+        scores: quality?.scores ?? null,
+      },
+    ];
+  });
+  return { items, nextCursor: page.nextCursor };
+}

@@ -1,0 +1,124 @@
+import {
+  type AgentFigures,
+  type AgentPerformance,
+  FEW_CONVERSATIONS,
+  type Performance,
+} from "../../api/performance.ts";
+import type { PipelineQuery } from "../../api/pipelines.ts";
+import { addDays, daysIn, lengthInDays } from "../../core/days.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { meanScore } from "../../core/insights/scores.ts";
+import { countStatuses, metricStatuses, worstStatus } from "../../core/pipelines/status.ts";
+import {
+  AGENT_MEASURES,
+  type AgentSums,
+  agentMetrics,
+  NO_SUMS,
+  type PipelineSums,
+  totalOf,
+} from "../../core/pipelines/sums.ts";
+import { eachPipeline, HEALTH_STATUSES } from "../../core/pipelines/types.ts";
+import { type PipelineFilter, pipelineFilter, sumPipelines } from "../../store/pipelines/rollups.ts";
+import { type RulesSums, rulesByAgent } from "../../store/pipelines/rules-by-agent.ts";
+import type { Project } from "../../store/projects.ts";
+import type { Reader } from "../../store/store.ts";
+import type { App } from "../context.ts";
+
+const NO_RULES: RulesSums = { rulesSum: 0, rulesCount: 0 };
+
+function figuresOf(sums: AgentSums = NO_SUMS, { rulesSum, rulesCount }: RulesSums = NO_RULES): AgentFigures {
+  return {
+    conversations: sums.conversations,
+    evaluated: eachPipeline((key) => sums[`${key}Evaluated`]),
+    ...agentMetrics(sums),
+    rulesScore: meanScore(rulesSum, rulesCount),
+    answers: rulesCount,
+  };
+}
+
+interface Period {
+  agents: Map<string, AgentFigures>;
+  totals: AgentFigures;
+  days: (PipelineSums & { day: string })[];
+  environments: string[];
+}
+
+async function periodOf(reader: Reader, filter: PipelineFilter): Promise<Period> {
+  const [judged, ruled, cells] = await Promise.all([
+    sumPipelines(reader, filter, ["agent"], AGENT_MEASURES),
+    rulesByAgent(reader, filter),
+    sumPipelines(reader, filter, ["day", "environment"], [...AGENT_MEASURES, "flaggedConversations"]),
+  ]);
+  const sums = new Map(judged.map((row) => [row.agent, row]));
+  const rules = new Map(ruled.agents.map((row) => [row.agent, row]));
+  const names = new Set([...sums.keys(), ...rules.keys()]);
+  const add = <Row>(rows: Row[], value: (row: Row) => number): number => rows.reduce((sum, row) => sum + value(row), 0);
+  const allRules = {
+    rulesSum: add(ruled.agents, (row) => row.rulesSum),
+    rulesCount: add(ruled.agents, (row) => row.rulesCount),
+  };
+  const days = groupBy(cells, (cell) => cell.day);
+  return {
+    agents: new Map([...names].map((name) => [name, figuresOf(sums.get(name), rules.get(name))])),
+    totals: { ...figuresOf(totalOf(cells), allRules), conversations: add(judged, (row) => row.conversations) },
+    days: daysIn(filter.days).map((day) => ({ day, ...totalOf(days.get(day) ?? []) })),
+    environments: [...new Set([...cells.map((cell) => cell.environment), ...ruled.environments])].sort(),
+  };
+}
+
+function worstFirst(a: AgentPerformance, b: AgentPerformance): number {
+  return (
+    HEALTH_STATUSES.indexOf(a.status) - HEALTH_STATUSES.indexOf(b.status) ||
+    b.conversations - a.conversations ||
+    b.answers - a.answers ||
+    (a.name < b.name ? -1 : 1)
+  );
+}
+
+export async function performance(
+  app: App,
+  project: Project,
+  query: PipelineQuery & { compare?: boolean },
+): Promise<Performance> {
+  const { slow } = app.store;
+  const { timeZone, pipelines: settings } = project.settings;
+  const filter = pipelineFilter(project, query, app.now());
+  const { from } = filter.days;
+  const before = { from: addDays(from, -lengthInDays(filter.days)), to: addDays(from, -1) };
+  const [period, previous] = await Promise.all([
+    periodOf(slow, filter),
+    query.compare ? periodOf(slow, { ...filter, days: before }) : undefined,
+  ]);
+  const agents = [...period.agents].map(([name, figures]): AgentPerformance => {
+    const statuses = metricStatuses(figures, settings);
+    return {
+      name,
+      ...figures,
+      status: worstStatus(Object.values(statuses)),
+      statuses,
+      few: figures.conversations > 0 && figures.conversations < FEW_CONVERSATIONS,
+      previous: previous ? (previous.agents.get(name) ?? figuresOf()) : null,
+    };
+  });
+  const statuses = agents.map((agent) => agent.status);
+  return {
+    range: { ...filter.days, timeZone },
+    previousRange: previous ? { ...before, timeZone } : null,
+    environments: period.environments,
+    agents: agents.sort(worstFirst),
+    totals: {
+      agents: agents.length,
+      ...period.totals,
+      status: worstStatus(statuses),
+      statuses: countStatuses(statuses),
+      previous: previous?.totals ?? null,
+    },
+    days: period.days.map((sums, index) => ({
+      day: sums.day,
+      quality: agentMetrics(sums).quality,
+      flagged: sums.conversations > 0 ? sums.flaggedConversations : null,
+      conversations: sums.conversations,
+      previousQuality: agentMetrics(previous?.days[index] ?? NO_SUMS).quality,
+    })),
+  };
+}

@@ -1,0 +1,49 @@
+import { createHash } from "node:crypto";
+import type { Transcript } from "../../core/conversation/types.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { agentsOf, countHandoffs, repeatedTurns } from "../../core/pipelines/facts.ts";
+import type { Counted } from "../../core/pipelines/report.ts";
+import { loadAgentSettings } from "../../store/agents.ts";
+import { transcriptOf, turnsOf } from "../../store/conversations.ts";
+import { answersOfConversations } from "../../store/pipelines/conversations.ts";
+import type { ConversationRow } from "../../store/schema/conversations.ts";
+import type { Reader } from "../../store/store.ts";
+
+/** A conversation as the pipelines see it. */
+export interface Subject {
+  conversation: ConversationRow;
+  transcript: Transcript;
+  agents: string[];
+  counted: Counted;
+  /** Changes with its messages, and not with its labels or its ending. */
+  digest: string;
+}
+
+export async function loadSubjects(reader: Reader, conversations: readonly ConversationRow[]): Promise<Subject[]> {
+  if (!conversations[0]) return [];
+  const settingsOf = await loadAgentSettings(reader, conversations[0].projectKey);
+  const keys = conversations.map(({ key }) => key);
+  const stored = await turnsOf(reader, await answersOfConversations(reader, keys));
+  const storedOf = groupBy(stored, ({ answer }) => answer.conversationKey);
+  return conversations.map((conversation) => {
+    const own = storedOf.get(conversation.key) ?? [];
+    const turns = own.map(({ turn }) => turn);
+    const digest = createHash("sha256").update(conversation.trailing);
+    for (const { row } of own) digest.update(`${row.question}\0${row.answer}\0${row.messages}\0`);
+    return {
+      conversation,
+      transcript: transcriptOf(conversation, turns),
+      agents: agentsOf(turns, conversation.agent),
+      counted: {
+        turnCount: turns.length,
+        repeatedTurns: repeatedTurns(turns),
+        handoffs: countHandoffs(turns, conversation.agent, settingsOf),
+      },
+      digest: digest.digest("base64url").slice(0, 22),
+    };
+  });
+}
+
+export async function loadSubject(reader: Reader, conversation: ConversationRow): Promise<Subject> {
+  return (await loadSubjects(reader, [conversation]))[0] as Subject;
+}
