@@ -16,6 +16,7 @@ import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { Tx } from "../../store/store.ts";
 import { loadAll, loadNeeded, NOTHING_STORED, type Stored } from "./load.ts";
 import { type Header, headerOf } from "./rows.ts";
+import { fieldsOfLaterTurns, underStoredOpening, withNewIds } from "./single-turns.ts";
 import type { Update } from "./update.ts";
 
 export interface Planning {
@@ -50,7 +51,8 @@ export async function planUpdate(
 ): Promise<Plan | string | undefined> {
   const { tx, project, now } = planning;
   if (!before && update.kind === "refresh") return undefined;
-  const header = headerOf(project, update.id, before, update.fields, firstTimestamp(update) ?? now);
+  const fields = before && update.kind === "turns" ? fieldsOfLaterTurns(before, update.fields) : update.fields;
+  const header = headerOf(project, update.id, before, fields, firstTimestamp(update) ?? now);
   const relabelled = before !== undefined && LABELS.some((label) => before[label] !== header.row[label]);
   const repeated =
     before && update.kind === "append" && update.receipt && (await hasReceipt(tx, before.key, update.receipt));
@@ -99,7 +101,7 @@ function merge(stored: Stored, update: Update): Merged<StoredTurn> {
     case "record":
       return mergeRecord(stored, update.transcript);
     case "turns":
-      return mergeTurns(stored, update.transcript);
+      return mergeTurns(withNewIds(stored, update.formerIds), underStoredOpening(stored, update.transcript));
     case "append":
       return mergeAppended(stored, unseen(stored, update.messages));
     case "refresh":

@@ -1,4 +1,5 @@
 import type { ConversationFields, Message, Transcript } from "../../core/conversation/types.ts";
+import type { ConversationRow } from "../../store/schema/conversations.ts";
 
 /** One change to one conversation. */
 export type Update = {
@@ -9,7 +10,7 @@ export type Update = {
 } & (
   | { kind: "record"; transcript: Transcript }
   /** Single turns in order of time, each known by a message id of its own. The cost does not grow with the conversation. */
-  | { kind: "turns"; transcript: Transcript }
+  | { kind: "turns"; transcript: Transcript; formerIds?: ReadonlyMap<string, string> }
   | { kind: "append"; messages: Message[]; receipt?: string }
   /** Applies the present time zone and metadata keys, and with `rescore` the present rule settings. */
   | { kind: "refresh"; rescore: boolean }
@@ -20,6 +21,8 @@ export interface Outcome {
   changed: number;
   /** The number of the conversation's last answer. */
   lastNumber?: number;
+  /** The conversation as it is now stored. */
+  conversation?: ConversationRow;
   /** Why nothing was stored. */
   refusal?: string;
 }

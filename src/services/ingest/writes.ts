@@ -17,6 +17,7 @@ import { encodeTurn } from "../../store/turn-codec.ts";
 import type { App } from "../context.ts";
 import { type Events, emit } from "../hooks.ts";
 import type { Plan, PlannedTurn, Planning } from "./plan.ts";
+import { deleteAnswers } from "./retract.ts";
 import { blankAnswer, sameRow, setLabels, setMessages, setRating, setScore } from "./rows.ts";
 import type { Outcome } from "./update.ts";
 
@@ -91,7 +92,7 @@ export class Writes {
       if (rowChanged) this.relabelled.push(row);
     } else if (rowChanged || grew)
       this.ingested.push({ conversation: row, grew, quiet: update.quiet ?? false, scored });
-    return { changed, lastNumber: answers.at(-1)?.number };
+    return { changed, lastNumber: answers.at(-1)?.number, conversation: row };
   }
 
   /** Fills in the answer, and says whether its text is new. */
@@ -149,16 +150,10 @@ export class Writes {
 
   async write(app: App): Promise<void> {
     const { tx, project } = this.planning;
-    const remove = (table: "answers" | "turns" | "ratings" | "evaluations", keys: number[]): Promise<unknown> =>
-      tx.db
-        .deleteFrom(table)
-        .where(isAnyOf(tx.dialect, table === "answers" ? "key" : "answerKey", keys))
-        .execute();
-    if (this.retracted.length > 0) {
-      await emit(app, tx, project, "answersDeleted", { answerKeys: this.retracted });
-      for (const table of ["answers", "turns", "ratings", "evaluations"] as const) await remove(table, this.retracted);
+    if (this.retracted.length > 0) await deleteAnswers(app, tx, project, this.retracted);
+    if (this.unjudged.length > 0) {
+      await tx.db.deleteFrom("evaluations").where(isAnyOf(tx.dialect, "answerKey", this.unjudged)).execute();
     }
-    if (this.unjudged.length > 0) await remove("evaluations", this.unjudged);
 
     await tx.insertMany("conversations", this.conversations, { key: ["key"], action: "replace" });
     await tx.insertMany("answers", this.answers, { key: ["key"], action: "replace" });

@@ -1,5 +1,83 @@
-import type { Migration } from "./migration.ts";
+import type { Flag, Migration } from "./migration.ts";
 
-export type TraceTables = Record<never, never>;
+/** What is known of a trace. It goes with its spans, 7 days after the last of them came. */
+export interface TraceRow {
+  key: number;
+  projectKey: number;
+  id: string;
+  /** The conversation that holds its turns; null until they are scored. */
+  conversationKey: number | null;
+  /** That conversation's id, or until then the session that its spans name. */
+  conversationId: string | null;
+  userId: string | null;
+  /** JSON: the message ids of the turns that it went into. */
+  turnIds: string;
+  /** When its last span came, by the server's clock. */
+  receivedAt: number;
+  /** When it is scored if no more spans come; null while nothing waits. */
+  dueAt: number | null;
+  /** How many of its spans and log records wait. */
+  waiting: number;
+  rooted: Flag;
+  personal: Flag;
+  /** A personal chat's that was scored: its spans are gone, and later ones are dropped. */
+  closed: Flag;
+  parts: number;
+  items: number;
+  characters: number;
+  /** Set where a turn may span several traces; see formats/otlp/chains.ts. `link` is JSON. */
+  linkKey: string | null;
+  linkAt: number | null;
+  link: string | null;
+}
 
-export const tracesMigration: Migration = { name: "0007-traces", statements: () => [] };
+/** The spans and log records of one trace that came in one request. No API or export reads this table. */
+export interface TracePartRow {
+  traceKey: number;
+  number: number;
+  projectKey: number;
+  /** One for each item, with spaces between: what a repeat is recognised by. */
+  checksums: string;
+  /** JSON; see services/traces/parts.ts. */
+  items: string;
+}
+
+/** What came in without becoming an answer. */
+export interface IntakeCountRow {
+  projectKey: number;
+  /** The start of the hour. */
+  hour: number;
+  reason: string;
+  count: number;
+}
+
+export interface TraceTables {
+  traces: TraceRow;
+  trace_parts: TracePartRow;
+  intake_counts: IntakeCountRow;
+}
+
+export const tracesMigration: Migration = {
+  name: "0007-traces",
+  statements: ({ key, name, clustered }) => [
+    `create table traces (
+      key ${key}, "projectKey" bigint not null, id ${name} not null, "conversationKey" bigint, "conversationId" ${name},
+      "userId" ${name}, "turnIds" text not null, "receivedAt" bigint not null, "dueAt" bigint, waiting integer not null,
+      rooted integer not null, personal integer not null, closed integer not null, parts integer not null,
+      items integer not null, characters bigint not null, "linkKey" ${name}, "linkAt" bigint, link text)`,
+    `create unique index traces_by_id on traces ("projectKey", id)`,
+    `create index traces_by_age on traces ("receivedAt")`,
+    `create index traces_by_conversation on traces ("conversationKey") where "conversationKey" is not null`,
+    `create index traces_due on traces ("projectKey", "dueAt") where "dueAt" is not null`,
+    `create index traces_by_link on traces ("projectKey", "linkKey", "linkAt") where "linkKey" is not null`,
+    // A scored trace is found through its conversation, which spares most traces these two.
+    `create index traces_by_session on traces ("projectKey", "conversationId") where "conversationKey" is null`,
+    `create index traces_by_user on traces ("projectKey", "userId") where "conversationKey" is null`,
+    `create table trace_parts (
+      "traceKey" bigint not null, number integer not null, "projectKey" bigint not null, checksums text not null,
+      items text not null, primary key ("traceKey", number))`,
+    `create table intake_counts (
+      "projectKey" bigint not null, hour bigint not null, reason ${name} not null, count bigint not null,
+      primary key ("projectKey", hour, reason)) ${clustered}`,
+  ],
+};

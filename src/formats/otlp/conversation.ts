@@ -1,0 +1,52 @@
+import type { Conversation, ConversationFields, Message } from "../../core/conversation/types.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { defined } from "../values.ts";
+import { chainsOf } from "./chains.ts";
+import type { Telemetry } from "./span.ts";
+import { conversationIdOf, Trace, turnsOfChain } from "./trace.ts";
+import type { TraceTurn } from "./turn.ts";
+
+export function byTrace({ spans, logs }: Telemetry): Map<string, Telemetry> {
+  const traces = new Map<string, Telemetry>();
+  const of = (traceId: string): Telemetry => {
+    const trace = traces.get(traceId) ?? { spans: [], logs: [] };
+    traces.set(traceId, trace);
+    return trace;
+  };
+  for (const span of spans) of(span.traceId).spans.push(span);
+  for (const log of logs) of(log.traceId).logs.push(log);
+  return traces;
+}
+
+export const inOrder = (turns: TraceTurn[]): TraceTurn[] =>
+  turns.sort((a, b) => (a.fields.startedAt ?? 0) - (b.fields.startedAt ?? 0) || (a.id < b.id ? -1 : 1));
+
+/** The first turn's, with its gaps filled from later ones. */
+export function fieldsOfTurns(turns: readonly TraceTurn[]): ConversationFields {
+  const [first] = turns;
+  if (first && turns.length === 1) return first.fields;
+  const fields: ConversationFields = Object.assign({}, ...turns.toReversed().map((turn) => defined(turn.fields)));
+  if (turns.some((turn) => turn.fields.source === "personal_chat")) fields.source = "personal_chat";
+  return fields;
+}
+
+/** The first turn's system prompt opens the conversation, and a turn that had another holds its own. */
+export function transcriptOf(turns: readonly TraceTurn[]): { opening: Message[]; messages: Message[][] } {
+  const opening = turns[0]?.system ?? [];
+  const messages = turns.map(({ system, messages }) =>
+    system[0]?.content === opening[0]?.content ? messages : messages.toSpliced(1, 0, ...system),
+  );
+  return { opening, messages };
+}
+
+/** The conversations in a set of spans and log records that is all there is, as a file's. */
+export function conversationsOf(telemetry: Telemetry): Conversation[] {
+  const traces = [...byTrace(telemetry)].map(([id, own]) => new Trace(id, own));
+  const sessions = groupBy(chainsOf(traces, (trace) => trace.link), conversationIdOf);
+  return [...sessions].flatMap(([id, chains]) => {
+    const turns = inOrder(chains.flatMap(turnsOfChain));
+    if (turns.length === 0) return [];
+    const { opening, messages } = transcriptOf(turns);
+    return { id, ...defined(fieldsOfTurns(turns)), messages: [...opening, ...messages.flat().map(defined)] };
+  });
+}

@@ -1,0 +1,234 @@
+import {
+  type ConversationFields,
+  type GuardrailEvent,
+  type Message,
+  type PromptUse,
+  SOURCES,
+  STATUSES,
+  type Usage,
+} from "../../core/conversation/types.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { isRecord } from "../../core/json.ts";
+import { asText, defined, plainWord } from "../values.ts";
+import { type Invocation, invocationsOf, resultOf } from "./invocations.ts";
+import { type Labels, nameOf } from "./labels.ts";
+import { capturedText, documentsIn, parsed, parsedRecord } from "./payload.ts";
+import { answerOf, joined, lastQuestion, questionOf } from "./speech.ts";
+import type { Step } from "./step.ts";
+import type { ModelCall, Work } from "./work.ts";
+
+const MOST_LATENCY_MS = 2_000_000_000;
+const TRANSFER = /^(?:transfer|handoff)_to_/;
+/** The tool through which Pydantic AI has a model give a structured answer. */
+const ANSWER_TOOL = /^final_result(?:_|$)/;
+
+export interface TraceTurn {
+  /** The message id by which it is known, whichever of its spans have come. */
+  id: string;
+  fields: ConversationFields;
+  system: Message[];
+  /** The user's message first, the agent's last. */
+  messages: Message[];
+  /** Its answer was captured and is not empty. */
+  answered: boolean;
+  captured: boolean;
+}
+
+/** Builds one turn. `labels` are those of its own spans, then those around it. With `rooted`, its root has come. */
+export function turnOf(work: Work, id: string, labels: Labels, rooted: boolean): TraceTurn {
+  const service = labels.get("service");
+  const invocations = invocationsOf(work.calls, work.tools);
+  const messages = [questionMessage(work), ...agentMessages(work, invocations, service)];
+  const guardrails = work.guardrails.map(guardrailOf);
+  const blocked = guardrails.some((guardrail) => guardrail.triggered);
+  const last = closingMessage(work, messages, rooted && !blocked);
+  last.agent ??= (work.calls.at(-1)?.place ?? work.lastPlace)?.agent ?? service;
+  last.timestamp = Math.round(work.end);
+  last.latencyMs = Math.min(MOST_LATENCY_MS, Math.round(work.end - work.start));
+  const usage = sum([last.usage, ...work.otherUsage]);
+  const documents = work.retrievers.flatMap((step) => step.read("documents") ?? documentsIn(parsed(step.read("output"))) ?? []);
+  const answered = last.content.trim() !== "" && !last.toolCalls;
+  Object.assign(
+    last,
+    defined({
+      usage,
+      documents: documents.length > 0 ? documents : undefined,
+      guardrails: guardrails.length > 0 ? guardrails : undefined,
+      status: choice(labels.get("status"), STATUSES) ?? (!answered && !blocked && failed(work) ? "failed" : undefined),
+      ...ownFields(work, labels),
+    }),
+  );
+  // An answer is rated by its message's id, so that is the trace's id unless the application has one.
+  const ownId = labels.get("messageId");
+  last.id = ownId ?? id;
+  if (ownId) (messages[0] as Message).id = id;
+  const forced = labels.own("agent");
+  if (forced) for (const message of messages) if (message.role === "assistant") message.agent = forced;
+  const fields = fieldsOf(labels, last.agent, Math.round(work.start));
+  return { id, fields, system: systemOf(work), messages, answered, captured: last.captured !== false };
+}
+
+/** Under an agent span the first call has the question. Elsewhere earlier calls tend to classify or rewrite it. */
+function askingCall({ calls }: Work): ModelCall | undefined {
+  const withQuestion = (call: ModelCall): boolean => lastQuestion(call.prompt) !== undefined;
+  return calls[0]?.place.wrappers.length ? calls.find(withQuestion) : calls.findLast(withQuestion);
+}
+
+export function questionIn(work: Work): string | undefined {
+  const asked = lastQuestion(askingCall(work)?.prompt);
+  for (const wrapper of (work.calls[0]?.place ?? work.lastPlace)?.wrappers ?? []) {
+    const question = questionOf(wrapper, asked);
+    if (question !== undefined) return question;
+  }
+  return asked;
+}
+
+function questionMessage(work: Work): Message {
+  const question = questionIn(work);
+  const message: Message = { role: "user", content: question ?? "", timestamp: Math.round(work.start) };
+  if (question === undefined) message.captured = false;
+  return message;
+}
+
+function systemOf(work: Work): Message[] {
+  const call = askingCall(work) ?? work.calls[0];
+  const inPrompt = call?.prompt?.filter(({ role }) => role === "system") ?? [];
+  const stated = (): Message[] | undefined =>
+    call?.read("system") ?? (call?.place ?? work.lastPlace)?.wrappers.findLast((step) => step.read("system"))?.read("system");
+  const content = joined(inPrompt) || joined(stated() ?? []);
+  return content === "" ? [] : [{ role: "system", content }];
+}
+
+/** A message for each model call, with the tool calls that follow it and their results. */
+function agentMessages(work: Work, invocations: Invocation[], service: string | undefined): Message[] {
+  const byCall = groupBy(invocations, (invocation) => invocation.after);
+  const handoffs = groupBy(work.handoffs, (step) => work.calls.findLastIndex((call) => call.step.span.start <= step.span.start));
+  const messages: Message[] = [];
+  for (let index = -1; index < work.calls.length; index++) {
+    const call = work.calls[index];
+    const handoffTo = nameOf(handoffs.get(index)?.at(-1)?.read("handoffTo"));
+    // A handoff shows once more as the model's call of a tool that does not exist.
+    const all = (byCall.get(index) ?? []).filter(({ call, step }) => !(handoffTo && !step && TRANSFER.test(call.name)));
+    const given = all.find(({ call, step }) => !step && ANSWER_TOOL.test(call.name));
+    const used = all.filter((invocation) => invocation !== given);
+    if (!call && used.length === 0 && !handoffTo) continue;
+    const message = call ? replyOf(call) : ({ role: "assistant", content: "" } as Message);
+    message.agent = (call ?? work.calls[0])?.place.agent ?? work.lastPlace?.agent ?? service;
+    if (given) message.content = asText(given.call.arguments);
+    if (handoffTo) message.handoffTo = handoffTo;
+    if (used.length > 0) message.toolCalls = used.map((invocation) => defined(invocation.call));
+    messages.push(defined(message));
+    for (const invocation of used) {
+      const result = resultOf(invocation);
+      if (result) messages.push(result);
+    }
+  }
+  return messages;
+}
+
+function replyOf(call: ModelCall): Message {
+  const spoken = call.completion?.filter(({ role }) => role === "assistant");
+  const content = joined(spoken ?? []);
+  const missing = spoken ? content === "" && spoken.some(({ captured }) => captured === false) : call.step.error === undefined;
+  return {
+    role: "assistant",
+    content,
+    captured: missing ? false : undefined,
+    timestamp: Math.round(call.step.span.end),
+    model: spoken?.find((message) => message.model)?.model ?? call.label("model"),
+    // The AI SDK adds the name of the provider's API.
+    provider: call.label("provider")?.toLowerCase().replace(/\.(?:chat|responses|messages|completion)$/, ""),
+    usage: call.read("usage"),
+  };
+}
+
+/** Finds or adds the message that ends the turn. Without `complete`, an answer that is absent may yet come. */
+function closingMessage(work: Work, messages: Message[], complete: boolean): Message {
+  const call = work.calls.at(-1);
+  const reply = messages.findLast(({ role }) => role === "assistant");
+  const endsInText = reply !== undefined && !reply.toolCalls;
+  const said = call && reply && (endsInText || !call.callsTools) ? reply.content || undefined : undefined;
+  let answer: string | undefined;
+  for (const wrapper of (call?.place ?? work.lastPlace)?.wrappers ?? []) {
+    // A chain whose parent has not come is only some step of the work.
+    if (wrapper.kind === "agent" || complete || !call) answer ??= answerOf(wrapper, said);
+  }
+  answer ??= said;
+  if (endsInText && (answer !== undefined || !reply.handoffTo)) {
+    if (answer !== undefined) Object.assign(reply, { content: answer }).captured = undefined;
+    return reply;
+  }
+  // A tool ran after the answer, which must still come last.
+  if (reply && said !== undefined) reply.content = "";
+  const known = answer !== undefined || (complete && call?.callsTools);
+  const closing: Message = { role: "assistant", content: answer ?? "" };
+  if (!known) closing.captured = false;
+  messages.push(closing);
+  return closing;
+}
+
+function failed({ calls, lastPlace, tops }: Work): boolean {
+  const call = calls.at(-1);
+  const wrappers = (call?.place ?? lastPlace)?.wrappers ?? [];
+  return [...wrappers, ...(call?.spans ?? []), ...tops].some((step) => step.kind !== "tool" && step.matters && step.error !== undefined);
+}
+
+/** Most libraries leave a guardrail's result free-form. */
+function guardrailOf(step: Step): GuardrailEvent {
+  const stated = step.read("guardrail");
+  if (stated) return { ...stated, name: nameOf(stated.name) ?? "guardrail" };
+  const output = parsed(step.read("output"));
+  const result = isRecord(output) ? output : {};
+  const tripped = result.triggered ?? result.tripwire_triggered ?? result.tripwireTriggered ?? result.blocked ?? result.flagged;
+  const passed = result.passed ?? result.allowed ?? result.safe ?? result.valid ?? result.validation_passed;
+  const worded = typeof output === "string" && /^(?:fail|block|trigger|unsafe)/i.test(output);
+  return defined({
+    name: nameOf(step.name) ?? "guardrail",
+    triggered: tripped === true || passed === false || worded || step.error !== undefined,
+    reason: capturedText(result.reason),
+  });
+}
+
+function sum(usages: (Usage | undefined)[]): Usage | undefined {
+  return usages.reduce((a, b) =>
+    a && b
+      ? {
+          inputTokens: a.inputTokens + b.inputTokens,
+          outputTokens: a.outputTokens + b.outputTokens,
+          cachedInputTokens: a.cachedInputTokens + b.cachedInputTokens,
+        }
+      : (a ?? b),
+  );
+}
+
+function choice<T extends string>(word: string | undefined, choices: readonly T[]): T | undefined {
+  return word === undefined ? undefined : choices.find((each) => plainWord(each) === plainWord(word));
+}
+
+function ownFields(work: Work, labels: Labels): Pick<Message, "prompt" | "skill" | "kind"> {
+  const prompt = defined({ id: labels.get("promptId"), key: labels.get("promptKey"), version: labels.get("promptVersion") });
+  const variables = parsedRecord(work.promptVariables) as PromptUse["variables"];
+  const skill = labels.get("skill");
+  return {
+    prompt: (prompt.id ?? prompt.key ?? prompt.version) === undefined ? undefined : defined({ ...prompt, variables }),
+    skill: skill === undefined ? undefined : defined({ name: skill, version: labels.get("skillVersion") }),
+    kind: choice(labels.get("answerKind"), ["query"] as const),
+  };
+}
+
+export const sourceOf = (labels: Labels): ConversationFields["source"] => choice(labels.get("source"), SOURCES);
+
+function fieldsOf(labels: Labels, agent: string | undefined, startedAt: number): ConversationFields {
+  return {
+    agent,
+    environment: labels.get("environment"),
+    channel: labels.get("channel"),
+    source: sourceOf(labels),
+    userId: labels.get("userId"),
+    teamId: labels.get("teamId"),
+    automationId: labels.get("automationId"),
+    incidentId: labels.get("incidentId"),
+    startedAt,
+    metadata: labels.metadata?.size ? Object.fromEntries(labels.metadata) : undefined,
+  };
+}

@@ -1,0 +1,160 @@
+import type { Message, Usage } from "../../core/conversation/types.ts";
+import type { Readings } from "./conventions/convention.ts";
+import { Labels, nameOf } from "./labels.ts";
+import { byTime, type Step, walk } from "./step.ts";
+
+/** One request to a model. Libraries that wrap each other give it several spans, one inside the other. */
+export class ModelCall {
+  constructor(
+    readonly step: Step,
+    /** The call whose span is around this one's. */
+    readonly outer: ModelCall | undefined,
+    readonly place: Place,
+  ) {}
+
+  /** How many model spans lie directly inside. */
+  inner = 0;
+
+  /** Innermost first. A span around several calls speaks for none of them. */
+  get spans(): Step[] {
+    const spans = [this.step];
+    for (let call = this.outer; call?.inner === 1; call = call.outer) spans.push(call.step);
+    return spans;
+  }
+
+  get prompt(): Message[] | undefined {
+    return this.content("prompt");
+  }
+
+  get completion(): Message[] | undefined {
+    return this.content("completion");
+  }
+
+  get callsTools(): boolean {
+    return this.completion?.some((message) => message.toolCalls?.length) ?? false;
+  }
+
+  read<Field extends keyof Readings>(field: Field): Readings[Field] | undefined {
+    for (const step of this.spans) {
+      const value = step.read(field);
+      if (value !== undefined) return value;
+    }
+    return undefined;
+  }
+
+  label(label: "model" | "provider"): string | undefined {
+    for (const step of this.spans) {
+      const value = step.labels.get(label);
+      if (value !== undefined) return value;
+    }
+    return undefined;
+  }
+
+  /** One library may have its content switched off while another has not. */
+  private content(field: "prompt" | "completion"): Message[] | undefined {
+    if (!this.outer) return this.step.read(field);
+    const captured = this.spans.find((step) => step.read(field)?.every((message) => message.captured !== false));
+    return captured ? captured.read(field) : this.read(field);
+  }
+}
+
+/** Where in a trace a step stands. */
+export interface Place {
+  agent?: string;
+  /** The agent spans around it and the outermost chain, outermost first. */
+  wrappers: Step[];
+  model?: ModelCall;
+  /** Inside a tool, a retriever or a guardrail, whose own model calls cost tokens but do not speak to the user. */
+  hidden?: boolean;
+}
+
+/** Deeper wrappers say nothing about the question or the answer. */
+const MOST_WRAPPERS = 10;
+
+/** The steps of a turn, sorted by what they do. */
+export class Work {
+  readonly calls: ModelCall[];
+  readonly hiddenCalls: ModelCall[];
+  readonly tools: Step[] = [];
+  readonly handoffs: Step[] = [];
+  readonly retrievers: Step[] = [];
+  readonly guardrails: Step[] = [];
+  readonly labels = new Labels();
+  /** The place inside the last agent span, or else inside the first chain. */
+  lastPlace: Place | undefined;
+  hasAgent = false;
+  /** Some log record's span has not come. */
+  awaitsSpan = false;
+  promptVariables: Readings["promptVariables"] | undefined;
+  start = Number.POSITIVE_INFINITY;
+  end = 0;
+  private readonly models: ModelCall[] = [];
+
+  constructor(readonly tops: readonly Step[]) {
+    walk<Place>(tops, { wrappers: [] }, (step, place) => (step.matters ? this.add(step, place) : place));
+    const innermost = this.models.filter((call) => call.inner === 0).sort((a, b) => byTime(a.step, b.step));
+    const spoken = innermost.filter((call) => !call.place.hidden);
+    this.calls = spoken;
+    this.hiddenCalls = innermost.filter((call) => call.place.hidden);
+    for (const steps of [this.tools, this.handoffs, this.retrievers, this.guardrails]) steps.sort(byTime);
+  }
+
+  /** The tokens that no message of the agent's accounts for. A wrapper repeats its calls' sum, and counts only in their stead. */
+  get otherUsage(): (Usage | undefined)[] {
+    const hidden = this.hiddenCalls.map((call) => call.read("usage"));
+    if (this.calls.some((call) => call.read("usage"))) return hidden;
+    const wrappers = (this.calls[0]?.place ?? this.lastPlace)?.wrappers ?? [];
+    const total = wrappers.find((step) => step.read("usage"))?.read("usage");
+    return total ? [total] : hidden;
+  }
+
+  private add(step: Step, outer: Place): Place | undefined {
+    if (step.kind === "aside") return undefined;
+    this.start = Math.min(this.start, step.span.start);
+    this.end = Math.max(this.end, step.span.end);
+    this.awaitsSpan ||= step.awaited;
+    this.labels.addAll(step.labels);
+    this.promptVariables ??= step.read("promptVariables");
+    const agent = step.labels.get("agent") ?? nameOf(step.read("agentName")) ?? outer.agent;
+    const place = agent === outer.agent ? outer : { ...outer, agent };
+    switch (step.kind) {
+      case "model":
+        return this.addModel(step, place);
+      case "agent":
+      case "chain":
+        return this.addWrapper(step, place);
+      case "handoff":
+        if (!place.hidden) this.handoffs.push(step);
+        return place;
+      case undefined:
+        return place;
+      default:
+        if (step.kind === "retriever") this.addRetriever(step);
+        else if (step.kind === "guardrail") this.guardrails.push(step);
+        else if (!place.hidden) this.tools.push(step);
+        return { ...place, model: undefined, hidden: true };
+    }
+  }
+
+  private addModel(step: Step, place: Place): Place {
+    const call = new ModelCall(step, place.model, place);
+    if (place.model) place.model.inner += 1;
+    this.models.push(call);
+    return { ...place, model: call };
+  }
+
+  private addWrapper(step: Step, outer: Place): Place {
+    const isAgent = step.kind === "agent";
+    if (!isAgent && outer.wrappers.length > 0) return outer;
+    const wrappers = outer.wrappers.length < MOST_WRAPPERS ? [...outer.wrappers, step] : outer.wrappers;
+    const place = { ...outer, wrappers, model: isAgent ? undefined : outer.model };
+    if (!place.hidden && (isAgent || !this.lastPlace)) this.lastPlace = place;
+    this.hasAgent ||= isAgent && !place.hidden;
+    return place;
+  }
+
+  /** A retriever that wraps another returns what the agent got. */
+  private addRetriever(step: Step): void {
+    if (step.parent?.kind !== "retriever") this.retrievers.push(step);
+  }
+}

@@ -1,0 +1,77 @@
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { type ErrorCode, messageOf, UserError } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { decodeJson } from "../../formats/otlp/json.ts";
+import { decodeProtobuf, encodePartialSuccess, encodeStatus } from "../../formats/otlp/protobuf.ts";
+import { Decoded, type Signal } from "../../formats/otlp/span.ts";
+import type { App } from "../../services/context.ts";
+import { countUndecodable, receiveTelemetry } from "../../services/traces/receive.ts";
+import { authorizeKey } from "../auth/authorize.ts";
+import { readBody } from "../body.ts";
+import { HTTP_STATUS } from "../errors.ts";
+import type { Http } from "../route.ts";
+
+const PROTOBUF = "application/x-protobuf";
+const RETRY_SECONDS = "2";
+/** The codes of `google.rpc.Status`; any other fault is an invalid argument. */
+const RPC_CODES: Partial<Record<ErrorCode, number>> = { forbidden: 7, rate_limited: 8, unavailable: 14, unauthorized: 16 };
+const INVALID_ARGUMENT = 3;
+const SENDERS_FAULTS: readonly ErrorCode[] = ["invalid", "too_large", "unsupported_media_type"];
+
+/** Answers an OTLP/HTTP export in the encoding that it came in. */
+export async function answerExport(app: App, http: Http, signal: Signal): Promise<Response> {
+  const type = http.env.incoming.headers["content-type"] ?? "";
+  const isProtobuf = /^application\/(?:x-)?protobuf\b/i.test(type);
+  const reply = (status: ContentfulStatusCode, json: object, bytes: () => Uint8Array): Response =>
+    isProtobuf ? http.body(new Uint8Array(bytes()), status, { "Content-Type": PROTOBUF }) : http.json(json, status);
+  try {
+    const { project } = await authorizeKey(app, keyOf(http), "ingest");
+    const decoded = await decode(http, signal, isProtobuf, type).catch(async (error: unknown) => {
+      if (error instanceof UserError && SENDERS_FAULTS.includes(error.code)) await countUndecodable(app, project.key);
+      throw error;
+    });
+    await receiveTelemetry(app, project.key, decoded);
+    const rejected = decoded.invalid;
+    if (rejected === 0) return reply(200, {}, () => new Uint8Array());
+    const errorMessage = "A trace id is 16 bytes, a span id 8, and a span has a time. Spans go to /v1/traces and logs to /v1/logs.";
+    const partialSuccess = { [signal === "traces" ? "rejectedSpans" : "rejectedLogRecords"]: rejected, errorMessage };
+    return reply(200, { partialSuccess }, () => encodePartialSuccess(rejected, errorMessage));
+  } catch (error) {
+    // Exporters drop a batch on 500 and send it again on 503.
+    const known = error instanceof UserError;
+    const { code, message } = known ? error : new UserError("unavailable", "The batch was not stored. Try again shortly.");
+    if (!known || error.cause) app.log.error({ err: known ? error.cause : error }, "An OTLP request failed");
+    if (code === "rate_limited" || code === "unavailable") http.header("Retry-After", RETRY_SECONDS);
+    const rpcCode = RPC_CODES[code] ?? INVALID_ARGUMENT;
+    return reply(HTTP_STATUS[code], { code: rpcCode, message }, () => encodeStatus(rpcCode, message));
+  }
+}
+
+/** A bearer key, or the password of Basic auth, where Langfuse's libraries put their secret key. */
+function keyOf(http: Http): string {
+  const [, scheme, value] = /^(Bearer|Basic)(?: +|%20)(.+)$/i.exec(http.env.incoming.headers.authorization ?? "") ?? [];
+  if (!value) throw new UserError("unauthorized", "Send a key with the scope ingest as Authorization: Bearer.");
+  if (scheme?.toLowerCase() === "bearer") return value;
+  const pair = Buffer.from(value, "base64").toString();
+  return pair.slice(pair.indexOf(":") + 1);
+}
+
+async function decode(http: Http, signal: Signal, isProtobuf: boolean, type: string): Promise<Decoded> {
+  if (!isProtobuf && !/^application\/json\b/i.test(type)) {
+    throw new UserError("unsupported_media_type", `Content-Type: send ${PROTOBUF} or application/json.`);
+  }
+  const body = await readBody(http, LIMITS.ingestBodyBytes);
+  if (isProtobuf) return decodeProtobuf(body, signal);
+  // Not `readJson`: its limit on nesting would refuse the batch for one value.
+  let request: unknown;
+  try {
+    request = body.length === 0 ? {} : JSON.parse(new TextDecoder().decode(body));
+  } catch (error) {
+    throw new UserError("invalid", `The body is not JSON: ${messageOf(error)}.`);
+  }
+  if (!isRecord(request) || !Array.isArray(request.resourceSpans ?? request.resourceLogs ?? [])) {
+    throw new UserError("invalid", "The body is not OTLP JSON: send an object with a list in resourceSpans or resourceLogs.");
+  }
+  return decodeJson(request, new Decoded());
+}

@@ -1,0 +1,48 @@
+import { RollupDelta } from "../../core/insights/rollup-delta.ts";
+import { conversationByKey } from "../../store/conversations.ts";
+import type { Project } from "../../store/projects.ts";
+import { applyDelta } from "../../store/rollups.ts";
+import { isAnyOf } from "../../store/sql.ts";
+import type { Tx } from "../../store/store.ts";
+import { changeScores } from "../change-scores.ts";
+import type { App } from "../context.ts";
+import { type Events, emit } from "../hooks.ts";
+import { loadAll } from "./load.ts";
+
+/** Deletes score rows with their text and all that refers to them. The rollups are the caller's to keep. */
+export async function deleteAnswers(app: App, tx: Tx, project: Project, answerKeys: number[]): Promise<void> {
+  await emit(app, tx, project, "answersDeleted", { answerKeys });
+  for (const table of ["answers", "turns", "ratings", "evaluations"] as const) {
+    await tx.db.deleteFrom(table).where(isAnyOf(tx.dialect, table === "answers" ? "key" : "answerKey", answerKeys)).execute();
+  }
+}
+
+/** Takes back the turns with these message ids, and the conversation with its last turn. Other answers keep their numbers. */
+export async function retractTurns(
+  app: App,
+  tx: Tx,
+  project: Project,
+  conversationKey: number,
+  messageIds: readonly string[],
+  cause: Events["textErased"]["cause"],
+): Promise<void> {
+  const conversation = await conversationByKey(tx, conversationKey);
+  if (!conversation) return;
+  const stored = await loadAll(tx, conversation);
+  const ids = new Set(messageIds);
+  const answers = stored.turns.flatMap(({ answer, fingerprint }) => (fingerprint.ids.some((id) => ids.has(id)) ? answer : []));
+  if (answers.length === 0) return;
+  const keys = new Set(answers.map((answer) => answer.key));
+  const last = stored.answers.findLast((answer) => !keys.has(answer.key));
+  await emit(app, tx, project, "textErased", { conversations: last ? [] : [conversation], answerKeys: [...keys], cause });
+  await changeScores(tx, answers, () => deleteAnswers(app, tx, project, [...keys]));
+  if (last) {
+    await tx.db.updateTable("conversations").set({ turnCount: last.number }).where("key", "=", conversationKey).execute();
+    return;
+  }
+  const delta = new RollupDelta();
+  delta.addConversation(conversation, -1);
+  await applyDelta(tx, project.key, delta);
+  await tx.db.deleteFrom("receipts").where("conversationKey", "=", conversationKey).execute();
+  await tx.db.deleteFrom("conversations").where("key", "=", conversationKey).execute();
+}

@@ -1,0 +1,169 @@
+import { groupBy } from "../../core/group-by.ts";
+import { chainsOf, LINK_CANDIDATES, LINK_WINDOW_MS, type Link } from "../../formats/otlp/chains.ts";
+import type { Telemetry } from "../../formats/otlp/span.ts";
+import { conversationIdOf, type Trace, turnsOfChain } from "../../formats/otlp/trace.ts";
+import type { Project } from "../../store/projects.ts";
+import type { Tx } from "../../store/store.ts";
+import { addIntakeCounts, deleteParts, linkedTraces, partsOf, tracesById } from "../../store/traces.ts";
+import { sameRow } from "../ingest/rows.ts";
+import type { App } from "../context.ts";
+import { Admission } from "./admit.ts";
+import { Drops } from "./drops.ts";
+import { CLOSED, Entry, newRow } from "./entry.ts";
+import { type Chain, scoreChains } from "./score.ts";
+
+export const IDLE_JOB = "score-idle-turns";
+
+/** What one request brought for one trace. With nothing in it, it asks whether the trace's idle time has passed. */
+export interface Arrival extends Telemetry {
+  traceId: string;
+}
+
+/** One write: stores what has come, and scores the turns that are ready. */
+export class Intake {
+  private readonly entries = new Map<string, Entry>();
+  private readonly drops = new Drops();
+  private readonly now: number;
+
+  constructor(
+    private readonly app: App,
+    private readonly tx: Tx,
+    private readonly project: Project,
+  ) {
+    this.now = app.now();
+  }
+
+  async run(arrivals: readonly Arrival[], dropped: readonly Drops[]): Promise<void> {
+    const { app, tx, project, drops } = this;
+    const examined = await this.receive(arrivals);
+    await this.read(examined);
+    const ready = await this.readyChains(examined);
+
+    const scored = new Set(ready.flatMap((chain) => chain.entries));
+    const unkeyed = [...this.entries.values()].filter(({ row }) => row.key === 0);
+    const keys = unkeyed.length > 0 ? await tx.reserveKeys(unkeyed.length) : [];
+    for (const [index, { row }] of unkeyed.entries()) row.key = keys[index] as number;
+    // Those that wait are saved first: scoring may turn their conversation personal, which must reach them.
+    await this.save([...this.entries.values()].filter((entry) => !scored.has(entry)));
+    await scoreChains(app, tx, project, ready, drops);
+    await this.save([...scored]);
+
+    for (const counts of dropped) for (const [reason, count] of counts) drops.add(reason, count);
+    await addIntakeCounts(tx, project.key, this.now, drops);
+    if ([...this.entries.values()].some(({ row, before }) => row.dueAt !== null && before.dueAt === null)) {
+      await tx.enqueue([{ projectKey: project.key, kind: IDLE_JOB, key: "all", priority: -1 }]);
+    }
+  }
+
+  /** Gives the traces that may be ready: those that have their root and something new, and those that are idle. */
+  private async receive(arrivals: readonly Arrival[]): Promise<Entry[]> {
+    const { tx, project, now } = this;
+    const byTrace = groupBy(arrivals, (arrival) => arrival.traceId);
+    const rows = new Map((await tracesById(tx, project.key, [...byTrace.keys()])).map((row) => [row.id, row]));
+    const checksums = await this.parts([...rows.values()], "checksums");
+    const admission = new Admission(project);
+    const examined: Entry[] = [];
+    for (const [id, own] of byTrace) {
+      const entry = new Entry(rows.get(id) ?? newRow(project.key, id));
+      const { row } = entry;
+      const grew = entry.receive(own, new Set(checksums.get(row.key)?.join(" ").split(" ")), admission, this.drops);
+      if (grew) {
+        row.receivedAt = now;
+        row.dueAt = now + Math.round(this.app.config.turnIdleSeconds * 1000);
+      }
+      if (grew || row.key !== 0) this.entries.set(id, entry);
+      if ((grew && row.rooted) || (row.dueAt !== null && row.dueAt <= now)) examined.push(entry);
+    }
+    return examined;
+  }
+
+  private async parts(rows: readonly { key: number }[], column: "checksums" | "items"): Promise<Map<number, string[]>> {
+    const parts = await partsOf(this.tx, rows.flatMap(({ key }) => key || []), column);
+    const byTrace = groupBy(parts, (part) => part.traceKey);
+    return new Map([...byTrace].map(([key, own]) => [key, own.map((part) => part.text)]));
+  }
+
+  private async read(entries: readonly Entry[]): Promise<void> {
+    const unread = entries.filter((entry) => !entry.trace && !entry.row.closed);
+    const parts = await this.parts(unread.map((entry) => entry.row), "items");
+    for (const entry of unread) this.guard([entry], () => entry.read(parts.get(entry.row.key) ?? []));
+  }
+
+  /** One trace that cannot be read must cost neither the batch nor, by being tried for ever, the traces behind it. */
+  private guard<T>(entries: readonly Entry[], work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.app.log.warn({ err: error, traceId: entries[0]?.row.id }, "A trace could not be read");
+      for (const { row } of entries) {
+        this.drops.add("invalid", row.waiting);
+        Object.assign(row, row.personal ? CLOSED : { dueAt: null, waiting: 0 });
+      }
+      return undefined;
+    }
+  }
+
+  /** Loads the traces that may share a turn with these, now or as they were last scored. */
+  private async addLinked(examined: readonly Entry[]): Promise<void> {
+    const asked = new Set<string>();
+    for (const { row, before } of examined) {
+      for (const { linkKey: key, linkAt: at } of [row, before]) {
+        if (key === null || at === null || asked.has(key + at)) continue;
+        asked.add(key + at);
+        const near = { key, at, window: 2 * LINK_WINDOW_MS, limit: LINK_CANDIDATES };
+        for (const found of await linkedTraces(this.tx, this.project.key, near)) {
+          if (!this.entries.has(found.id)) this.entries.set(found.id, new Entry(found));
+        }
+      }
+    }
+  }
+
+  private async readyChains(examined: readonly Entry[]): Promise<Chain[]> {
+    await this.addLinked(examined);
+    const isExamined = new Set(examined.filter((entry) => entry.trace));
+    const all = chainsOf([...this.entries.values()], (entry): Link | undefined => entry.link);
+    const touched = new Set(all.filter((entries) => entries.some((entry) => isExamined.has(entry))));
+    const ready = (await this.build([...touched])).filter((chain) => this.isReady(chain));
+    // A turn that has lost one of its traces to another is scored again as well.
+    const taken = new Set(ready.flatMap(({ entries }) => entries.flatMap((entry) => entry.turnIds)));
+    if (taken.size === 0) return ready;
+    const done = new Set(ready.map((chain) => chain.entries));
+    const robbed = all.filter((entries) => !done.has(entries) && entries.some((entry) => entry.turnIds.some((id) => taken.has(id))));
+    return [...ready, ...(await this.build(robbed))];
+  }
+
+  private async build(groups: readonly Entry[][]): Promise<Chain[]> {
+    const open = groups.filter((entries) => !this.closeIfLate(entries));
+    await this.read(open.flat());
+    return open.flatMap((entries) => {
+      const traces = entries.flatMap((entry): Trace | [] => entry.trace ?? []);
+      const turns = this.guard(entries, () => turnsOfChain(traces));
+      return turns ? { entries, turns, conversationId: conversationIdOf(traces) } : [];
+    });
+  }
+
+  /** A personal chat's turn is scored once, even where its other parts are traces of their own. */
+  private closeIfLate(entries: readonly Entry[]): boolean {
+    if (!entries.some(({ row }) => row.closed)) return false;
+    for (const { row } of entries) {
+      this.drops.add("personal_late", row.waiting);
+      Object.assign(row, CLOSED);
+    }
+    return true;
+  }
+
+  private isReady({ entries, turns }: Chain): boolean {
+    if (turns.at(-1)?.answered && entries.every((entry) => entry.trace?.rooted)) return true;
+    const dueAt = Math.max(...entries.map(({ row }) => row.dueAt ?? 0));
+    if (dueAt <= this.now) return true;
+    for (const { row } of entries) if (row.dueAt !== null) row.dueAt = dueAt;
+    return false;
+  }
+
+  private async save(entries: readonly Entry[]): Promise<void> {
+    const changed = entries.filter(({ row, before }) => !sameRow(row, before));
+    await deleteParts(this.tx, changed.flatMap(({ row, before }) => (row.closed && before.parts > 0 ? row.key : [])));
+    await this.tx.insertMany("traces", changed.map((entry) => entry.row), { key: ["key"], action: "replace" });
+    await this.tx.insertMany("trace_parts", changed.flatMap((entry) => entry.part ?? []));
+  }
+}

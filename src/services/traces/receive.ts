@@ -1,0 +1,75 @@
+import { byTrace } from "../../formats/otlp/conversation.ts";
+import type { Decoded } from "../../formats/otlp/span.ts";
+import { isAgentLog } from "../../formats/otlp/step.ts";
+import type { Job, JobOutcome } from "../../store/jobs/types.ts";
+import { nextDueTraces } from "../../store/traces.ts";
+import { Batcher } from "../batcher.ts";
+import { type App, perApp } from "../context.ts";
+import { Drops } from "./drops.ts";
+import { type Arrival, Intake } from "./intake.ts";
+
+/** In spans. A large request is written a part at a time, so that other traffic gets in between. */
+const PART_SIZE = 600;
+const BATCH_SIZE = 1200;
+const IDLE_TRACES_AT_ONCE = 100;
+/** A trace may be scored before it is due, and the job should not then count as pending for long. */
+const IDLE_CHECK_MS = 1000;
+
+interface Delivery {
+  arrivals: Arrival[];
+  size: number;
+  drops?: Drops;
+}
+
+const batcherOf = perApp(
+  (app) =>
+    new Batcher<Delivery, undefined>(app, {
+      async apply(_app, tx, project, deliveries) {
+        const arrivals = deliveries.flatMap((delivery) => delivery.arrivals);
+        await new Intake(app, tx, project).run(arrivals, deliveries.flatMap(({ drops }) => (drops ? [drops] : [])));
+        return [];
+      },
+      sizeOf: (delivery) => 1 + delivery.size,
+      maxSize: BATCH_SIZE,
+    }),
+);
+
+/** Resolves once the request's spans and log records are durable, and the turns that they complete are scored. */
+export async function receiveTelemetry(app: App, projectKey: number, decoded: Decoded): Promise<void> {
+  const drops = new Drops();
+  const unattached = decoded.unattached.filter(isAgentLog).length;
+  drops.add("invalid", decoded.invalid);
+  drops.add("log_without_span", unattached);
+  drops.add("not_agent", decoded.unattached.length - unattached);
+  let delivery: Delivery = { arrivals: [], size: 0, drops };
+  for (const [traceId, { spans, logs }] of byTrace(decoded)) {
+    if (delivery.size >= PART_SIZE) {
+      await batcherOf(app).add(projectKey, delivery);
+      delivery = { arrivals: [], size: 0 };
+    }
+    delivery.arrivals.push({ traceId, spans, logs });
+    delivery.size += spans.length + logs.length;
+  }
+  if (delivery.size > 0 || drops.size > 0) await batcherOf(app).add(projectKey, delivery);
+}
+
+export async function countUndecodable(app: App, projectKey: number): Promise<void> {
+  await batcherOf(app).add(projectKey, { arrivals: [], size: 0, drops: new Drops([["undecodable", 1]]) });
+}
+
+/** Scores the traces whose idle time has passed, and stays pending for as long as any wait. */
+export async function scoreIdleTurns(app: App, { projectKey }: Job): Promise<JobOutcome | undefined> {
+  const waiting = await nextDueTraces(app.store, projectKey, IDLE_TRACES_AT_ONCE);
+  const [first] = waiting;
+  if (!first) return undefined;
+  const now = app.now();
+  const due = waiting.filter(({ dueAt }) => (dueAt ?? 0) <= now);
+  if (due.length === 0) return { retryAt: Math.min(first.dueAt ?? 0, now + IDLE_CHECK_MS) };
+  const results = await Promise.allSettled(
+    due.map(({ id, items }) => batcherOf(app).add(projectKey, { arrivals: [{ traceId: id, spans: [], logs: [] }], size: items })),
+  );
+  const failure = results.find((result) => result.status === "rejected");
+  // The job must not give up: nothing else would come back for the traces that wait.
+  if (failure) app.log.error({ err: failure.reason }, "An idle turn could not be scored");
+  return { retryAt: app.now() + (failure ? IDLE_CHECK_MS : 0) };
+}

@@ -1,0 +1,69 @@
+import { type ConnectView, DROP_REASONS, type DropReason } from "../../api/connect.ts";
+import { TRACE_LIMITS } from "../../formats/otlp/span.ts";
+import { pageOfConversations } from "../../store/conversations.ts";
+import type { Project } from "../../store/projects.ts";
+import { countWaitingTraces, sumIntakeCounts } from "../../store/traces.ts";
+import type { Actor, App } from "../context.ts";
+import { RAW_SPANS_KEPT_MS } from "./erase.ts";
+
+const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "unit" | "message" | "fix">> = {
+  not_captured: {
+    unit: "turns",
+    message: "The answer's text was not captured, so it was not scored.",
+    fix: "Turn on your library's content capture. OpenTelemetry's own instrumentations need OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT and a log exporter. For long chats, raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT.",
+  },
+  undecodable: {
+    unit: "requests",
+    message: "The request could not be decoded, or was too large.",
+    fix: "Send OTLP over HTTP as protobuf or JSON, plain or gzipped, in batches under 64 MiB. gRPC is not served.",
+  },
+  invalid: {
+    unit: "spans",
+    message: "They had no valid id or time, or could not be read.",
+    fix: "Send spans to /v1/traces and log records to /v1/logs. In JSON, write ids in hex.",
+  },
+  no_model_call: {
+    unit: "spans",
+    message: "Their trace had tools, retrievers or chains, but no model call and no answer.",
+    fix: "Instrument the model's client too, and run each turn inside one span so that its steps share a trace.",
+  },
+  log_without_span: {
+    unit: "log records",
+    message: "They held messages but named no span.",
+    fix: "Set a tracer provider beside the logger provider, so that each record gets its span's id.",
+  },
+  over_limit: {
+    unit: "spans",
+    message: "Their trace or conversation was over a limit.",
+    fix: `Start a trace for each turn (at most ${TRACE_LIMITS.items} spans), and a session for each chat.`,
+  },
+  personal_late: {
+    unit: "spans",
+    message: "They belonged to a personal chat's turn that was already scored, and whose spans are gone.",
+    fix: "Nothing, if they were retries. Otherwise end the root span last, and flush log records before spans.",
+  },
+  not_agent: {
+    unit: "spans",
+    message: "They had nothing to do with an agent, as HTTP and database spans or plain logs.",
+    fix: "Nothing, if your answers arrive. If none do, add an instrumentation for your model or agent library.",
+  },
+};
+
+export async function connectStatus(app: App, project: Project, actor: Actor): Promise<ConnectView> {
+  const { store } = app;
+  const counts = await sumIntakeCounts(store, project.key, app.now() - RAW_SPANS_KEPT_MS);
+  const filter = { projectKey: project.key, tags: [], withPersonal: true };
+  const [latest] = (await pageOfConversations(store, filter, { limit: 1 })).items;
+  const mayRead = actor.permissions.includes("read") && latest?.source !== "personal_chat";
+  return {
+    latestConversation: latest
+      ? { id: mayRead ? latest.id : null, agent: latest.agent, startedAt: new Date(latest.startedAt).toISOString() }
+      : null,
+    waitingTraces: await countWaitingTraces(store.slow, project.key),
+    turnIdleSeconds: app.config.turnIdleSeconds,
+    dropped: DROP_REASONS.flatMap((reason) => {
+      const found = counts.find((each) => each.reason === reason);
+      return found ? { reason, count: found.count, lastAt: new Date(found.lastHour).toISOString(), ...EXPLANATIONS[reason] } : [];
+    }),
+  };
+}
