@@ -6,7 +6,12 @@ import type { Reader, Tx } from "./store.ts";
 const HOUR_MS = 3_600_000;
 
 export function tracesById({ db, dialect }: Reader, projectKey: number, ids: readonly string[]): Promise<TraceRow[]> {
-  return db.selectFrom("traces").selectAll().where("projectKey", "=", projectKey).where(isAnyOf(dialect, "id", ids)).execute();
+  return db
+    .selectFrom("traces")
+    .selectAll()
+    .where("projectKey", "=", projectKey)
+    .where(isAnyOf(dialect, "id", ids))
+    .execute();
 }
 
 /** The traces with this link that are nearest to a time: up to `limit` on each side, and no further off than `window`. */
@@ -19,7 +24,9 @@ export async function linkedTraces(
   const { rows } = await sql<TraceRow>`
     select * from (${side} and "linkAt" <= ${at} and "linkAt" >= ${at - window} order by "linkAt" desc limit ${limit}) earlier
     union all
-    select * from (${side} and "linkAt" > ${at} and "linkAt" <= ${at + window} order by "linkAt" limit ${limit}) later`.execute(db);
+    select * from (${side} and "linkAt" > ${at} and "linkAt" <= ${at + window} order by "linkAt" limit ${limit}) later`.execute(
+    db,
+  );
   return rows;
 }
 
@@ -40,7 +47,11 @@ export async function partsOf(
 }
 
 /** The waiting traces that are due first. */
-export function nextDueTraces({ db }: Reader, projectKey: number, limit: number): Promise<Pick<TraceRow, "id" | "dueAt" | "items">[]> {
+export function nextDueTraces(
+  { db }: Reader,
+  projectKey: number,
+  limit: number,
+): Promise<Pick<TraceRow, "id" | "dueAt" | "items">[]> {
   return db
     .selectFrom("traces")
     .select(["id", "dueAt", "items"])
@@ -70,38 +81,75 @@ export async function unscoredTraces(
   by: "conversationId" | "userId" | "id",
   ids: readonly string[],
 ): Promise<Pick<TraceRow, "key" | "dueAt">[]> {
-  const query = db.selectFrom("traces").select(["key", "dueAt"]).where("projectKey", "=", projectKey).where("conversationKey", "is", null);
+  const query = db
+    .selectFrom("traces")
+    .select(["key", "dueAt"])
+    .where("projectKey", "=", projectKey)
+    .where("conversationKey", "is", null);
   return query.where(isAnyOf(dialect, by, ids)).execute();
 }
 
-export function tracesReceivedBefore({ db }: Reader, time: number, limit: number): Promise<Pick<TraceRow, "key" | "projectKey">[]> {
+export function tracesReceivedBefore(
+  { db }: Reader,
+  time: number,
+  limit: number,
+): Promise<Pick<TraceRow, "key" | "projectKey">[]> {
   const query = db.selectFrom("traces").select(["key", "projectKey"]).where("receivedAt", "<", time);
   return query.where(sql<boolean>`coalesce("dueAt", 0) = 0`).orderBy("receivedAt").limit(limit).execute();
 }
 
-export async function updateTraces({ db, dialect }: Tx, keys: readonly number[], changes: Partial<TraceRow>): Promise<void> {
-  if (keys.length > 0) await db.updateTable("traces").set(changes).where(isAnyOf(dialect, "key", keys)).execute();
+export async function updateTraces(
+  { db, dialect }: Tx,
+  keys: readonly number[],
+  changes: Partial<TraceRow>,
+): Promise<void> {
+  if (keys.length > 0)
+    await db
+      .updateTable("traces")
+      .set(changes)
+      .where(isAnyOf(dialect, "key", keys))
+      .execute();
 }
 
 export async function deleteParts({ db, dialect }: Tx, keys: readonly number[]): Promise<void> {
-  if (keys.length > 0) await db.deleteFrom("trace_parts").where(isAnyOf(dialect, "traceKey", keys)).execute();
+  if (keys.length > 0)
+    await db
+      .deleteFrom("trace_parts")
+      .where(isAnyOf(dialect, "traceKey", keys))
+      .execute();
 }
 
 /** With `receivedBefore`, a trace that has gained a span since is spared. */
-export async function deleteTraces(tx: Tx, keys: readonly number[], receivedBefore: number = Number.MAX_SAFE_INTEGER): Promise<void> {
+export async function deleteTraces(
+  tx: Tx,
+  keys: readonly number[],
+  receivedBefore: number = Number.MAX_SAFE_INTEGER,
+): Promise<void> {
   if (keys.length === 0) return;
   const query = tx.db.deleteFrom("traces").where(isAnyOf(tx.dialect, "key", keys));
   // The sum keeps the planner on the keys, and off the index of ages.
-  await deleteParts(tx, keysOf(await query.where(sql<boolean>`"receivedAt" + 0 < ${receivedBefore}`).returning("key").execute()));
+  await deleteParts(
+    tx,
+    keysOf(await query.where(sql<boolean>`"receivedAt" + 0 < ${receivedBefore}`).returning("key").execute()),
+  );
 }
 
-export function addIntakeCounts(tx: Tx, projectKey: number, now: number, counts: ReadonlyMap<string, number>): Promise<void> {
+export function addIntakeCounts(
+  tx: Tx,
+  projectKey: number,
+  now: number,
+  counts: ReadonlyMap<string, number>,
+): Promise<void> {
   const hour = now - (now % HOUR_MS);
   const rows = [...counts].flatMap(([reason, count]) => (count > 0 ? [{ projectKey, hour, reason, count }] : []));
   return tx.insertMany("intake_counts", rows, { key: ["projectKey", "hour", "reason"], action: "add" });
 }
 
-export function sumIntakeCounts({ db }: Reader, projectKey: number, since: number): Promise<{ reason: string; count: number; lastHour: number }[]> {
+export function sumIntakeCounts(
+  { db }: Reader,
+  projectKey: number,
+  since: number,
+): Promise<{ reason: string; count: number; lastHour: number }[]> {
   return db
     .selectFrom("intake_counts")
     .select(["reason", sql<number>`sum(count)`.as("count"), sql<number>`max(hour)`.as("lastHour")])
@@ -112,10 +160,19 @@ export function sumIntakeCounts({ db }: Reader, projectKey: number, since: numbe
 }
 
 export async function projectsWithCountsBefore({ db }: Reader, time: number): Promise<number[]> {
-  const rows = await db.selectFrom("intake_counts").select("projectKey").distinct().where("hour", "<", time - HOUR_MS).execute();
+  const rows = await db
+    .selectFrom("intake_counts")
+    .select("projectKey")
+    .distinct()
+    .where("hour", "<", time - HOUR_MS)
+    .execute();
   return rows.map((row) => row.projectKey);
 }
 
 export async function deleteIntakeCounts({ db }: Tx, projectKey: number, before: number): Promise<void> {
-  await db.deleteFrom("intake_counts").where("projectKey", "=", projectKey).where("hour", "<", before - HOUR_MS).execute();
+  await db
+    .deleteFrom("intake_counts")
+    .where("projectKey", "=", projectKey)
+    .where("hour", "<", before - HOUR_MS)
+    .execute();
 }

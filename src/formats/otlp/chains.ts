@@ -29,7 +29,9 @@ export function chainsOf<Item>(items: readonly Item[], linkOf: (item: Item) => L
       continue;
     }
     const chains: { items: Item[]; last: Link }[] = [];
-    const ordered = (group as { item: Item; link: Link }[]).sort((a, b) => a.link.start - b.link.start || a.link.depth - b.link.depth);
+    const ordered = (group as { item: Item; link: Link }[]).sort(
+      (a, b) => a.link.start - b.link.start || a.link.depth - b.link.depth,
+    );
     for (const { item, link } of ordered) {
       const chain = chains.slice(-LINK_CANDIDATES).findLast(({ last }) => continues(link, last));
       if (chain) Object.assign(chain, { last: link }).items.push(item);

@@ -42,7 +42,10 @@ export function transcriptOf(turns: readonly TraceTurn[]): { opening: Message[];
 /** The conversations in a set of spans and log records that is all there is, as a file's. */
 export function conversationsOf(telemetry: Telemetry): Conversation[] {
   const traces = [...byTrace(telemetry)].map(([id, own]) => new Trace(id, own));
-  const sessions = groupBy(chainsOf(traces, (trace) => trace.link), conversationIdOf);
+  const sessions = groupBy(
+    chainsOf(traces, (trace) => trace.link),
+    conversationIdOf,
+  );
   return [...sessions].flatMap(([id, chains]) => {
     const turns = inOrder(chains.flatMap(turnsOfChain));
     if (turns.length === 0) return [];

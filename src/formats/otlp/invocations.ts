@@ -96,7 +96,11 @@ class Invocations {
       known.set(call, invocation);
       taken.add(invocation);
     };
-    for (const call of calls.toReversed()) take(call, this.byId.get(call.id ?? "")?.findLast((each) => !taken.has(each)));
+    for (const call of calls.toReversed())
+      take(
+        call,
+        this.byId.get(call.id ?? "")?.findLast((each) => !taken.has(each)),
+      );
     const rest = calls.filter((call) => !known.has(call));
     for (const [name, sameName] of groupBy(rest, (call) => call.name)) {
       const open = (this.byName.get(name) ?? []).filter((each) => !taken.has(each));
@@ -115,7 +119,9 @@ class Invocations {
     if (latest.length < 2) return latest[0];
     const input = canonicalJson(inputOf(step) ?? null);
     const spellings = (given: Json): Json[] => [given, ...(isRecord(given) ? Object.values(given) : [])];
-    return latest.find(({ call }) => spellings(argumentsOf(call)).some((each) => canonicalJson(each) === input)) ?? latest[0];
+    return (
+      latest.find(({ call }) => spellings(argumentsOf(call)).some((each) => canonicalJson(each) === input)) ?? latest[0]
+    );
   }
 
   private add(call: ToolCall, after: number): Invocation {

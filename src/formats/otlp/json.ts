@@ -27,7 +27,8 @@ export function decodeJson(request: Fields, decoded: Decoded): Decoded {
 }
 
 /** An item that is no object is still counted, as a bad one. */
-const itemsIn = (list: unknown): Fields[] => (Array.isArray(list) ? list.map((item) => (isRecord(item) ? item : {})) : []);
+const itemsIn = (list: unknown): Fields[] =>
+  Array.isArray(list) ? list.map((item) => (isRecord(item) ? item : {})) : [];
 
 const resourceOf = ({ resource }: Fields): Attributes => attributesOf(isRecord(resource) && resource.attributes, 0);
 

@@ -28,7 +28,9 @@ for (const { labels = {} } of CONVENTIONS) {
 }
 
 /** Our own attributes in any spelling, and so also inside a bag, which is all that some libraries let an application set. */
-const OWN = new Map([...DECLARED].flatMap(([key, value]) => (key.startsWith("marksheet.") ? [[wordOf(key), value]] : [])));
+const OWN = new Map(
+  [...DECLARED].flatMap(([key, value]) => (key.startsWith("marksheet.") ? [[wordOf(key), value]] : [])),
+);
 
 // biome-ignore format: a table reads better in rows.
 const BAG_WORDS: [string, Label][] = [
@@ -55,7 +57,11 @@ function workOut(key: string): Meaning {
   const inner = key.slice(bag.length + 1);
   const known = OWN.get(wordOf(inner)) ?? IN_BAGS.get(wordOf(inner));
   if (known) return { marks, ...known };
-  return { marks, rank: 0, metadataKey: inner !== "" && isName(inner) && !FRAMEWORK_KEY.test(inner) ? inner : undefined };
+  return {
+    marks,
+    rank: 0,
+    metadataKey: inner !== "" && isName(inner) && !FRAMEWORK_KEY.test(inner) ? inner : undefined,
+  };
 }
 
 const NO_NAME = /^(?:|null|None|undefined|unknown_service.*)$/s;
@@ -67,7 +73,8 @@ export function nameOf(value: unknown): string | undefined {
   const name = value.trim();
   if (NO_NAME.test(name) || isWithheld(name)) return undefined;
   if (isName(name)) return name;
-  const hash = name.length > LIMITS.nameLength ? `~${createHash("sha256").update(name).digest("hex").slice(0, 16)}` : "";
+  const hash =
+    name.length > LIMITS.nameLength ? `~${createHash("sha256").update(name).digest("hex").slice(0, 16)}` : "";
   return name.slice(0, LIMITS.nameLength - hash.length).replaceAll(/[\p{Cc}\p{Cs}]/gu, "\uFFFD") + hash;
 }
 
@@ -89,7 +96,8 @@ export class Labels {
     if (label) this.offer(label, value, rank);
     else if (metadataKey) this.offerMetadata(metadataKey, value);
     else if (isBag) {
-      for (const [key, inner] of Object.entries(parsedRecord(value) ?? {})) this.add(meaningOf(`metadata.${key}`), inner);
+      for (const [key, inner] of Object.entries(parsedRecord(value) ?? {}))
+        this.add(meaningOf(`metadata.${key}`), inner);
     }
   }
 
@@ -111,6 +119,7 @@ export class Labels {
   private offerMetadata(key: string, value: unknown): void {
     const fits = typeof value === "string" ? value.length <= LIMITS.metadataValueLength : typeof value !== "object";
     this.metadata ??= new Map();
-    if (fits && !this.metadata.has(key) && this.metadata.size < LIMITS.metadataKeys) this.metadata.set(key, value as Scalar);
+    if (fits && !this.metadata.has(key) && this.metadata.size < LIMITS.metadataKeys)
+      this.metadata.set(key, value as Scalar);
   }
 }

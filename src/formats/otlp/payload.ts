@@ -110,7 +110,8 @@ export function requestMessages(value: unknown): Message[] | undefined {
   const own = messagesIn(value);
   if (own || !isRecord(value)) return own;
   const given = value.messages ?? value.contents ?? value.new_message ?? value.input ?? value.prompt;
-  const system = value.system ?? value.instructions ?? (isRecord(value.config) ? value.config.system_instruction : null);
+  const system =
+    value.system ?? value.instructions ?? (isRecord(value.config) ? value.config.system_instruction : null);
   const messages = messagesIn(given);
   return messages && (system ? [...systemMessage(system), ...messages] : messages);
 }
@@ -130,7 +131,9 @@ export function replyMessages(value: unknown): Message[] | undefined {
   const own = messagesIn(value);
   if (own) return own;
   if (Array.isArray(value)) {
-    return isRecord(value[0]) && value[0].toolName ? some(messagesOf([{ role: "assistant", toolCalls: value }])) : undefined;
+    return isRecord(value[0]) && value[0].toolName
+      ? some(messagesOf([{ role: "assistant", toolCalls: value }]))
+      : undefined;
   }
   if (!isRecord(value)) return undefined;
   const choices = value.choices ?? value.candidates ?? value.generations;

@@ -2,7 +2,15 @@ import protobuf, { type Reader } from "protobufjs/minimal.js";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { type Attributes, Decoded, type LogRecord, type Signal, type Span, type SpanEvent, setAttribute } from "./span.ts";
+import {
+  type Attributes,
+  Decoded,
+  type LogRecord,
+  type Signal,
+  type Span,
+  type SpanEvent,
+  setAttribute,
+} from "./span.ts";
 
 // A tag is a field's number and its wire type. A field of another type than declared is skipped like an unknown one.
 const varint = (field: number): number => field << 3;
@@ -85,7 +93,16 @@ class RequestReader {
 
   private span(resource: Attributes): Span {
     const { reader } = this;
-    const span: Span = { traceId: "", spanId: "", parentId: undefined, name: "", start: 0, end: 0, attributes: {}, resource };
+    const span: Span = {
+      traceId: "",
+      spanId: "",
+      parentId: undefined,
+      name: "",
+      start: 0,
+      end: 0,
+      attributes: {},
+      resource,
+    };
     for (const end = this.open(); this.within(end); ) {
       const tag = reader.uint32();
       if (tag === SPAN.attribute) this.attribute(span.attributes, 0);

@@ -70,7 +70,8 @@ export class Decoded implements Telemetry {
     if (span.parentId !== undefined && (!isId(span.parentId, 8) || span.parentId === span.spanId)) {
       span.parentId = undefined;
     }
-    if (isId(span.traceId, 16) && isId(span.spanId, 8) && span.start > 0 && span.end < LATEST_TIME) this.spans.push(span);
+    if (isId(span.traceId, 16) && isId(span.spanId, 8) && span.start > 0 && span.end < LATEST_TIME)
+      this.spans.push(span);
     else this.invalid += 1;
   }
 
@@ -91,4 +92,3 @@ export class Decoded implements Telemetry {
 export function setAttribute(attributes: Attributes, key: string, value: Json): void {
   if (key !== "__proto__") attributes[key] = value;
 }
-

@@ -7,7 +7,18 @@ import type { Step } from "./step.ts";
 
 // The question and the answer of a turn, as the spans around its model calls hold them.
 
-const QUESTION_KEYS = ["question", "query", "user_message", "userMessage", "user_input", "message", "input", "prompt", "task", "text"];
+const QUESTION_KEYS = [
+  "question",
+  "query",
+  "user_message",
+  "userMessage",
+  "user_input",
+  "message",
+  "input",
+  "prompt",
+  "task",
+  "text",
+];
 const ANSWER_KEYS = ["answer", "final_output", "output", "response", "reply", "result", "text", "content", "message"];
 /** Where a wrapped function's arguments and results stand. */
 const ENVELOPE_KEYS = ["kwargs", "args", "inputs", "outputs"];

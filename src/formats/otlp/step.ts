@@ -115,7 +115,10 @@ function awaitedStep(logs: LogRecord[]): Step | undefined {
   const [first, last] = [timed[0], timed.at(-1)];
   if (!first || !last) return undefined;
   const { traceId, spanId, resource, attributes } = last;
-  const step = new Step({ traceId, spanId, parentId: "", name: "", start: first.at, end: last.at, attributes, resource }, logs);
+  const step = new Step(
+    { traceId, spanId, parentId: "", name: "", start: first.at, end: last.at, attributes, resource },
+    logs,
+  );
   step.awaited = true;
   return step.kind ? step : undefined;
 }
@@ -125,13 +128,18 @@ export function byTime({ span: a }: Step, { span: b }: Step): number {
 }
 
 /** Visits each step before its children, and those only where `visit` gives them a state. A trace may be too deep to recurse. */
-export function walk<State>(tops: readonly Step[], state: State, visit: (step: Step, state: State) => State | undefined): void {
+export function walk<State>(
+  tops: readonly Step[],
+  state: State,
+  visit: (step: Step, state: State) => State | undefined,
+): void {
   const stack = tops.map((step) => ({ step, state })).reverse();
   for (let next = stack.pop(); next; next = stack.pop()) {
     const inner = visit(next.step, next.state);
     const { children } = next.step;
     if (inner === undefined) continue;
-    for (let index = children.length - 1; index >= 0; index--) stack.push({ step: children[index] as Step, state: inner });
+    for (let index = children.length - 1; index >= 0; index--)
+      stack.push({ step: children[index] as Step, state: inner });
   }
 }
 

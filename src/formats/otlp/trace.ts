@@ -34,7 +34,9 @@ export class Trace {
   /** False where no span is an agent's, though some may name a session or a user. */
   get hasAgentSpans(): boolean {
     const { calls, hiddenCalls, tools, retrievers, guardrails, lastPlace } = this.whole;
-    return lastPlace !== undefined || [calls, hiddenCalls, tools, retrievers, guardrails].some((list) => list.length > 0);
+    return (
+      lastPlace !== undefined || [calls, hiddenCalls, tools, retrievers, guardrails].some((list) => list.length > 0)
+    );
   }
 
   /** Set where this is one of several traces of a turn: it goes on from tool results, or ends by asking for some. */
@@ -89,7 +91,8 @@ export class Trace {
     let waiting: Step[] = [];
     for (const unit of units.sort(byTime)) {
       waiting.push(unit);
-      const work = unit.kind === "model" || unit.kind === "agent" || unit.kind === "chain" ? new Work([unit]) : undefined;
+      const work =
+        unit.kind === "model" || unit.kind === "agent" || unit.kind === "chain" ? new Work([unit]) : undefined;
       if (!work || (work.calls.length === 0 && !work.hasAgent)) continue;
       if (opener && latest && startsTurn(work, opener, latest)) {
         groups.push([]);
@@ -126,7 +129,13 @@ function startsTurn(work: Work, opener: Work, latest: Work): boolean {
   if (agentOf(work) !== undefined && agentOf(work) === agentOf(opener)) return true;
   const asked = [questionIn(opener), lastQuestion(last?.prompt)];
   const prompt = work.calls[0]?.prompt ?? [];
-  const before = prompt.slice(0, Math.max(0, prompt.findLastIndex(({ role }) => role === "assistant")));
+  const before = prompt.slice(
+    0,
+    Math.max(
+      0,
+      prompt.findLastIndex(({ role }) => role === "assistant"),
+    ),
+  );
   const grew = prompt.filter(isUserSpeech).length > (last?.prompt?.filter(isUserSpeech).length ?? 0);
   const isNew = prompt.at(-1)?.role === "user" && (grew || lastQuestion(prompt) !== asked[1]);
   return isNew && before.some((message) => message.role === "user" && asked.includes(message.content));
@@ -144,4 +153,3 @@ export function turnsOfChain(chain: readonly Trace[]): TraceTurn[] {
 
 /** The session's id, else the first trace's. */
 export const conversationIdOf = ([head]: readonly Trace[]): string => head?.labels.get("sessionId") ?? head?.id ?? "";
-

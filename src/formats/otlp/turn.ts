@@ -46,7 +46,9 @@ export function turnOf(work: Work, id: string, labels: Labels, rooted: boolean):
   last.timestamp = Math.round(work.end);
   last.latencyMs = Math.min(MOST_LATENCY_MS, Math.round(work.end - work.start));
   const usage = sum([last.usage, ...work.otherUsage]);
-  const documents = work.retrievers.flatMap((step) => step.read("documents") ?? documentsIn(parsed(step.read("output"))) ?? []);
+  const documents = work.retrievers.flatMap(
+    (step) => step.read("documents") ?? documentsIn(parsed(step.read("output"))) ?? [],
+  );
   const answered = last.content.trim() !== "" && !last.toolCalls;
   Object.assign(
     last,
@@ -94,7 +96,8 @@ function systemOf(work: Work): Message[] {
   const call = askingCall(work) ?? work.calls[0];
   const inPrompt = call?.prompt?.filter(({ role }) => role === "system") ?? [];
   const stated = (): Message[] | undefined =>
-    call?.read("system") ?? (call?.place ?? work.lastPlace)?.wrappers.findLast((step) => step.read("system"))?.read("system");
+    call?.read("system") ??
+    (call?.place ?? work.lastPlace)?.wrappers.findLast((step) => step.read("system"))?.read("system");
   const content = joined(inPrompt) || joined(stated() ?? []);
   return content === "" ? [] : [{ role: "system", content }];
 }
@@ -102,7 +105,9 @@ function systemOf(work: Work): Message[] {
 /** A message for each model call, with the tool calls that follow it and their results. */
 function agentMessages(work: Work, invocations: Invocation[], service: string | undefined): Message[] {
   const byCall = groupBy(invocations, (invocation) => invocation.after);
-  const handoffs = groupBy(work.handoffs, (step) => work.calls.findLastIndex((call) => call.step.span.start <= step.span.start));
+  const handoffs = groupBy(work.handoffs, (step) =>
+    work.calls.findLastIndex((call) => call.step.span.start <= step.span.start),
+  );
   const messages: Message[] = [];
   for (let index = -1; index < work.calls.length; index++) {
     const call = work.calls[index];
@@ -129,7 +134,9 @@ function agentMessages(work: Work, invocations: Invocation[], service: string | 
 function replyOf(call: ModelCall): Message {
   const spoken = call.completion?.filter(({ role }) => role === "assistant");
   const content = joined(spoken ?? []);
-  const missing = spoken ? content === "" && spoken.some(({ captured }) => captured === false) : call.step.error === undefined;
+  const missing = spoken
+    ? content === "" && spoken.some(({ captured }) => captured === false)
+    : call.step.error === undefined;
   return {
     role: "assistant",
     content,
@@ -137,7 +144,10 @@ function replyOf(call: ModelCall): Message {
     timestamp: Math.round(call.step.span.end),
     model: spoken?.find((message) => message.model)?.model ?? call.label("model"),
     // The AI SDK adds the name of the provider's API.
-    provider: call.label("provider")?.toLowerCase().replace(/\.(?:chat|responses|messages|completion)$/, ""),
+    provider: call
+      .label("provider")
+      ?.toLowerCase()
+      .replace(/\.(?:chat|responses|messages|completion)$/, ""),
     usage: call.read("usage"),
   };
 }
@@ -170,7 +180,9 @@ function closingMessage(work: Work, messages: Message[], complete: boolean): Mes
 function failed({ calls, lastPlace, tops }: Work): boolean {
   const call = calls.at(-1);
   const wrappers = (call?.place ?? lastPlace)?.wrappers ?? [];
-  return [...wrappers, ...(call?.spans ?? []), ...tops].some((step) => step.kind !== "tool" && step.matters && step.error !== undefined);
+  return [...wrappers, ...(call?.spans ?? []), ...tops].some(
+    (step) => step.kind !== "tool" && step.matters && step.error !== undefined,
+  );
 }
 
 /** Most libraries leave a guardrail's result free-form. */
@@ -179,7 +191,8 @@ function guardrailOf(step: Step): GuardrailEvent {
   if (stated) return { ...stated, name: nameOf(stated.name) ?? "guardrail" };
   const output = parsed(step.read("output"));
   const result = isRecord(output) ? output : {};
-  const tripped = result.triggered ?? result.tripwire_triggered ?? result.tripwireTriggered ?? result.blocked ?? result.flagged;
+  const tripped =
+    result.triggered ?? result.tripwire_triggered ?? result.tripwireTriggered ?? result.blocked ?? result.flagged;
   const passed = result.passed ?? result.allowed ?? result.safe ?? result.valid ?? result.validation_passed;
   const worded = typeof output === "string" && /^(?:fail|block|trigger|unsafe)/i.test(output);
   return defined({
@@ -206,7 +219,11 @@ function choice<T extends string>(word: string | undefined, choices: readonly T[
 }
 
 function ownFields(work: Work, labels: Labels): Pick<Message, "prompt" | "skill" | "kind"> {
-  const prompt = defined({ id: labels.get("promptId"), key: labels.get("promptKey"), version: labels.get("promptVersion") });
+  const prompt = defined({
+    id: labels.get("promptId"),
+    key: labels.get("promptKey"),
+    version: labels.get("promptVersion"),
+  });
   const variables = parsedRecord(work.promptVariables) as PromptUse["variables"];
   const skill = labels.get("skill");
   return {

@@ -15,7 +15,12 @@ import type { Http } from "../route.ts";
 const PROTOBUF = "application/x-protobuf";
 const RETRY_SECONDS = "2";
 /** The codes of `google.rpc.Status`; any other fault is an invalid argument. */
-const RPC_CODES: Partial<Record<ErrorCode, number>> = { forbidden: 7, rate_limited: 8, unavailable: 14, unauthorized: 16 };
+const RPC_CODES: Partial<Record<ErrorCode, number>> = {
+  forbidden: 7,
+  rate_limited: 8,
+  unavailable: 14,
+  unauthorized: 16,
+};
 const INVALID_ARGUMENT = 3;
 const SENDERS_FAULTS: readonly ErrorCode[] = ["invalid", "too_large", "unsupported_media_type"];
 
@@ -34,13 +39,16 @@ export async function answerExport(app: App, http: Http, signal: Signal): Promis
     await receiveTelemetry(app, project.key, decoded);
     const rejected = decoded.invalid;
     if (rejected === 0) return reply(200, {}, () => new Uint8Array());
-    const errorMessage = "A trace id is 16 bytes, a span id 8, and a span has a time. Spans go to /v1/traces and logs to /v1/logs.";
+    const errorMessage =
+      "A trace id is 16 bytes, a span id 8, and a span has a time. Spans go to /v1/traces and logs to /v1/logs.";
     const partialSuccess = { [signal === "traces" ? "rejectedSpans" : "rejectedLogRecords"]: rejected, errorMessage };
     return reply(200, { partialSuccess }, () => encodePartialSuccess(rejected, errorMessage));
   } catch (error) {
     // Exporters drop a batch on 500 and send it again on 503.
     const known = error instanceof UserError;
-    const { code, message } = known ? error : new UserError("unavailable", "The batch was not stored. Try again shortly.");
+    const { code, message } = known
+      ? error
+      : new UserError("unavailable", "The batch was not stored. Try again shortly.");
     if (!known || error.cause) app.log.error({ err: known ? error.cause : error }, "An OTLP request failed");
     if (code === "rate_limited" || code === "unavailable") http.header("Retry-After", RETRY_SECONDS);
     const rpcCode = RPC_CODES[code] ?? INVALID_ARGUMENT;
@@ -71,7 +79,10 @@ async function decode(http: Http, signal: Signal, isProtobuf: boolean, type: str
     throw new UserError("invalid", `The body is not JSON: ${messageOf(error)}.`);
   }
   if (!isRecord(request) || !Array.isArray(request.resourceSpans ?? request.resourceLogs ?? [])) {
-    throw new UserError("invalid", "The body is not OTLP JSON: send an object with a list in resourceSpans or resourceLogs.");
+    throw new UserError(
+      "invalid",
+      "The body is not OTLP JSON: send an object with a list in resourceSpans or resourceLogs.",
+    );
   }
   return decodeJson(request, new Decoded());
 }

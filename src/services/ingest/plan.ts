@@ -1,11 +1,4 @@
-import {
-  type Merged,
-  type MergedTurn,
-  mergeAppended,
-  mergeRecord,
-  mergeTurns,
-  unchanged,
-} from "../../core/conversation/merge.ts";
+import { type Merged, type MergedTurn, mergeAppended, mergeRecord, unchanged } from "../../core/conversation/merge.ts";
 import type { Message, Turn } from "../../core/conversation/types.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { scoreTurns } from "../../core/rules/score.ts";
@@ -16,7 +9,7 @@ import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { Tx } from "../../store/store.ts";
 import { loadAll, loadNeeded, NOTHING_STORED, type Stored } from "./load.ts";
 import { type Header, headerOf } from "./rows.ts";
-import { fieldsOfLaterTurns, underStoredOpening, withNewIds } from "./single-turns.ts";
+import { fieldsOfLaterTurns, mergeSingleTurns, withNewIds } from "./single-turns.ts";
 import type { Update } from "./update.ts";
 
 export interface Planning {
@@ -101,7 +94,7 @@ function merge(stored: Stored, update: Update): Merged<StoredTurn> {
     case "record":
       return mergeRecord(stored, update.transcript);
     case "turns":
-      return mergeTurns(withNewIds(stored, update.formerIds), underStoredOpening(stored, update.transcript));
+      return mergeSingleTurns(withNewIds(stored, update.formerIds), update.transcript);
     case "append":
       return mergeAppended(stored, unseen(stored, update.messages));
     case "refresh":

@@ -13,7 +13,10 @@ import { loadAll } from "./load.ts";
 export async function deleteAnswers(app: App, tx: Tx, project: Project, answerKeys: number[]): Promise<void> {
   await emit(app, tx, project, "answersDeleted", { answerKeys });
   for (const table of ["answers", "turns", "ratings", "evaluations"] as const) {
-    await tx.db.deleteFrom(table).where(isAnyOf(tx.dialect, table === "answers" ? "key" : "answerKey", answerKeys)).execute();
+    await tx.db
+      .deleteFrom(table)
+      .where(isAnyOf(tx.dialect, table === "answers" ? "key" : "answerKey", answerKeys))
+      .execute();
   }
 }
 
@@ -30,14 +33,24 @@ export async function retractTurns(
   if (!conversation) return;
   const stored = await loadAll(tx, conversation);
   const ids = new Set(messageIds);
-  const answers = stored.turns.flatMap(({ answer, fingerprint }) => (fingerprint.ids.some((id) => ids.has(id)) ? answer : []));
+  const answers = stored.turns.flatMap(({ answer, fingerprint }) =>
+    fingerprint.ids.some((id) => ids.has(id)) ? answer : [],
+  );
   if (answers.length === 0) return;
   const keys = new Set(answers.map((answer) => answer.key));
   const last = stored.answers.findLast((answer) => !keys.has(answer.key));
-  await emit(app, tx, project, "textErased", { conversations: last ? [] : [conversation], answerKeys: [...keys], cause });
+  await emit(app, tx, project, "textErased", {
+    conversations: last ? [] : [conversation],
+    answerKeys: [...keys],
+    cause,
+  });
   await changeScores(tx, answers, () => deleteAnswers(app, tx, project, [...keys]));
   if (last) {
-    await tx.db.updateTable("conversations").set({ turnCount: last.number }).where("key", "=", conversationKey).execute();
+    await tx.db
+      .updateTable("conversations")
+      .set({ turnCount: last.number })
+      .where("key", "=", conversationKey)
+      .execute();
     return;
   }
   const delta = new RollupDelta();

@@ -1,3 +1,4 @@
+import { type Merged, mergeTurns } from "../../core/conversation/merge.ts";
 import { readTurn } from "../../core/conversation/turns.ts";
 import type { ConversationFields, Message, Transcript } from "../../core/conversation/types.ts";
 import { LIMITS } from "../../core/limits.ts";
@@ -26,13 +27,20 @@ export function fieldsOfLaterTurns(before: ConversationRow, fields: Conversation
   };
 }
 
+export const mergeSingleTurns = (stored: Stored, sent: Transcript): Merged<StoredTurn> =>
+  mergeTurns(stored, underStoredOpening(stored, sent));
+
 const textOf = (messages: readonly Message[]): string => messages.map((message) => message.content).join("\n");
 
-/** A stored opening stays. Turns that were given another system prompt hold it themselves, after their question. */
-export function underStoredOpening(stored: Stored, sent: Transcript): Transcript {
+/** The opening stays while other turns rely on it. Those with another system prompt hold it themselves. */
+function underStoredOpening(stored: Stored, sent: Transcript): Transcript {
   if (stored.opening.length === 0 || textOf(stored.opening) === textOf(sent.opening)) return sent;
+  const ids = new Set(sent.turns.flatMap((turn) => turn.messages.map((message) => message.id)));
+  if (stored.turns.every(({ fingerprint }) => fingerprint.ids.some((id) => ids.has(id)))) return sent;
   const turns = sent.turns.map((turn) =>
-    turn.messages.some(({ role }) => role === "system") ? turn : readTurn(turn.messages.toSpliced(1, 0, ...sent.opening)),
+    turn.messages.some(({ role }) => role === "system")
+      ? turn
+      : readTurn(turn.messages.toSpliced(1, 0, ...sent.opening)),
   );
   return { ...sent, opening: stored.opening, turns };
 }

@@ -152,7 +152,10 @@ export class Writes {
     const { tx, project } = this.planning;
     if (this.retracted.length > 0) await deleteAnswers(app, tx, project, this.retracted);
     if (this.unjudged.length > 0) {
-      await tx.db.deleteFrom("evaluations").where(isAnyOf(tx.dialect, "answerKey", this.unjudged)).execute();
+      await tx.db
+        .deleteFrom("evaluations")
+        .where(isAnyOf(tx.dialect, "answerKey", this.unjudged))
+        .execute();
     }
 
     await tx.insertMany("conversations", this.conversations, { key: ["key"], action: "replace" });

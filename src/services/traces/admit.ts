@@ -39,7 +39,12 @@ export class Admission {
 
   private event<Event extends SpanEvent>(event: Event): Event {
     const { name, attributes, body } = event;
-    return { ...event, name: this.admit(name, ""), attributes: this.attributes(attributes), body: this.value(body, "") };
+    return {
+      ...event,
+      name: this.admit(name, ""),
+      attributes: this.attributes(attributes),
+      body: this.value(body, ""),
+    };
   }
 
   private resource(resource: Attributes): Attributes {

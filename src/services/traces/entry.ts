@@ -46,7 +46,10 @@ export class Entry {
     const steps = arrivals.flatMap(({ spans }) => spans.map((span) => new Step(admission.span(span))));
     const logs = arrivals.map((arrival) => arrival.logs.filter(isAgentLog).map((log) => admission.log(log)));
     const useful = logs.reduce((count, list) => count + list.length, steps.filter((step) => step.matters).length);
-    drops.add("not_agent", arrivals.reduce((count, each) => count + each.spans.length + each.logs.length, -useful));
+    drops.add(
+      "not_agent",
+      arrivals.reduce((count, each) => count + each.spans.length + each.logs.length, -useful),
+    );
     if (row.closed) drops.add("personal_late", useful);
     if (row.closed || (useful === 0 && row.key === 0)) return false;
 
@@ -84,7 +87,9 @@ export class Entry {
   read(parts: readonly string[]): void {
     const { row, fresh } = this;
     const stored = readParts(row.id, parts);
-    const telemetry = fresh ? { spans: [...stored.spans, ...fresh.spans], logs: [...stored.logs, ...fresh.logs] } : stored;
+    const telemetry = fresh
+      ? { spans: [...stored.spans, ...fresh.spans], logs: [...stored.logs, ...fresh.logs] }
+      : stored;
     this.trace = new Trace(row.id, telemetry, this.steps);
     this.link = this.trace.link;
     row.linkKey = this.link?.key ?? null;
@@ -107,7 +112,14 @@ export class Entry {
 /** Of a span that is not an agent's there stay its place in the trace, and any attribute that says whose the trace is. */
 function reduced({ span, matters }: Step): Span {
   const { traceId, spanId, parentId, start, end } = span;
-  if (matters) return { ...span, name: "", attributes: knownAttributes(span.attributes), events: undefined, error: span.error && "" };
+  if (matters)
+    return {
+      ...span,
+      name: "",
+      attributes: knownAttributes(span.attributes),
+      events: undefined,
+      error: span.error && "",
+    };
   return { traceId, spanId, parentId, name: "", start, end, attributes: {}, resource: NO_RESOURCE };
 }
 

@@ -5,8 +5,8 @@ import { conversationIdOf, type Trace, turnsOfChain } from "../../formats/otlp/t
 import type { Project } from "../../store/projects.ts";
 import type { Tx } from "../../store/store.ts";
 import { addIntakeCounts, deleteParts, linkedTraces, partsOf, tracesById } from "../../store/traces.ts";
-import { sameRow } from "../ingest/rows.ts";
 import type { App } from "../context.ts";
+import { sameRow } from "../ingest/rows.ts";
 import { Admission } from "./admit.ts";
 import { Drops } from "./drops.ts";
 import { CLOSED, Entry, newRow } from "./entry.ts";
@@ -78,14 +78,21 @@ export class Intake {
   }
 
   private async parts(rows: readonly { key: number }[], column: "checksums" | "items"): Promise<Map<number, string[]>> {
-    const parts = await partsOf(this.tx, rows.flatMap(({ key }) => key || []), column);
+    const parts = await partsOf(
+      this.tx,
+      rows.flatMap(({ key }) => key || []),
+      column,
+    );
     const byTrace = groupBy(parts, (part) => part.traceKey);
     return new Map([...byTrace].map(([key, own]) => [key, own.map((part) => part.text)]));
   }
 
   private async read(entries: readonly Entry[]): Promise<void> {
     const unread = entries.filter((entry) => !entry.trace && !entry.row.closed);
-    const parts = await this.parts(unread.map((entry) => entry.row), "items");
+    const parts = await this.parts(
+      unread.map((entry) => entry.row),
+      "items",
+    );
     for (const entry of unread) this.guard([entry], () => entry.read(parts.get(entry.row.key) ?? []));
   }
 
@@ -128,7 +135,9 @@ export class Intake {
     const taken = new Set(ready.flatMap(({ entries }) => entries.flatMap((entry) => entry.turnIds)));
     if (taken.size === 0) return ready;
     const done = new Set(ready.map((chain) => chain.entries));
-    const robbed = all.filter((entries) => !done.has(entries) && entries.some((entry) => entry.turnIds.some((id) => taken.has(id))));
+    const robbed = all.filter(
+      (entries) => !done.has(entries) && entries.some((entry) => entry.turnIds.some((id) => taken.has(id))),
+    );
     return [...ready, ...(await this.build(robbed))];
   }
 
@@ -162,8 +171,18 @@ export class Intake {
 
   private async save(entries: readonly Entry[]): Promise<void> {
     const changed = entries.filter(({ row, before }) => !sameRow(row, before));
-    await deleteParts(this.tx, changed.flatMap(({ row, before }) => (row.closed && before.parts > 0 ? row.key : [])));
-    await this.tx.insertMany("traces", changed.map((entry) => entry.row), { key: ["key"], action: "replace" });
-    await this.tx.insertMany("trace_parts", changed.flatMap((entry) => entry.part ?? []));
+    await deleteParts(
+      this.tx,
+      changed.flatMap(({ row, before }) => (row.closed && before.parts > 0 ? row.key : [])),
+    );
+    await this.tx.insertMany(
+      "traces",
+      changed.map((entry) => entry.row),
+      { key: ["key"], action: "replace" },
+    );
+    await this.tx.insertMany(
+      "trace_parts",
+      changed.flatMap((entry) => entry.part ?? []),
+    );
   }
 }

@@ -26,7 +26,10 @@ const batcherOf = perApp(
     new Batcher<Delivery, undefined>(app, {
       async apply(_app, tx, project, deliveries) {
         const arrivals = deliveries.flatMap((delivery) => delivery.arrivals);
-        await new Intake(app, tx, project).run(arrivals, deliveries.flatMap(({ drops }) => (drops ? [drops] : [])));
+        await new Intake(app, tx, project).run(
+          arrivals,
+          deliveries.flatMap(({ drops }) => (drops ? [drops] : [])),
+        );
         return [];
       },
       sizeOf: (delivery) => 1 + delivery.size,
@@ -66,7 +69,9 @@ export async function scoreIdleTurns(app: App, { projectKey }: Job): Promise<Job
   const due = waiting.filter(({ dueAt }) => (dueAt ?? 0) <= now);
   if (due.length === 0) return { retryAt: Math.min(first.dueAt ?? 0, now + IDLE_CHECK_MS) };
   const results = await Promise.allSettled(
-    due.map(({ id, items }) => batcherOf(app).add(projectKey, { arrivals: [{ traceId: id, spans: [], logs: [] }], size: items })),
+    due.map(({ id, items }) =>
+      batcherOf(app).add(projectKey, { arrivals: [{ traceId: id, spans: [], logs: [] }], size: items }),
+    ),
   );
   const failure = results.find((result) => result.status === "rejected");
   // The job must not give up: nothing else would come back for the traces that wait.

@@ -23,15 +23,32 @@ export interface Chain {
 const isPersonal = ({ entries }: Chain): boolean => entries.some(({ row }) => row.personal);
 
 /** Puts the chains' turns into their conversations, takes back what they replace, and notes both on the traces' rows. */
-export async function scoreChains(app: App, tx: Tx, project: Project, chains: readonly Chain[], drops: Drops): Promise<void> {
+export async function scoreChains(
+  app: App,
+  tx: Tx,
+  project: Project,
+  chains: readonly Chain[],
+  drops: Drops,
+): Promise<void> {
   const formerIds = await retractStale(app, tx, project, chains);
-  const groups = [...groupBy(chains.filter(({ turns }) => turns.length > 0), (chain) => chain.conversationId)];
+  const groups = [
+    ...groupBy(
+      chains.filter(({ turns }) => turns.length > 0),
+      (chain) => chain.conversationId,
+    ),
+  ];
   const updates = groups.map(([id, own]): Update => {
     const turns = inOrder(own.flatMap((chain) => chain.turns));
     const { opening, messages } = transcriptOf(turns);
     const fields = fieldsOfTurns(turns);
     if (own.some(isPersonal)) fields.source = "personal_chat";
-    return { kind: "turns", id, fields, formerIds, transcript: { opening, turns: messages.map(readTurn), trailing: [] } };
+    return {
+      kind: "turns",
+      id,
+      fields,
+      formerIds,
+      transcript: { opening, turns: messages.map(readTurn), trailing: [] },
+    };
   });
   const outcomes = updates.length > 0 ? await applyUpdates(app, tx, project, updates) : [];
   for (const [index, [, own]] of groups.entries()) {
@@ -50,7 +67,12 @@ export async function scoreChains(app: App, tx: Tx, project: Project, chains: re
       }
     }
   }
-  await noteTurnless(tx, project, chains.filter(({ turns }) => turns.length === 0), drops);
+  await noteTurnless(
+    tx,
+    project,
+    chains.filter(({ turns }) => turns.length === 0),
+    drops,
+  );
   for (const chain of chains) {
     const settled = isPersonal(chain) ? CLOSED : { dueAt: null, waiting: 0 };
     for (const { row } of chain.entries) Object.assign(row, settled);
@@ -59,7 +81,11 @@ export async function scoreChains(app: App, tx: Tx, project: Project, chains: re
 
 async function noteTurnless(tx: Tx, project: Project, chains: readonly Chain[], drops: Drops): Promise<void> {
   if (chains.length === 0) return;
-  const sessions = await conversationsById(tx, project.key, chains.map((chain) => chain.conversationId));
+  const sessions = await conversationsById(
+    tx,
+    project.key,
+    chains.map((chain) => chain.conversationId),
+  );
   const personal = new Set(sessions.flatMap(({ id, source }) => (source === "personal_chat" ? id : [])));
   for (const { entries, conversationId } of chains) {
     for (const { row, trace } of entries) {
@@ -73,12 +99,19 @@ async function noteTurnless(tx: Tx, project: Project, chains: readonly Chain[], 
  * Removes the stored turns that these traces no longer make: a late span named their session, or joined two into one.
  * A turn that only has a new first trace stays, with its number and ratings. Gives the former id of each of those.
  */
-async function retractStale(app: App, tx: Tx, project: Project, chains: readonly Chain[]): Promise<Map<string, string>> {
+async function retractStale(
+  app: App,
+  tx: Tx,
+  project: Project,
+  chains: readonly Chain[],
+): Promise<Map<string, string>> {
   const formerIds = new Map<string, string>();
   const rescored = chains.filter(({ entries }) => entries.some(({ before }) => before.conversationKey !== null));
   if (rescored.length === 0) return formerIds;
   const placeOf = (conversationId: string | null, id: string): string => `${id} ${conversationId}`;
-  const kept = new Set(chains.flatMap(({ turns, conversationId }) => turns.map(({ id }) => placeOf(conversationId, id))));
+  const kept = new Set(
+    chains.flatMap(({ turns, conversationId }) => turns.map(({ id }) => placeOf(conversationId, id))),
+  );
   const stale: { conversationKey: number; id: string; personal: boolean }[] = [];
   const moved: number[] = [];
   for (const chain of rescored) {
@@ -103,7 +136,14 @@ async function retractStale(app: App, tx: Tx, project: Project, chains: readonly
   await updateTraces(tx, moved, { conversationKey: null });
   for (const [conversationKey, own] of groupBy(stale, (turn) => turn.conversationKey)) {
     const cause = own.some((turn) => turn.personal) ? "personal" : "retention";
-    await retractTurns(app, tx, project, conversationKey, own.map((turn) => turn.id), cause);
+    await retractTurns(
+      app,
+      tx,
+      project,
+      conversationKey,
+      own.map((turn) => turn.id),
+      cause,
+    );
   }
   return formerIds;
 }

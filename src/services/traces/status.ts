@@ -52,7 +52,12 @@ const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "uni
 export async function connectStatus(app: App, project: Project, actor: Actor): Promise<ConnectView> {
   const { store } = app;
   const counts = await sumIntakeCounts(store, project.key, app.now() - RAW_SPANS_KEPT_MS);
-  const filter = { projectKey: project.key, tags: [], withPersonal: true };
+  const filter = {
+    projectKey: project.key,
+    tags: [],
+    time: { start: 0, end: Number.MAX_SAFE_INTEGER },
+    withPersonal: true,
+  };
   const [latest] = (await pageOfConversations(store, filter, { limit: 1 })).items;
   const mayRead = actor.permissions.includes("read") && latest?.source !== "personal_chat";
   return {
@@ -63,7 +68,9 @@ export async function connectStatus(app: App, project: Project, actor: Actor): P
     turnIdleSeconds: app.config.turnIdleSeconds,
     dropped: DROP_REASONS.flatMap((reason) => {
       const found = counts.find((each) => each.reason === reason);
-      return found ? { reason, count: found.count, lastAt: new Date(found.lastHour).toISOString(), ...EXPLANATIONS[reason] } : [];
+      return found
+        ? { reason, count: found.count, lastAt: new Date(found.lastHour).toISOString(), ...EXPLANATIONS[reason] }
+        : [];
     }),
   };
 }

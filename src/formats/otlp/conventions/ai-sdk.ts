@@ -26,7 +26,8 @@ export const aiSdk: Convention = {
     if (content === undefined && toolCalls === undefined) return undefined;
     return messagesOf([{ role: "assistant", content, toolCalls }]);
   },
-  input: ({ attributes }) => attributes["ai.toolCall.args"] ?? attributes["ai.toolCall.input"] ?? attributes["ai.prompt"],
+  input: ({ attributes }) =>
+    attributes["ai.toolCall.args"] ?? attributes["ai.toolCall.input"] ?? attributes["ai.prompt"],
   output: ({ attributes }) =>
     attributes["ai.toolCall.result"] ??
     attributes["ai.toolCall.output"] ??

@@ -46,5 +46,6 @@ export const genAiEvents: Convention = {
   prompt: ({ events }) =>
     promptOfEvents(events) ?? promptMessages(parsed(attributeOf(events, "gen_ai.content.prompt", "gen_ai.prompt"))),
   completion: ({ events }) =>
-    completionOfEvents(events) ?? completionMessages(attributeOf(events, "gen_ai.content.completion", "gen_ai.completion")),
+    completionOfEvents(events) ??
+    completionMessages(attributeOf(events, "gen_ai.content.completion", "gen_ai.completion")),
 };

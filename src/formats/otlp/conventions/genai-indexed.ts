@@ -6,7 +6,9 @@ import type { Convention } from "./convention.ts";
 /** A list of content blocks is written as JSON, and no content as the word `null`. */
 function contentOf(content: unknown): unknown {
   if (content === "null") return "";
-  return typeof content === "string" && /^\[\{\s*"(?:type|text)"/.test(content) ? (parsed(content) ?? content) : content;
+  return typeof content === "string" && /^\[\{\s*"(?:type|text)"/.test(content)
+    ? (parsed(content) ?? content)
+    : content;
 }
 
 function read(items: Fields[], role: string): Message[] | undefined {
@@ -26,12 +28,16 @@ export const genAiIndexed: Convention = {
   marks: /^gen_ai\.(?:prompt|completion)(?:\.\d|$)/,
   likelyKind: () => "model",
   prompt({ attributes, overflowed }) {
-    const lostNewest = overflowed && "gen_ai.prompt.0.role" in attributes && !("gen_ai.completion.0.role" in attributes);
+    const lostNewest =
+      overflowed && "gen_ai.prompt.0.role" in attributes && !("gen_ai.completion.0.role" in attributes);
     if (lostNewest) return undefined;
-    return read(indexedList(attributes, "gen_ai.prompt."), "user") ?? promptMessages(parsed(attributes["gen_ai.prompt"]));
+    return (
+      read(indexedList(attributes, "gen_ai.prompt."), "user") ?? promptMessages(parsed(attributes["gen_ai.prompt"]))
+    );
   },
   completion: ({ attributes }) =>
-    read(indexedList(attributes, "gen_ai.completion."), "assistant") ?? completionMessages(attributes["gen_ai.completion"]),
+    read(indexedList(attributes, "gen_ai.completion."), "assistant") ??
+    completionMessages(attributes["gen_ai.completion"]),
   input: ({ attributes }) => attributes["gen_ai.prompt"],
   output: ({ attributes }) => attributes["gen_ai.completion"],
 };

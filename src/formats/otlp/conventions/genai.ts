@@ -11,7 +11,10 @@ const DETAILS_EVENT = "gen_ai.client.inference.operation.details";
 
 /** Content is on the span, or on an event that repeats the span's attributes. */
 function content({ attributes, events }: Subject, key: string): Json | undefined {
-  return attributes[key] ?? events.findLast((event) => event.name === DETAILS_EVENT && event.attributes[key])?.attributes[key];
+  return (
+    attributes[key] ??
+    events.findLast((event) => event.name === DETAILS_EVENT && event.attributes[key])?.attributes[key]
+  );
 }
 
 /** OpenTelemetry's conventions for generative AI, with content as lists of messages. */
@@ -34,7 +37,8 @@ export const genAi: Convention = {
   },
   likelyKind({ attributes, events }) {
     if (attributes["gen_ai.tool.name"]) return "tool";
-    const asked = attributes["gen_ai.request.model"] ?? attributes["gen_ai.response.model"] ?? attributes["gen_ai.input.messages"];
+    const asked =
+      attributes["gen_ai.request.model"] ?? attributes["gen_ai.response.model"] ?? attributes["gen_ai.input.messages"];
     return asked || events.some((event) => event.name === DETAILS_EVENT) ? "model" : undefined;
   },
   agentName: ({ attributes }) => capturedText(attributes["gen_ai.workflow.name"]),

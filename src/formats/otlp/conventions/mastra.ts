@@ -1,7 +1,13 @@
 import { messagesIn, messagesOf, parsed, parsedRecord } from "../payload.ts";
 import { type Convention, kindBy } from "./convention.ts";
 
-const kindOf = kindBy({ agent_run: "agent", workflow_run: "agent", tool_call: "tool", mcp_tool_call: "tool", scorer_run: "aside" });
+const kindOf = kindBy({
+  agent_run: "agent",
+  workflow_run: "agent",
+  tool_call: "tool",
+  mcp_tool_call: "tool",
+  scorer_run: "aside",
+});
 /** Stands in a model's history for a tool call or result, which only the tool's own span holds. */
 const PLACEHOLDER = /^\[tool(?:-result)?: /;
 
@@ -16,7 +22,8 @@ export const mastra: Convention = {
     ),
   completion({ attributes, parent }) {
     // A model call's reply is on the step around it.
-    const output = !attributes["gen_ai.output.messages"] && parsedRecord(parent?.attributes["mastra.model_step.output"]);
+    const output =
+      !attributes["gen_ai.output.messages"] && parsedRecord(parent?.attributes["mastra.model_step.output"]);
     return output ? messagesOf([{ role: "assistant", content: output.text, toolCalls: output.toolCalls }]) : undefined;
   },
   input: ({ attributes }) => attributes["mastra.agent_run.input"] ?? attributes["mastra.workflow_run.input"],

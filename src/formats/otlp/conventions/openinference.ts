@@ -46,7 +46,8 @@ function indexedMessages(attributes: Attributes, prefix: string, role: string): 
 }
 
 export const openInference: Convention = {
-  marks: /^(?:openinference\.|llm\.(?:\w+_messages|model_name|token_count)|(?:in|out)put\.value$|retrieval\.documents\.)/,
+  marks:
+    /^(?:openinference\.|llm\.(?:\w+_messages|model_name|token_count)|(?:in|out)put\.value$|retrieval\.documents\.)/,
   labels: {
     agent: ["agent.name"],
     model: ["llm.model_name"],
@@ -65,13 +66,16 @@ export const openInference: Convention = {
   // Python drops the oldest attributes of a span that has too many, and the kind may be among them.
   likelyKind: ({ attributes }) => (Object.keys(attributes).some((key) => key.startsWith("llm.")) ? "model" : "chain"),
   agentName: ({ name, attributes, kind }) =>
-    kind === "agent" ? (capturedText(attributes["graph.node.id"]) ?? /^agent_run \[(.+)\]$/.exec(name)?.[1]) : undefined,
+    kind === "agent"
+      ? (capturedText(attributes["graph.node.id"]) ?? /^agent_run \[(.+)\]$/.exec(name)?.[1])
+      : undefined,
   prompt({ attributes, overflowed }) {
     const whole = (): Message[] | undefined => promptMessages(parsed(attributes["input.value"]));
     const indexed = (): Message[] | undefined => indexedMessages(attributes, "llm.input_messages.", "user");
     if (!overflowed) return indexed() ?? whole();
     // JavaScript drops the newest, and then the last message that is left is an old one.
-    const lostNewest = "llm.input_messages.0.message.role" in attributes && !("llm.output_messages.0.message.role" in attributes);
+    const lostNewest =
+      "llm.input_messages.0.message.role" in attributes && !("llm.output_messages.0.message.role" in attributes);
     return whole() ?? (lostNewest ? undefined : indexed());
   },
   completion({ attributes, overflowed }) {

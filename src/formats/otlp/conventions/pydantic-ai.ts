@@ -13,7 +13,8 @@ function eventsOf({ attributes }: Subject): SpanEvent[] {
 
 /** What Pydantic AI adds to the GenAI conventions. */
 export const pydanticAi: Convention = {
-  marks: /^(?:pydantic_ai\.|(?:all_messages_events|final_result|model_request_parameters|tool_arguments|tool_response)$)/,
+  marks:
+    /^(?:pydantic_ai\.|(?:all_messages_events|final_result|model_request_parameters|tool_arguments|tool_response)$)/,
   kind: ({ attributes }) => (attributes.agent_name && attributes.model_name ? "agent" : undefined),
   agentName: ({ attributes }) => capturedText(attributes.agent_name),
   prompt: (span) => promptOfEvents(eventsOf(span)),

@@ -1,0 +1,3 @@
+export const routes = {
+  "GET /connect": "owner admin reviewer viewer ingest read manage",
+};
