@@ -91,7 +91,6 @@ describe.for(STORES)("captures of real libraries on $store", ({ store, skip }) =
         ...{
           ...refund,
           agent: "refunds",
-          handoff: "agent",
           toolCalls: [],
           usage: { inputTokens: 130, outputTokens: 17 },
         },
