@@ -46,7 +46,8 @@ export async function askJudge<Reply, Stop extends { status: "over_budget" | "no
     }
     if (truncated) maxTokens = Math.max(maxTokens, Math.min(maxTokens * 4, MAX_REPLY_ROOM));
     // At temperature 0 the same request would get the same reply.
+    const keys = JSON.stringify(Object.keys(schema.properties ?? {}));
     const again = raw.length > 1 ? " again" : "";
-    reminder = `\n\nYour reply could not be read${again}: ${reading.problem}. Reply with one JSON object in the form asked for, and nothing else.`;
+    reminder = `\n\nYour reply could not be read${again}: ${reading.problem}. Reply with your verdict alone, as one JSON object with the keys ${keys}.`;
   }
 }

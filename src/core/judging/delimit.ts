@@ -15,7 +15,7 @@ const MAX_ATTRIBUTE_LENGTH = 200;
  * `</` in it becomes `<\/`. `tag` is a constant of letters and underscores; attributes may be users' text.
  */
 export function delimit(tag: string, text: string, attributes: Attributes = {}): string {
-  const opening = new RegExp(`<(?=\\s*(?:${tag}|${TRANSCRIPT_TAGS})[\\s>])`, "gi");
+  const opening = new RegExp(`<(?=\\s*(?:${tag}|${TRANSCRIPT_TAGS})(?:[\\s>]|$))`, "gi");
   return group(tag, [text.replace(CLOSING_TAG, "<\\").replace(opening, "<\\")], attributes);
 }
 

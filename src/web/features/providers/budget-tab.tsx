@@ -81,7 +81,7 @@ function Suggestion({ day, neededTokens, share, evaluators }: NonNullable<UsageV
           : "Other calls left no room for it, so raise the budget."}
       </Text>
       {share > 0 && evaluators.length > 0 && (
-        <List mt="xs">
+        <List mt="xs" size="sm">
           {evaluators.map(({ id, name, samplePercent, suggestedPercent }) => (
             <List.Item key={id}>
               {name}: sample {suggestedPercent}% instead of {samplePercent}%.

@@ -91,7 +91,7 @@ export default function ProvidersTab(): ReactNode {
     {
       header: "Actions",
       hideHeader: true,
-      width: 270,
+      width: 300,
       align: "right",
       cell: (provider) => <Actions provider={provider} edit={() => setEditing({ provider })} />,
     },
@@ -113,15 +113,16 @@ export default function ProvidersTab(): ReactNode {
           )
         }
       </Loaded>
-      <Modal
-        opened={editing !== undefined}
-        onClose={close}
-        title={editing?.provider ? "Edit provider" : "Add provider"}
-        size="lg"
-        centered
-      >
-        {editing && <ProviderForm provider={editing.provider} done={close} />}
-      </Modal>
+      <Modal.Root opened={editing !== undefined} onClose={close} size="lg" centered>
+        <Modal.Overlay />
+        <Modal.Content>
+          <Modal.Header component="div">
+            <Modal.Title fw={620}>{editing?.provider ? "Edit provider" : "Add provider"}</Modal.Title>
+            <Modal.CloseButton aria-label="Close" />
+          </Modal.Header>
+          <Modal.Body>{editing && <ProviderForm provider={editing.provider} done={close} />}</Modal.Body>
+        </Modal.Content>
+      </Modal.Root>
     </Section>
   );
 }
