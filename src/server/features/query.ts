@@ -1,3 +1,34 @@
+import { getQueryTables, runQuery } from "../../api/query.ts";
+import { timeRange } from "../../core/days.ts";
+import {
+  CONVERSATION_SCORES_TABLE,
+  SCORES_ALIAS,
+  SCORES_TABLE,
+  streamColumns,
+} from "../../core/score-stream/columns.ts";
+import { runSql } from "../../services/query/run-query.ts";
 import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
 
-export const query: Feature = {};
+const DEFAULT_DAYS = 30;
+
+export const query: Feature = {
+  routes: [
+    route(runQuery, ({ app, project, http, body: { sql, ...range } }) => {
+      const days = range.days ?? (range.from ? undefined : DEFAULT_DAYS);
+      const time = timeRange({ ...range, days }, project.settings.timeZone, app.now());
+      return runSql(app, project, sql, { time, signal: http.req.raw.signal });
+    }),
+    route(getQueryTables, async ({ project }) => ({
+      tables: ([SCORES_TABLE, CONVERSATION_SCORES_TABLE] as const).map((table) => ({
+        name: table,
+        alias: table === SCORES_TABLE ? SCORES_ALIAS : null,
+        columns: streamColumns(table, project.settings.metadataKeys).map(({ name, type, description }) => ({
+          name,
+          type,
+          description,
+        })),
+      })),
+    })),
+  ],
+};
