@@ -133,7 +133,7 @@ test.each([
   ["", /is empty/],
   ["[]", /empty list/],
   ['{"users": [], "page": 1}', /found an object with "users", "page"/],
-  ['{"resourceSpans": []}', /trace in OTLP format/],
+  ['{"resourceSpans": []}', /OTLP format with no span/],
   ["question,answer", /no rows below it/],
   ["%PDF-1.7\n\0", /neither text nor an xlsx/],
 ])("says what it found in %j", async (input, reason) => {

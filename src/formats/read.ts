@@ -11,7 +11,7 @@ import { sniff } from "./sniff.ts";
 import { JsonRows } from "./tables/json-rows.ts";
 import { readTableOptions, type TableOptions, type TableSettings } from "./tables/options.ts";
 import { RowReader, type RowSink } from "./tables/row-reader.ts";
-import { SPAN_LIST_KEYS, traceFormatOf } from "./traces.ts";
+import { SPAN_LIST_KEYS, TraceFile, traceFormatOf } from "./traces/trace-file.ts";
 import { readName } from "./values.ts";
 
 export { readRecord };
@@ -88,6 +88,7 @@ async function* readTable(bytes: AsyncIterable<Buffer>, collector: Collector, mo
 class Collector implements RecordSink, RowSink {
   readonly rows: RowReader;
   private readonly jsonRows: JsonRows;
+  private readonly traces: TraceFile;
   private batch: ReadBatch = { conversations: [], lines: [], named: [], rejected: [] };
   /** Typed entries that are no message. Among messages they are a log's other events, and elsewhere bad records. */
   private readonly events: { value: unknown; line: number }[] = [];
@@ -100,6 +101,7 @@ class Collector implements RecordSink, RowSink {
   ) {
     this.rows = new RowReader(settings, options, this);
     this.jsonRows = new JsonRows(this.rows, this);
+    this.traces = new TraceFile(options, this);
   }
 
   get hasBatch(): boolean {
@@ -131,7 +133,7 @@ class Collector implements RecordSink, RowSink {
 
   record(value: unknown, line: number, bytes: Buffer): void {
     const traceFormat = traceFormatOf(value);
-    if (traceFormat) this.fault(line, `This is a trace in ${traceFormat} format, not a chat log.`);
+    if (traceFormat) this.traces.add(value, traceFormat, line, bytes.length);
     else if (isMessageList(value) && value.every((row) => this.jsonRows.hasSession(row))) {
       for (const row of value) this.jsonRows.add(row, line, bytes.length / value.length);
     } else if (isChatRecord(value) && !this.jsonRows.isMapped(value)) {
@@ -161,6 +163,7 @@ class Collector implements RecordSink, RowSink {
   *end(noun: string): Generator<void> {
     this.jsonRows.end();
     for (const _ of this.rows.end()) if (this.batch.conversations.length >= HELD_BATCH) yield;
+    for (const _ of this.traces.end()) if (this.batch.conversations.length >= HELD_BATCH) yield;
     if (!this.jsonRows.sawMessages) for (const { value, line } of this.events) this.read(value, line);
     const cause = this.rows.count > 0 ? "no row has a question or an answer" : `the ${noun} is empty, or an empty list`;
     if (this.records + this.faults === 0) this.fault(1, `No conversation: ${cause}.`);

@@ -112,16 +112,19 @@ class Invocations {
     return known;
   }
 
-  /** Of the latest calls by that name that have no span: the one with the span's arguments, else the first. */
+  /** Of the calls by that name that have no span: one with the span's arguments, else the first of the latest reply. */
   private openCall(name: string, step: Step): Invocation | undefined {
     const open = (this.byName.get(name) ?? []).slice(-MOST_CANDIDATES).filter((invocation) => !invocation.step);
-    const latest = open.filter(({ after }) => after === open.at(-1)?.after);
-    if (latest.length < 2) return latest[0];
-    const input = canonicalJson(inputOf(step) ?? null);
-    const spellings = (given: Json): Json[] => [given, ...(isRecord(given) ? Object.values(given) : [])];
-    return (
-      latest.find(({ call }) => spellings(argumentsOf(call)).some((each) => canonicalJson(each) === input)) ?? latest[0]
-    );
+    if (open.length < 2) return open[0];
+    // Either side may have a single argument bare, or all of them under one key.
+    const spellings = (given: Json): string[] => {
+      const inner = isRecord(given) ? Object.values(given) : [];
+      return [given, ...(inner.length === 1 ? inner : [])].map(canonicalJson);
+    };
+    const input = spellings(inputOf(step) ?? null);
+    const alike = open.filter(({ call }) => spellings(argumentsOf(call)).some((each) => input.includes(each)));
+    const candidates = alike.length > 0 ? alike : open;
+    return candidates.find(({ after }) => after === candidates.at(-1)?.after);
   }
 
   private add(call: ToolCall, after: number): Invocation {

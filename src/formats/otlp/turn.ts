@@ -164,6 +164,14 @@ function closingMessage(work: Work, messages: Message[], complete: boolean): Mes
     if (wrapper.kind === "agent" || complete || !call) answer ??= answerOf(wrapper, said);
   }
   answer ??= said;
+  // A later call only checked or classified what an earlier one had said.
+  const author =
+    answer === said ? undefined : messages.findLast((each) => each.role === "assistant" && each.content === answer);
+  if (author && !author.toolCalls) {
+    const { content, agent, model, provider } = author;
+    messages.push({ role: "assistant", content, agent, model, provider });
+    return messages.at(-1) as Message;
+  }
   if (endsInText && (answer !== undefined || !reply.handoffTo)) {
     if (answer !== undefined) Object.assign(reply, { content: answer }).captured = undefined;
     return reply;

@@ -46,8 +46,10 @@ export const langfuse: Convention = {
   },
   likelyKind: ({ attributes }) => (attributes["langfuse.observation.model.name"] ? "model" : undefined),
   // A span of another library that Langfuse has typed is named after its operation.
-  agentName: ({ name, kind, attributes }) =>
-    kind === "agent" && !attributes["openinference.span.kind"] ? name : undefined,
+  agentName: ({ name, attributes }) =>
+    kindOf(attributes["langfuse.observation.type"]) === "agent" && !attributes["openinference.span.kind"]
+      ? name
+      : undefined,
   prompt({ attributes }) {
     const messages = promptMessages(parsed(attributes["langfuse.observation.input"]));
     // Its LangChain handler lists the tools' definitions as if they were results.

@@ -1,0 +1,150 @@
+import { isRecord, type Json, tryParseJson } from "../../core/json.ts";
+import { numberOf, recordsIn, textIn } from "../otlp/json.ts";
+import { nameOf } from "../otlp/labels.ts";
+import { parsedRecord } from "../otlp/payload.ts";
+import type { Attributes, Decoded, Span } from "../otlp/span.ts";
+import { tryReadTime } from "../time.ts";
+import { asText, checkDepth, defined, type Fields } from "../values.ts";
+
+const isObservation = (value: Fields): boolean =>
+  Boolean(value.traceId ?? value.trace_id) && ("parentObservationId" in value || "parent_observation_id" in value);
+const isTrace = (value: Fields): boolean =>
+  Boolean(value.id && value.timestamp) &&
+  ("bookmarked" in value || "htmlPath" in value || (Array.isArray(value.observations) && "sessionId" in value));
+
+/** A trace as its page downloads it, a trace from the API or a table's export, or one observation. */
+export function isLangfuseRecord(value: Fields): boolean {
+  return (
+    (Array.isArray(value.observations) && Boolean(value.trace ?? value.projectId)) ||
+    isTrace(value) ||
+    isObservation(value)
+  );
+}
+
+/** Exports to object storage spell their fields with underscores. */
+const inCamelCase = (fields: Fields): Fields =>
+  Object.fromEntries(
+    Object.entries(fields).map(([key, value]) => [
+      key.replaceAll(/_(\w)/g, (_, letter: string) => letter.toUpperCase()),
+      value,
+    ]),
+  );
+
+/** A download writes a trace's input and output as JSON once more than they were sent. */
+function contentOf(value: unknown): Json | undefined {
+  const inner = typeof value === "string" && value.startsWith('"') ? (tryParseJson(value) ?? value) : value;
+  return inner === null || inner === "null" ? undefined : (inner as Json | undefined);
+}
+
+/** Turns traces and observations back into the spans that Langfuse's libraries send. */
+export class LangfuseExport {
+  private readonly traces = new Map<string, Fields>();
+  private readonly observations: Fields[] = [];
+  private invalid = 0;
+
+  add(record: Fields): void {
+    try {
+      checkDepth(record);
+    } catch {
+      this.invalid += 1;
+      return;
+    }
+    if (isObservation(record)) {
+      this.observations.push(inCamelCase(record));
+      return;
+    }
+    const trace = inCamelCase(isRecord(record.trace) ? record.trace : record);
+    const traceId = nameOf(trace.id);
+    if (traceId) this.traces.set(traceId, trace);
+    const listed = recordsIn(record.observations);
+    for (const observation of listed.length > 0 ? listed : recordsIn(trace.observations)) {
+      this.observations.push({ traceId, ...inCamelCase(observation) });
+    }
+  }
+
+  addTo(decoded: Decoded): void {
+    const roots = new Map(
+      [...this.traces].flatMap(([id, trace]) => {
+        const root = rootOf(id, trace);
+        return root ? [[id, root] as const] : [];
+      }),
+    );
+    decoded.invalid += this.invalid + this.traces.size - roots.size;
+    for (const root of roots.values()) decoded.spans.push(root);
+    for (const observation of this.observations) {
+      const span = spanOf(observation);
+      if (!span) decoded.invalid += 1;
+      else decoded.spans.push({ ...span, parentId: span.parentId ?? roots.get(span.traceId)?.spanId });
+    }
+  }
+}
+
+/** What Langfuse kept of a span that came over OpenTelemetry, and the application's own metadata. */
+function metadataOf(fields: Fields): { attributes: Attributes; resource: Attributes; own: Json } {
+  const { attributes, resourceAttributes, scope: _, ...own } = parsedRecord(fields.metadata) ?? {};
+  const asAttributes = (value: unknown): Attributes => (parsedRecord(value) ?? {}) as Attributes;
+  return { attributes: asAttributes(attributes), resource: asAttributes(resourceAttributes), own: own as Json };
+}
+
+const labelsOf = (fields: Fields): Attributes => ({
+  "langfuse.session.id": nameOf(fields.sessionId),
+  "langfuse.user.id": nameOf(fields.userId),
+  "langfuse.environment": fields.environment === "default" ? undefined : nameOf(fields.environment),
+});
+
+/** The trace itself, as a span around its observations. */
+function rootOf(traceId: string, trace: Fields): Span | undefined {
+  const start = tryReadTime(trace.timestamp);
+  if (start === undefined) return undefined;
+  const { resource, own } = metadataOf(trace);
+  const attributes = defined({
+    ...labelsOf(trace),
+    "langfuse.observation.type": "span",
+    "langfuse.trace.input": contentOf(trace.input),
+    "langfuse.trace.output": contentOf(trace.output),
+    "langfuse.trace.metadata": own,
+  });
+  // An export of the table of traces has no observations to tell the time.
+  const seconds = recordsIn(trace.observations).length > 0 ? 0 : Math.min(86_400, Math.max(0, numberOf(trace.latency)));
+  return {
+    traceId,
+    spanId: "trace",
+    name: textIn(trace.name),
+    start,
+    end: start + seconds * 1000,
+    attributes,
+    resource,
+  };
+}
+
+function spanOf(observation: Fields): Span | undefined {
+  const [traceId, spanId] = [nameOf(observation.traceId), nameOf(observation.id)];
+  const start = tryReadTime(observation.startTime);
+  if (!traceId || !spanId || start === undefined) return undefined;
+  const { attributes, resource, own } = metadataOf(observation);
+  const details = parsedRecord(observation.usageDetails);
+  const { input, output } = parsedRecord(observation.usage) ?? {};
+  const usage = details && Object.keys(details).length > 0 ? details : (input || output) && { input, output };
+  const added = defined({
+    ...labelsOf(observation),
+    "langfuse.observation.type": textIn(observation.type) || "span",
+    "langfuse.observation.input": contentOf(observation.input),
+    "langfuse.observation.output": contentOf(observation.output),
+    "langfuse.observation.model.name": nameOf(observation.model ?? observation.providedModelName),
+    "langfuse.observation.usage_details": usage ? asText(usage) : undefined,
+    "langfuse.observation.prompt.name": nameOf(observation.promptName),
+    "langfuse.observation.prompt.version": nameOf(observation.promptVersion),
+    "langfuse.observation.metadata": own,
+  });
+  return {
+    traceId,
+    spanId,
+    parentId: nameOf(observation.parentObservationId),
+    name: textIn(observation.name),
+    start,
+    end: Math.max(start, tryReadTime(observation.endTime) ?? start),
+    error: observation.level === "ERROR" ? textIn(observation.statusMessage) : undefined,
+    attributes: { ...attributes, ...added },
+    resource,
+  };
+}
