@@ -24,7 +24,9 @@ function noteFor(pattern: string): string | undefined {
 export function fillDemoReviews(app: App, { key: projectKey }: Project): Promise<void> {
   return writeProject(app, projectKey, async (tx) => {
     if ((await countReviews(tx, { projectKey, status: "accepted" })) > 0) return;
-    for (const { count, ...group } of await groupReviews(tx, { projectKey, status: "waiting" }, GROUPS)) {
+    const groups = await groupReviews(tx, { projectKey, status: "waiting" }, GROUPS);
+    // The largest last, so that they head the lists.
+    for (const { count, ...group } of groups.reverse()) {
       const limit = Math.min(DECIDED_PER_GROUP, Math.floor(count / 2));
       const ids = await reviewIds(tx, { projectKey, status: "waiting", ...group }, limit);
       const note = noteFor(group.pattern);

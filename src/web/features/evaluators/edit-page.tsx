@@ -1,0 +1,178 @@
+import {
+  Button,
+  Checkbox,
+  Fieldset,
+  Group,
+  NumberInput,
+  Paper,
+  Select,
+  Stack,
+  Textarea,
+  TextInput,
+} from "@mantine/core";
+import { type FormEvent, type ReactNode, useState } from "react";
+import { createEvaluator, type EvaluatorView, getEvaluator, patchEvaluator } from "../../../api/evaluators.ts";
+import { listProviders } from "../../../api/providers.ts";
+import {
+  DEFAULT_RUBRIC,
+  EVALUATOR_LIMITS,
+  JUDGED_SOURCES,
+  type JudgedSource,
+} from "../../../core/evaluators/defaults.ts";
+import { LIMITS } from "../../../core/limits.ts";
+import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { formatCount } from "../../ui/format.ts";
+import { SOURCE_LABELS } from "../../ui/labels.ts";
+import { PageHeader } from "../../ui/page-header.tsx";
+import { Loaded } from "../../ui/states.tsx";
+import { useGo, usePathParam } from "../../ui/url.ts";
+import { ProviderNotice } from "./provider-notice.tsx";
+import { TryIt } from "./try-it.tsx";
+
+interface Draft extends Pick<EvaluatorView, "name" | "rubric" | "sources" | "providerId" | "model"> {
+  samplePercent: number | string;
+  temperature: number | string;
+}
+
+const BLANK: Draft = {
+  name: "",
+  rubric: DEFAULT_RUBRIC,
+  sources: [...JUDGED_SOURCES],
+  samplePercent: 10,
+  providerId: null,
+  model: null,
+  temperature: 0,
+};
+const NUMBER = { min: 0, hideControls: true, required: true, withAsterisk: false };
+
+function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
+  const editable = useSession().can("manage");
+  const providers = useApi(listProviders, {}, { enabled: editable }).data?.items ?? [];
+  const [draft, setDraft] = useState<Draft>(evaluator ?? BLANK);
+  const set = (changes: Partial<Draft>): void => setDraft({ ...draft, ...changes });
+  const go = useGo();
+  const saved = { success: "Evaluator saved.", onSuccess: () => go("/evaluators") };
+  const create = useApiMutation(createEvaluator, saved);
+  const patch = useApiMutation(patchEvaluator, saved);
+
+  const { name, rubric, sources, providerId } = draft;
+  const judging = { rubric, sources, providerId, model: draft.model?.trim() || null, temperature: +draft.temperature };
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    if (sources.length === 0) return;
+    const body = { ...judging, name, samplePercent: Number(draft.samplePercent) };
+    if (evaluator) patch.mutate({ params: { id: evaluator.id }, body });
+    else create.mutate({ body });
+  };
+  const provider = providers.find(({ id }) => id === providerId);
+  return (
+    <div
+      style={{ display: "grid", gridTemplateColumns: "minmax(0, 3fr) minmax(0, 2fr)", gap: 16, alignItems: "start" }}
+    >
+      <Paper component="form" withBorder p="md" onSubmit={submit}>
+        <Fieldset variant="unstyled" disabled={!editable} miw={0}>
+          <Stack>
+            <TextInput
+              label="Name"
+              placeholder="Answer quality"
+              required
+              withAsterisk={false}
+              maxLength={LIMITS.nameLength}
+              value={name}
+              onChange={(event) => set({ name: event.currentTarget.value })}
+            />
+            <Textarea
+              label="Rubric"
+              description={`Say what earns 1 to 5. ${formatCount(rubric.length)} of ${formatCount(EVALUATOR_LIMITS.rubricLength)} characters.`}
+              required
+              withAsterisk={false}
+              rows={14}
+              resize="vertical"
+              error={rubric.trim().length > EVALUATOR_LIMITS.rubricLength && "The rubric is too long."}
+              value={rubric}
+              onChange={(event) => set({ rubric: event.currentTarget.value })}
+            />
+            <Checkbox.Group
+              label="Sources"
+              description="Personal chats are never judged."
+              error={sources.length === 0 && "Choose at least one."}
+              value={sources}
+              onChange={(chosen) => set({ sources: chosen as JudgedSource[] })}
+            >
+              <Group my={6}>
+                {JUDGED_SOURCES.map((source) => (
+                  <Checkbox key={source} value={source} label={SOURCE_LABELS[source]} />
+                ))}
+              </Group>
+            </Checkbox.Group>
+            <Group grow align="flex-start">
+              <Select
+                label="Provider"
+                placeholder="The first available"
+                clearable
+                data={providers.map(({ id, name: label }) => ({ value: id, label }))}
+                value={providerId}
+                onChange={(chosen) => set({ providerId: chosen })}
+              />
+              <TextInput
+                label="Model"
+                placeholder={provider?.defaultModel ?? "The provider’s default"}
+                value={draft.model ?? ""}
+                onChange={(event) => set({ model: event.currentTarget.value })}
+              />
+            </Group>
+            <Group grow align="flex-start">
+              <NumberInput
+                {...NUMBER}
+                label="Sample"
+                description="Of new answers."
+                suffix="%"
+                max={100}
+                value={draft.samplePercent}
+                onChange={(samplePercent) => set({ samplePercent })}
+              />
+              <NumberInput
+                {...NUMBER}
+                label="Temperature"
+                description="From 0 to 1."
+                max={1}
+                value={draft.temperature}
+                onChange={(temperature) => set({ temperature })}
+              />
+            </Group>
+            {editable && (
+              <Button type="submit" mr="auto" loading={create.isPending || patch.isPending}>
+                Save
+              </Button>
+            )}
+          </Stack>
+        </Fieldset>
+      </Paper>
+      {editable && <TryIt draft={judging} />}
+    </div>
+  );
+}
+
+export default function EditPage(): ReactNode {
+  const id = usePathParam("id");
+  const query = useApi(getEvaluator, { params: { id } }, { enabled: id !== "" });
+  return (
+    <>
+      <PageHeader
+        title={id ? (query.data?.name ?? "Evaluator") : "New evaluator"}
+        parent={{ label: "Evaluators", to: "/evaluators" }}
+      >
+        {query.data
+          ? `This is version ${query.data.version}. Another rubric, model or temperature makes a new one, which applies from then on.`
+          : "It reads the question, the earlier turns, what the tools found and the answer, and grades it from 1 to 5."}
+      </PageHeader>
+      <ProviderNotice />
+      {id ? (
+        <Loaded query={query}>{(evaluator) => <Editor key={id + evaluator.updatedAt} evaluator={evaluator} />}</Loaded>
+      ) : (
+        <Editor />
+      )}
+    </>
+  );
+}

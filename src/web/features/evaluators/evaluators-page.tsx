@@ -1,0 +1,166 @@
+import { ActionIcon, Button, Group, Menu, SimpleGrid, Switch, Text } from "@mantine/core";
+import { IconDots } from "@tabler/icons-react";
+import { type ReactNode, useState } from "react";
+import { deleteEvaluator, type ListedEvaluator, listEvaluators, patchEvaluator } from "../../../api/evaluators.ts";
+import { EVALUATOR_LIMITS } from "../../../core/evaluators/defaults.ts";
+import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { Dash, StatusBadge } from "../../ui/badges.tsx";
+import { ConfirmDialog } from "../../ui/confirm.tsx";
+import { type Column, DataTable } from "../../ui/data-table.tsx";
+import { formatCount, formatNumber, formatScore, plural } from "../../ui/format.ts";
+import { SOURCE_LABELS } from "../../ui/labels.ts";
+import { AppLink, PlainLink } from "../../ui/link.tsx";
+import { Key, PageHeader } from "../../ui/page-header.tsx";
+import { Slot } from "../../ui/slot.tsx";
+import { EmptyState, Loaded } from "../../ui/states.tsx";
+import { ProviderNotice } from "./provider-notice.tsx";
+import { ScorePastDialog } from "./score-past-dialog.tsx";
+import { evaluatorPath, formatInterval } from "./shared.ts";
+
+const POLL_MS = 3000;
+
+function OnSwitch({ evaluator: { id, name, enabled } }: { evaluator: ListedEvaluator }): ReactNode {
+  const change = useApiMutation(patchEvaluator);
+  const shown = change.isPending ? !enabled : enabled;
+  return (
+    <Switch
+      aria-label={`${name} is on`}
+      onLabel="On"
+      offLabel="Off"
+      size="md"
+      checked={shown}
+      disabled={!useSession().can("manage")}
+      onChange={() => change.mutate({ params: { id }, body: { enabled: !enabled } })}
+    />
+  );
+}
+
+function Actions({ evaluator }: { evaluator: ListedEvaluator }): ReactNode {
+  const { id, name } = evaluator;
+  const { can } = useSession();
+  const [dialog, setDialog] = useState<"past" | "delete">();
+  const remove = useApiMutation(deleteEvaluator, { success: `${name} was deleted.` });
+  const close = (): void => setDialog(undefined);
+  return (
+    <Group gap="sm" justify="flex-end" wrap="nowrap">
+      {can("read") && <AppLink to={evaluatorPath(id, "trust")}>Can I trust it?</AppLink>}
+      {can("manage") && (
+        <Menu position="bottom-end">
+          <Menu.Target>
+            <ActionIcon variant="default" aria-label={`Actions for ${name}`}>
+              <IconDots size={16} />
+            </ActionIcon>
+          </Menu.Target>
+          <Menu.Dropdown>
+            <Menu.Item component={PlainLink} to={evaluatorPath(id)}>
+              Edit
+            </Menu.Item>
+            <Menu.Item onClick={() => setDialog("past")}>Score past answers</Menu.Item>
+            <Menu.Item onClick={() => setDialog("delete")}>Delete</Menu.Item>
+          </Menu.Dropdown>
+        </Menu>
+      )}
+      {dialog === "past" && <ScorePastDialog evaluator={evaluator} onClose={close} />}
+      <ConfirmDialog
+        opened={dialog === "delete"}
+        onClose={close}
+        danger
+        title={`Delete ${name}?`}
+        message="It scores nothing more. The scores that it gave stay."
+        confirmLabel="Delete"
+        onConfirm={() => remove.mutateAsync({ params: { id } })}
+      />
+    </Group>
+  );
+}
+
+const COLUMNS: Column<ListedEvaluator>[] = [
+  { header: "On", width: 72, cell: (evaluator) => <OnSwitch evaluator={evaluator} /> },
+  {
+    header: "Evaluator",
+    cell: ({ id, name, sources, model, version }) => (
+      <>
+        <AppLink to={evaluatorPath(id)} fw={550}>
+          {name}
+        </AppLink>
+        <Text truncate size="xs" c="dimmed">
+          {sources.map((source) => SOURCE_LABELS[source]).join(", ")} · {model ?? "default model"} · version {version}
+        </Text>
+      </>
+    ),
+  },
+  { header: "Sample", width: 72, align: "right", cell: ({ samplePercent }) => `${formatNumber(samplePercent)}%` },
+  {
+    header: "Last 30 days",
+    width: 200,
+    align: "right",
+    cell: ({ estimate, scored, pending, failed }) => (
+      <>
+        {estimate ? <b>{formatScore(estimate.mean)}</b> : <Dash why="It has scored no answer of these days." />}{" "}
+        <Text span size="xs" c="dimmed">
+          {formatInterval(estimate)}
+        </Text>
+        <Text size="xs" c="dimmed">
+          {plural(scored, "score")}
+          {pending > 0 && `, ${formatCount(pending)} pending`}
+        </Text>
+        {failed > 0 && <StatusBadge tone="warning">{formatCount(failed)} failed</StatusBadge>}
+      </>
+    ),
+  },
+  { header: "Actions", hideHeader: true, width: 170, cell: (evaluator) => <Actions evaluator={evaluator} /> },
+];
+
+function Conclusion({ evaluators }: { evaluators: ListedEvaluator[] }): ReactNode {
+  const on = evaluators.filter(({ enabled }) => enabled).length;
+  if (on === 0) return "No evaluator is on, so answers are scored by rules alone.";
+  return (
+    <>
+      <Key>{plural(on, "evaluator")}</Key> {on === 1 ? "scores" : "score"} a sample of the answers, and every answer
+      that is rated not helpful.
+    </>
+  );
+}
+
+export default function EvaluatorsPage(): ReactNode {
+  const list = useApi(
+    listEvaluators,
+    {},
+    { poll: (data) => (data?.items.some((each) => each.pending) ? POLL_MS : false) },
+  );
+  const items = list.data?.items;
+  const full = (items?.length ?? 0) >= EVALUATOR_LIMITS.perProject;
+  const add = useSession().can("manage") && !full && (
+    <Button component={PlainLink} to="/evaluators/new" size="xs">
+      New evaluator
+    </Button>
+  );
+  return (
+    <>
+      <PageHeader title="Evaluators" actions={items?.length ? add : undefined}>
+        {items ? <Conclusion evaluators={items} /> : "\u00a0"}
+        {full && ` A project has at most ${EVALUATOR_LIMITS.perProject}.`}
+      </PageHeader>
+      {items?.some(({ enabled }) => enabled) && <ProviderNotice />}
+      <Loaded query={list}>
+        {({ items: evaluators }) =>
+          evaluators.length === 0 ? (
+            <EmptyState
+              title="No evaluators yet"
+              actions={add}
+              command="marksheet score conversations.jsonl --rubric rubric.txt --judge-base-url http://localhost:11434/v1 --judge-model your-model"
+            >
+              An evaluator is a model that scores answers by your rubric. Add one here, or try a rubric on a file first.
+            </EmptyState>
+          ) : (
+            <DataTable label="Evaluators" columns={COLUMNS} rows={evaluators} rowKey={({ id }) => id} />
+          )
+        }
+      </Loaded>
+      <SimpleGrid cols={2} style={{ alignItems: "start" }}>
+        <Slot name="evaluatorSettings" props={{}} />
+      </SimpleGrid>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import { Button, Checkbox, Group, Modal, NumberInput, Select, Stack, Text } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { type EvaluatorView, estimatePastScoring, startPastScoring } from "../../../api/evaluators.ts";
+import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useSettings } from "../../api/settings.ts";
+import { formatCompact, formatCount, plural } from "../../ui/format.ts";
+import { optionsOf } from "../../ui/labels.ts";
+import { Key } from "../../ui/page-header.tsx";
+import { Loaded } from "../../ui/states.tsx";
+
+const RANGES = optionsOf({ 1: "Today", 7: "The last 7 days", 30: "The last 30 days", all: "All time" });
+
+export function ScorePastDialog({ evaluator, onClose }: { evaluator: EvaluatorView; onClose: () => void }): ReactNode {
+  const { dailyTokenBudget } = useSettings();
+  const [range, setRange] = useState("7");
+  const [percent, setPercent] = useState<number | string>(evaluator.samplePercent);
+  const [rescore, setRescore] = useState(false);
+  const body = { days: range === "all" ? undefined : Number(range), samplePercent: Number(percent), rescore };
+  const input = { params: { id: evaluator.id }, body };
+  const estimate = useApi(estimatePastScoring, input);
+  const start = useApiMutation(startPastScoring, { success: "Scoring has started.", onSuccess: onClose });
+  return (
+    <Modal opened onClose={onClose} title={`Score past answers with ${evaluator.name}`} centered>
+      <Stack>
+        <Group grow>
+          <Select label="Range" data={RANGES} value={range} onChange={(value) => value && setRange(value)} />
+          <NumberInput
+            label="Sample"
+            suffix="%"
+            min={0}
+            max={100}
+            clampBehavior="strict"
+            hideControls
+            value={percent}
+            onChange={setPercent}
+          />
+        </Group>
+        {evaluator.version > 1 && (
+          <Checkbox
+            label="Also score again what an earlier version scored"
+            checked={rescore}
+            onChange={(event) => setRescore(event.currentTarget.checked)}
+          />
+        )}
+        <Loaded query={estimate}>
+          {({ answers, toScore, tokens }) => (
+            <Text c="dimmed" role="status">
+              This scores <Key>{formatCount(toScore)}</Key> of {plural(answers, "answer")} for about{" "}
+              <Key>{formatCompact(tokens)} tokens</Key>, and more where a low score is taken twice.
+              {dailyTokenBudget > 0 && " What does not fit today’s budget waits for the next day."}
+            </Text>
+          )}
+        </Loaded>
+        {!evaluator.enabled && <Text>Switch the evaluator on first.</Text>}
+        <Group justify="flex-end" gap="xs">
+          <Button variant="default" onClick={onClose}>
+            Cancel
+          </Button>
+          <Button
+            disabled={!evaluator.enabled || !estimate.data?.toScore || estimate.isPlaceholderData}
+            loading={start.isPending}
+            onClick={() => start.mutate(input)}
+          >
+            Start scoring
+          </Button>
+        </Group>
+      </Stack>
+    </Modal>
+  );
+}

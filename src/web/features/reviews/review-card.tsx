@@ -1,0 +1,162 @@
+import { Button, Group, Kbd, Paper, Select, Stack, Text, Textarea } from "@mantine/core";
+import { getHotkeyHandler, useHotkeys } from "@mantine/hooks";
+import { type ReactNode, useRef, useState } from "react";
+import { type Answer, getAnswer } from "../../../api/answers.ts";
+import { getConversation } from "../../../api/conversations.ts";
+import type { Decision, Review } from "../../../api/reviews.ts";
+import { EVALUATOR_LIMITS } from "../../../core/evaluators/defaults.ts";
+import { GRADES } from "../../../core/evaluators/scale.ts";
+import { EARLIER_TURNS } from "../../../core/evaluators/snapshot.ts";
+import { RULE_KEYS } from "../../../core/rules/types.ts";
+import { useApi } from "../../api/hooks.ts";
+import { Signals } from "../../ui/answer-findings.tsx";
+import { ScoreBadge, StatusBadge } from "../../ui/badges.tsx";
+import { Fold, TurnChat } from "../../ui/chat.tsx";
+import { Details } from "../../ui/details.tsx";
+import { formatNumber } from "../../ui/format.ts";
+import { RULE_LABELS } from "../../ui/labels.ts";
+import { AppLink } from "../../ui/link.tsx";
+import { ReadableValue } from "../../ui/readable-value.tsx";
+import { Loaded } from "../../ui/states.tsx";
+import { Time } from "../../ui/time.tsx";
+import { conversationPath } from "../../ui/url.ts";
+import { CAUSE_LABELS, DECISION_LABELS } from "./labels.ts";
+
+/** All that speaks against the answer, in a few lines. */
+function Doubts({ answer }: { answer: Answer }): ReactNode {
+  const { evaluations, rules, findings, ratings } = answer;
+  const scored = evaluations.filter(({ score }) => score !== null);
+  const failed = RULE_KEYS.filter((key) => (rules[key] ?? 100) < 100);
+  const items = Object.fromEntries([
+    ...scored.map(({ evaluatorName, score, reason }) => [`${evaluatorName}: ${formatNumber(score)}`, reason]),
+    ...failed.map((key) => [`${RULE_LABELS[key]}: ${formatNumber(rules[key])}`, findings[key]]),
+    ["User’s comment", ratings.flatMap(({ comment }) => comment ?? []).join(" · ")],
+  ]);
+  return (
+    <Stack gap="xs" pt="sm" style={{ borderTop: "1px solid var(--app-line)" }}>
+      <Details items={items} />
+      <Signals signals={answer.signals} />
+    </Stack>
+  );
+}
+
+/** What the evaluator read besides the turn itself. */
+function Context({ answer: { conversationId, position } }: { answer: Answer }): ReactNode {
+  return (
+    <Loaded query={useApi(getConversation, { params: { id: conversationId } })}>
+      {({ facts, turns }) => (
+        <Stack gap={8}>
+          {facts !== null && <ReadableValue value={facts} />}
+          {turns
+            .filter((turn) => turn.position < position)
+            .slice(-EARLIER_TURNS)
+            .map((turn) => (
+              <TurnChat key={turn.id} turn={turn} />
+            ))}
+        </Stack>
+      )}
+    </Loaded>
+  );
+}
+
+function DecisionBar({ onDecide, keys }: { onDecide: (decision: Decision) => void; keys: boolean }): ReactNode {
+  const note = useRef<HTMLTextAreaElement>(null);
+  const [grade, setGrade] = useState<string | null>(null);
+  const decide = (decision: Decision["decision"]): void =>
+    onDecide({ decision, note: note.current?.value, grade: grade === null ? null : Number(grade) });
+  const once = (decision: Decision["decision"]) => (event: KeyboardEvent) => event.repeat || decide(decision);
+  useHotkeys(
+    keys
+      ? [
+          ["a", once("accept")],
+          ["r", once("reject")],
+          ["n", () => note.current?.focus()],
+        ]
+      : [],
+  );
+  return (
+    <Stack gap="xs">
+      <Textarea
+        ref={note}
+        aria-label="Note"
+        placeholder="What does a good answer get right? (n to write, Ctrl+Enter to accept)"
+        rows={2}
+        maxLength={EVALUATOR_LIMITS.noteLength}
+        onKeyDown={getHotkeyHandler([
+          ["mod+Enter", () => decide("accept")],
+          ["Escape", () => note.current?.blur()],
+        ])}
+      />
+      <Group gap="xs">
+        {(["accept", "reject"] as const).map((decision) => (
+          <Button
+            key={decision}
+            size="xs"
+            variant={decision === "accept" ? "filled" : "default"}
+            aria-keyshortcuts={decision[0]}
+            rightSection={
+              <Kbd size="xs" aria-hidden>
+                {decision[0]}
+              </Kbd>
+            }
+            onClick={() => decide(decision)}
+          >
+            {DECISION_LABELS[decision]}
+          </Button>
+        ))}
+        <Select
+          aria-label="Grade, 1 to 5"
+          placeholder="Grade"
+          size="xs"
+          w={84}
+          ml="auto"
+          data={GRADES.map(String)}
+          value={grade}
+          onChange={setGrade}
+        />
+      </Group>
+    </Stack>
+  );
+}
+
+interface ReviewCardProps {
+  review: Review;
+  /** Undefined for a role that may not decide. */
+  onDecide?: (decision: Decision) => void;
+  /** False while a dialog is open. */
+  keys: boolean;
+}
+
+export function ReviewCard({ review, onDecide, keys }: ReviewCardProps): ReactNode {
+  const query = useApi(getAnswer, { params: { id: review.answerId } });
+  return (
+    <Paper component="section" aria-label="The answer under review" withBorder p="md" miw={0}>
+      <Stack gap="sm">
+        <Group gap="xs">
+          <ScoreBadge score={review.score} />
+          <StatusBadge tone="neutral">{CAUSE_LABELS[review.cause]}</StatusBadge>
+          <Text size="xs" c="dimmed" flex={1}>
+            {review.agent} · <Time value={review.timestamp} />
+          </Text>
+          <AppLink size="xs" to={conversationPath(review.conversationId)} query={{ turn: query.data?.position }}>
+            Whole conversation
+          </AppLink>
+        </Group>
+        {onDecide && <DecisionBar onDecide={onDecide} keys={keys} />}
+        <Loaded query={query}>
+          {(answer) => (
+            <>
+              {(answer.position > 1 || answer.source === "incident_rca") && (
+                <Fold summary={answer.position > 1 ? "Earlier turns" : "The incident’s facts"}>
+                  <Context answer={answer} />
+                </Fold>
+              )}
+              <TurnChat turn={answer} />
+              <Doubts answer={answer} />
+            </>
+          )}
+        </Loaded>
+      </Stack>
+    </Paper>
+  );
+}

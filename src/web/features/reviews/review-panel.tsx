@@ -1,0 +1,47 @@
+import { Button, Group, Stack, Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import type { Answer } from "../../../api/answers.ts";
+import { undoReview } from "../../../api/reviews.ts";
+import { useApiMutation } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { StatusBadge } from "../../ui/badges.tsx";
+import { AppLink } from "../../ui/link.tsx";
+import { PlainText } from "../../ui/markdown.tsx";
+import { Section } from "../../ui/section.tsx";
+import { Time } from "../../ui/time.tsx";
+import { CAUSE_LABELS, STATUS_BADGES } from "./labels.ts";
+
+export default function ReviewPanel({ answer: { review } }: { answer: Answer }): ReactNode {
+  const undo = useApiMutation(undoReview, { success: "It is back in the queue." });
+  const canDecide = useSession().can("review");
+  if (!review) return null;
+  const { id, status, cause, note, grade, decidedBy, decidedAt } = review;
+  const action =
+    status === "waiting" ? (
+      <AppLink to="/reviews" query={{ review: id }}>
+        Open in the queue
+      </AppLink>
+    ) : (
+      canDecide && (
+        <Button variant="default" size="xs" loading={undo.isPending} onClick={() => undo.mutate({ params: { id } })}>
+          Undo the decision
+        </Button>
+      )
+    );
+  return (
+    <Section title="Review" actions={action}>
+      <Stack gap="xs">
+        <Group gap="xs">
+          <StatusBadge tone={STATUS_BADGES[status].tone}>{STATUS_BADGES[status].label}</StatusBadge>
+          <Text size="xs" c="dimmed">
+            Cause: {CAUSE_LABELS[cause]}
+            {grade !== null && ` · Grade ${grade} of 5`}
+            {decidedBy && ` · ${decidedBy} · `}
+            {decidedAt && <Time value={decidedAt} />}
+          </Text>
+        </Group>
+        {note && <PlainText>{note}</PlainText>}
+      </Stack>
+    </Section>
+  );
+}

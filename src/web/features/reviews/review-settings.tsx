@@ -1,0 +1,63 @@
+import { Button, Fieldset, NumberInput, Stack } from "@mantine/core";
+import { type FormEvent, type ReactNode, useState } from "react";
+import { getSettings, patchSettings, type Settings } from "../../../api/settings.ts";
+import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { Section } from "../../ui/section.tsx";
+import { Loaded } from "../../ui/states.tsx";
+
+const OF_100 = {
+  min: 0,
+  max: 100,
+  hideControls: true,
+  required: true,
+  withAsterisk: false,
+  styles: { wrapper: { width: 100 } },
+};
+
+function ReviewForm({ settings }: { settings: Settings }): ReactNode {
+  const editable = useSession().can("manage");
+  const [threshold, setThreshold] = useState<number | string>(settings.reviewThreshold);
+  const [percent, setPercent] = useState<number | string>(settings.randomReviewPercent);
+  const save = useApiMutation(patchSettings, { success: "Review settings saved." });
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    save.mutate({ body: { reviewThreshold: Number(threshold), randomReviewPercent: Number(percent) } });
+  };
+  return (
+    <form onSubmit={submit}>
+      <Fieldset variant="unstyled" disabled={!editable}>
+        <Stack gap="sm" align="flex-start">
+          <NumberInput
+            {...OF_100}
+            label="Review threshold"
+            description="A score below this is taken once more. If it stays below, the answer comes to review."
+            value={threshold}
+            onChange={setThreshold}
+          />
+          <NumberInput
+            {...OF_100}
+            label="Random review"
+            description="The share of the other answers that comes to review too."
+            suffix="%"
+            value={percent}
+            onChange={setPercent}
+          />
+          {editable && (
+            <Button type="submit" variant="default" loading={save.isPending}>
+              Save review settings
+            </Button>
+          )}
+        </Stack>
+      </Fieldset>
+    </form>
+  );
+}
+
+export default function ReviewSettings(): ReactNode {
+  return (
+    <Section title="Review" description="Applies from now on. An answer rated not helpful always comes to review.">
+      <Loaded query={useApi(getSettings)}>{(settings) => <ReviewForm settings={settings} />}</Loaded>
+    </Section>
+  );
+}
