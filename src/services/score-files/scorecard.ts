@@ -43,6 +43,12 @@ export interface ScoreSummary extends AnswerTotals {
   worst: WorstAnswer[];
 }
 
+/** A conversation's turns, and its source in the light of earlier copies. */
+export interface ReadTurns {
+  source: Source;
+  turns: Turn[];
+}
+
 const SHOWN = 5;
 /** More than are shown, since a later copy may mend one or make it personal. */
 const WORST_KEPT = 50;
@@ -59,7 +65,7 @@ export class Scorecard {
   constructor(private readonly settings: RuleSettings) {}
 
   /** Scores a conversation, and gives `onAnswer` each answer that is new or whose result has changed. */
-  async add(conversation: Conversation, origin: Origin, onAnswer?: (answer: ScoredAnswer) => void): Promise<void> {
+  async add(conversation: Conversation, origin: Origin, onAnswer?: (answer: ScoredAnswer) => void): Promise<ReadTurns> {
     const { id } = conversation;
     const known = origin.named ? SOURCES[this.sources.get(id, 0) - 1] : undefined;
     const source: Source = known === "personal_chat" ? known : (conversation.source ?? known ?? "team_chat");
@@ -84,6 +90,7 @@ export class Scorecard {
         signals: personal ? score.signals.map(({ kind }) => ({ kind })) : score.signals,
       });
     }
+    return { source, turns };
   }
 
   summary(): ScoreSummary {

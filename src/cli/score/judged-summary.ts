@@ -1,0 +1,19 @@
+import type { JudgedSummary } from "../../services/score-files/rubric-judge.ts";
+import { counted, formatScore, paint, safe } from "../output.ts";
+
+export function describeJudged({ estimate, evaluatorCount, judge }: JudgedSummary): string {
+  const { failed, inputTokens, outputTokens, lowest } = judge;
+  const score = paint("bold", `Evaluator score ${formatScore(estimate?.mean ?? null)}`);
+  const interval =
+    estimate && estimate.low !== null ? ` (${formatScore(estimate.low)}–${formatScore(estimate.high)})` : "";
+  const answers = lowest.map(
+    ({ id, score: own, reason }) => `${formatScore(own).padStart(5)}  ${safe(id)}\n       ${safe(reason, 240)}`,
+  );
+  return [
+    `${score}${interval} from ${counted(evaluatorCount, "answer")}, for ${counted(inputTokens + outputTokens, "token")}.`,
+    failed > 0 && paint("yellow", `The judge failed on ${counted(failed, "answer")}, which the score leaves out.`),
+    answers.length > 0 && `\n${paint("bold", "Lowest by the rubric")}\n${answers.join("\n")}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
