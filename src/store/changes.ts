@@ -1,27 +1,18 @@
 import { sql } from "kysely";
 import type { DayRange } from "../core/days.ts";
-import type { PeriodRow, Usage } from "../core/insights/changes/answer-groups.ts";
-import type { MetricSums } from "../core/insights/changes/tally.ts";
+import {
+  type AnswerMetric,
+  METRIC_COLUMNS,
+  type PeriodRow,
+  type Usage,
+} from "../core/insights/changes/answer-groups.ts";
 import type { Periods } from "../core/insights/changes/types.ts";
-import type { Facet, ScoreSums } from "../core/insights/measures.ts";
+import type { Facet } from "../core/insights/measures.ts";
 import type { Filter, RollupFilter } from "./filters.ts";
 import { type ScoreGrouping, scopeCondition } from "./rollups.ts";
 import type { NameRow } from "./schema/rollups.ts";
 import { isAnyOf } from "./sql.ts";
 import type { Reader } from "./store.ts";
-
-const CALLS = { answers: "answers", toolCalls: "toolCalls", toolErrors: "toolErrors" } as const;
-const COLUMNS = {
-  rules: {
-    ...{ ...CALLS, count: "rulesCount", clusters: "rulesClusters", sum: "rulesSum", weight: "rulesCount" },
-    ...{ ss: "rulesSS", sw: "rulesSW", ww: "rulesWW" },
-  },
-  evaluators: {
-    ...{ ...CALLS, count: "judgedCount", clusters: "judgedClusters", sum: "judgedWeighted", weight: "judgedWeight" },
-    ...{ ss: "judgedSS", sw: "judgedSW", ww: "judgedWW" },
-  },
-} as const satisfies Record<string, Record<keyof MetricSums, keyof ScoreSums>>;
-export type AnswerMetric = keyof typeof COLUMNS;
 
 export interface PeriodsFilter extends Filter {
   periods: Periods<DayRange>;
@@ -36,7 +27,7 @@ export async function sumPeriods<By extends ScoreGrouping>(
   by: readonly [By, ...By[]],
 ): Promise<(Record<By, string> & PeriodRow)[]> {
   const groups = sql.join(by.map((column) => sql.ref(column)));
-  const sums = Object.entries(COLUMNS[metric]).map(([name, column]) => sql.raw(`sum("${column}") as "${name}"`));
+  const sums = Object.entries(METRIC_COLUMNS[metric]).map(([name, column]) => sql.raw(`sum("${column}") as "${name}"`));
   const select = (period: PeriodRow["period"]): unknown => sql`
     select ${sql.lit(period)} as period, ${groups}, ${sql.join(sums)} from daily_scores
     where ${scopeCondition(dialect, { ...filter, days: filter.periods[period] }, "daily_scores", by)} and facet = ${facet}
@@ -54,7 +45,7 @@ export async function usageOf(
   values: readonly string[],
 ): Promise<Usage[]> {
   const { rows } = await sql<Usage>`
-    select facet as kind, value, agent, sum(${sql.ref(COLUMNS[metric].weight)}) as weight from daily_scores
+    select facet as kind, value, agent, sum(${sql.ref(METRIC_COLUMNS[metric].weight)}) as weight from daily_scores
     where ${scopeCondition(dialect, filter, "daily_scores", ["agent"])} and facet = ${facet}
       and ${isAnyOf(dialect, "value", values)}
     group by agent, facet, value having sum(answers) > 0`.execute(db);

@@ -1,3 +1,3 @@
 const DASHBOARDS = "owner admin reviewer viewer read manage";
 
-export const routes = { "GET /markers": DASHBOARDS };
+export const routes = { "GET /changes": DASHBOARDS, "GET /markers": DASHBOARDS };

@@ -1,6 +1,22 @@
 import { groupBy } from "../../group-by.ts";
+import type { ScoreSums } from "../measures.ts";
+import { readTags } from "../tags.ts";
 import { type MetricSums, meanOf, NO_TALLY, steadyVariance, tallyOf } from "./tally.ts";
 import type { Baseline, Dimension, Group, Periods, Tally } from "./types.ts";
+
+const CALLS = { answers: "answers", toolCalls: "toolCalls", toolErrors: "toolErrors" } as const;
+/** Where the rollups keep each metric's sums. */
+export const METRIC_COLUMNS = {
+  rules: {
+    ...{ ...CALLS, count: "rulesCount", clusters: "rulesClusters", sum: "rulesSum", weight: "rulesCount" },
+    ...{ ss: "rulesSS", sw: "rulesSW", ww: "rulesWW" },
+  },
+  evaluators: {
+    ...{ ...CALLS, count: "judgedCount", clusters: "judgedClusters", sum: "judgedWeighted", weight: "judgedWeight" },
+    ...{ ss: "judgedSS", sw: "judgedSW", ww: "judgedWW" },
+  },
+} as const satisfies Record<string, Record<keyof MetricSums, keyof ScoreSums>>;
+export type AnswerMetric = keyof typeof METRIC_COLUMNS;
 
 /** A group's sums in one period, as they are read from the rollups. */
 export type PeriodRow = MetricSums & { period: keyof Periods<unknown> };
@@ -13,18 +29,8 @@ export interface Usage {
   weight: number;
 }
 
-const MEASURES = [
-  "answers",
-  "count",
-  "toolCalls",
-  "toolErrors",
-  "clusters",
-  "sum",
-  "weight",
-  "ss",
-  "sw",
-  "ww",
-] as const;
+const MEASURES = Object.keys(METRIC_COLUMNS.rules) as (keyof MetricSums)[];
+export const FACETS = ["prompt", "agent", "tool", "model", "skill", "channel", "scorer"] as const;
 const VERSIONED: readonly string[] = ["prompt", "model", "scorer"];
 /** A version that had only begun when the earlier period ended has too little past to be held against. */
 const THIN_PAST = { conversations: 10, share: 0.1 };
@@ -40,13 +46,29 @@ export function periodsOf(rows: readonly PeriodRow[]): Periods<Tally> {
   return { before: tally("before"), after: tally("after") };
 }
 
-export function groupsOf<Row extends PeriodRow>(
-  rows: readonly Row[],
-  valueOfRow: (row: Row) => string | undefined,
-): Group[] {
+function groupsOf<Row extends PeriodRow>(rows: readonly Row[], valueOfRow: (row: Row) => string | undefined): Group[] {
   return [...groupBy(rows, valueOfRow)]
     .flatMap(([value, members]) => (value === undefined ? [] : { value, ...periodsOf(members) }))
     .filter(({ before, after }) => before.count + after.count > 0);
+}
+
+export function facetDimension(
+  kind: (typeof FACETS)[number],
+  rows: readonly (PeriodRow & { value: string })[],
+): Dimension {
+  return { kind, by: kind, groups: groupsOf(rows, (row) => row.value), overlapping: kind === "tool" };
+}
+
+export function scopeDimensions(rows: readonly (PeriodRow & { source: string; environment: string })[]): Dimension[] {
+  return (["source", "environment"] as const).map((by) => ({ kind: by, by, groups: groupsOf(rows, (row) => row[by]) }));
+}
+
+export function metadataDimensions(
+  rows: readonly (PeriodRow & { tags: string })[],
+  keys: readonly string[],
+): Dimension[] {
+  const tagged = rows.map((row) => ({ ...row, values: readTags(row.tags) }));
+  return keys.map((by) => ({ kind: "metadata", by, groups: groupsOf(tagged, (row) => row.values.get(by)) }));
 }
 
 function lacksPast({ before, after }: Group): boolean {

@@ -25,7 +25,7 @@ const NAMES: Record<ChangeMetric, string> = {
 };
 
 /** A point is a hundredth of the scale. */
-export const pointsPerUnit = (metric: ChangeMetric): number => (metric === "overall" ? 100 : 1);
+const pointsPerUnit = (metric: ChangeMetric): number => (metric === "overall" ? 100 : 1);
 
 function points(metric: ChangeMetric, value: number): string {
   const size = Math.abs(value) * pointsPerUnit(metric);
