@@ -29,6 +29,8 @@ export interface ReadBatch {
   lines: number[];
   /** For each of `conversations`, whether its id is the sender's own and not a hash. */
   named: boolean[];
+  /** With `keepRecords`: each of `conversations` as its JSON had it. One that was joined from rows has none. */
+  records?: Map<Conversation, unknown>;
   rejected: Rejection[];
 }
 
@@ -37,6 +39,7 @@ export interface ReadOptions extends RecordOptions, TableOptions {
   fileName?: string;
   /** The most bytes to read, counted after inflating. */
   maxBytes?: number;
+  keepRecords?: boolean;
 }
 
 /** After so many bad records and no good one, the input is taken to be something else. */
@@ -50,6 +53,7 @@ export async function* readConversations(input: ByteSource, options: ReadOptions
   const collector = new Collector(
     { agent: readName(options.agent, "agent"), environment: readName(options.environment, "environment") },
     readTableOptions(options),
+    options.keepRecords,
   );
   const [shape, bytes] = await sniff(plainBytes(input, options.maxBytes));
   const steps = shape === "json" ? readJson(bytes, collector) : readTable(bytes, collector, options.maxBytes);
@@ -98,6 +102,7 @@ class Collector implements RecordSink, RowSink {
   constructor(
     private readonly options: RecordOptions,
     settings: TableSettings,
+    private readonly keepsRecords = false,
   ) {
     this.rows = new RowReader(settings, options, this);
     this.jsonRows = new JsonRows(this.rows, this);
@@ -173,6 +178,7 @@ class Collector implements RecordSink, RowSink {
     try {
       const conversation = readRecord(value, this.options, bytes);
       this.conversation(conversation, line, conversation.id === idOfRecord(value));
+      if (this.keepsRecords) this.batch.records = (this.batch.records ?? new Map()).set(conversation, value);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.fault(line, error.message + (isChatRecord(value) ? "" : this.jsonRows.hintFor(value)), idOfRecord(value));

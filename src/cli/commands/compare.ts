@@ -1,3 +1,40 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import type { CompareOptions } from "../compare.ts";
 
-export function register(_program: Command): void {}
+const MAX_PATH_LENGTH = 200;
+const MAX_FIELDS = 10;
+
+export function register(program: Command): void {
+  program
+    .command("compare")
+    .description("tell whether B is better or worse than A, pair by pair")
+    .argument("<a>", "a file of conversations, or the output of marksheet test --json; - for stdin")
+    .argument("<b>", "another of the same kind")
+    .option(
+      "--pair-by <fields>",
+      "the fields that match records, with commas between (default: id, or name)",
+      parseFields,
+    )
+    .option(
+      "--metric <name>",
+      "a numeric or yes/no field, such as result.reward (default: the rules score)",
+      parseField,
+    )
+    .option("--json", "print the result as JSON")
+    .action(async (a: string, b: string, options: CompareOptions) => {
+      const { runCompare } = await import("../compare.ts");
+      await runCompare([a, b], options);
+    });
+}
+
+function parseField(text: string): string {
+  const path = text.trim();
+  if (path !== "" && path.length <= MAX_PATH_LENGTH) return path;
+  throw new InvalidArgumentError(`Name a field in 1 to ${MAX_PATH_LENGTH} characters.`);
+}
+
+function parseFields(text: string, earlier: string[] = []): string[] {
+  const fields = [...earlier, ...text.split(",").map(parseField)];
+  if (fields.length <= MAX_FIELDS) return fields;
+  throw new InvalidArgumentError(`Name at most ${MAX_FIELDS} fields.`);
+}
