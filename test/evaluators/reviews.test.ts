@@ -148,9 +148,14 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(await api.get("/reviews/summary")).toMatchObject({ waiting: 93, accepted: 1, rejected: 1 });
       expect((await api.request("POST", "/reviews/decisions", { decision: "reject" })).status).toBe(400);
 
-      const first = await api.get("/reviews?status=waiting&limit=60");
-      const second = await api.get(`/reviews?status=waiting&limit=60&cursor=${first.nextCursor}`);
-      expect(new Set([...first.items, ...second.items].map((review) => review.id)).size).toBe(93);
+      for (const [query, count] of [
+        ["status=waiting", 93],
+        ["", 95],
+      ]) {
+        const first = await api.get(`/reviews?${query}&limit=60`);
+        const second = await api.get(`/reviews?${query}&limit=60&cursor=${first.nextCursor}`);
+        expect(new Set([...first.items, ...second.items].map((review) => review.id)).size).toBe(count);
+      }
     });
   });
 });

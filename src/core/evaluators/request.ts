@@ -25,11 +25,15 @@ export interface Criteria {
 const LEAST_FOR_EARLIER = TRANSCRIPT_LIMIT / 4;
 const FACTS_LIMIT = TRANSCRIPT_LIMIT / 2;
 
+let languageNames: Intl.DisplayNames | undefined;
+
 function languageName(tag: string): string {
+  languageNames ??= new Intl.DisplayNames(["en"], { type: "language", fallback: "none" });
   try {
-    const name = new Intl.DisplayNames(["en"], { type: "language", fallback: "none" }).of(tag);
+    const name = languageNames.of(tag);
     return name ? `${name} (${tag})` : tag;
   } catch {
+    // A tag of the right shape can still be one that Intl refuses.
     return tag;
   }
 }

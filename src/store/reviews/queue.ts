@@ -1,7 +1,7 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { ReviewFilter } from "../../api/reviews.ts";
-import type { ReviewStatus } from "../../core/review/cause.ts";
+import { REVIEW_STATUSES, type ReviewStatus } from "../../core/review/cause.ts";
 import { ruleBit } from "../../core/review/pattern.ts";
 import { allOf, type Filter, filterConditions } from "../filters.ts";
 import { pageOf, readCursor } from "../paging.ts";
@@ -70,10 +70,18 @@ export async function pageOfReviews(
   filter: QueueFilter,
   { limit, cursor }: PageQuery,
 ): Promise<Page<ListedReview>> {
-  let listed = db.selectFrom("reviews").selectAll().where(matches(dialect, filter));
   const after = readCursor(cursor, [0, 0]);
-  if (after) listed = listed.where(isBefore("listedAt", "answerKey", after));
-  listed = listed.orderBy(sql`"listedAt" desc, "answerKey" desc`).limit(limit + 1);
+  // The index gives the order within one status, so a list of all is merged from a page of each.
+  const statuses = filter.status === undefined && filter.id === undefined ? REVIEW_STATUSES : [filter.status];
+  const pages = statuses.map((status) => {
+    const query = db
+      .selectFrom("reviews")
+      .selectAll()
+      .where(matches(dialect, { ...filter, status }));
+    const rest = after ? query.where(isBefore("listedAt", "answerKey", after)) : query;
+    return sql`select * from ${rest.orderBy(sql`"listedAt" desc, "answerKey" desc`).limit(limit + 1)} page`;
+  });
+  const listed = sql`(${sql.join(pages, sql` union all `)})`;
   const { rows } = await sql<ListedReview>`
     select listed.*, answers."conversationId", answers.number, answers.at, answers.score,
       substr(turns.question, 1, 300) as question, substr(turns.answer, 1, 300) as answer
