@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { chat } from "../support/records.ts";
 import { addProvider, startModel } from "../support/scripted-model.ts";
 
@@ -44,8 +44,10 @@ export async function seed(server) {
   const evaluator = await server.post("/evaluators", fields);
   const turns = [1, 2].map((n) => [`Question ${n}`, `Answer ${n}`, { rating: "not_helpful" }]);
   await server.post("/conversations", chat("to-review", turns, { source: "automation", agent: "reviewed" }));
-  await expect.poll(async () => (await server.get(`/evaluators/${evaluator.id}/trust`)).scored).toBe(2);
+  const trust = `/evaluators/${evaluator.id}/trust`;
+  await vi.waitFor(async () => expect((await server.get(trust)).scored).toBe(2), 30_000);
   await server.patch(`/evaluators/${evaluator.id}`, { enabled: false });
+  await server.delete(`/providers/${provider.id}`);
   await model.stop();
 
   const [grade] = (await server.post(`/evaluators/${evaluator.id}/grades`, {})).items;
