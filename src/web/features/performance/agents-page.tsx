@@ -1,0 +1,160 @@
+import { Button, Group, Stack, Switch, Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import { getFilters } from "../../../api/overview.ts";
+import { getPerformance, type Performance } from "../../../api/performance.ts";
+import { AGENT_METRICS, type AgentMetric } from "../../../core/pipelines/status.ts";
+import { useApi } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { StatusBadge } from "../../ui/badges.tsx";
+import { formatCount, formatDay, formatDayRange, formatScore, plural } from "../../ui/format.ts";
+import { AppLink } from "../../ui/link.tsx";
+import { NoConversations } from "../../ui/no-conversations.tsx";
+import { Key, PageHeader } from "../../ui/page-header.tsx";
+import { StatCard, StatGrid } from "../../ui/stat-card.tsx";
+import { EmptyState, Loaded, Loading } from "../../ui/states.tsx";
+import { useSetUrlQuery, useUrlQuery } from "../../ui/url.ts";
+import { HealthBanner, MixedEnvironments, NO_FILTERS, PipelineFilters } from "../pipelines/health.tsx";
+import { AgentsTable } from "./agents-table.tsx";
+import { Change, formatMetric, METRICS, PIPELINE_OF } from "./metrics.tsx";
+import { QualityTrend } from "./quality-trend.tsx";
+
+const REFRESH_MS = 30_000;
+
+function Conclusion({ performance: { agents, totals, range } }: { performance: Performance }): ReactNode {
+  const [worst] = agents;
+  if (!worst) return `No agent answered for ${formatDayRange(range)}.`;
+  if (worst.status === "no_data") {
+    const [lowest] = agents
+      .filter((agent) => agent.rulesScore !== null)
+      .sort((a, b) => Number(a.rulesScore) - Number(b.rulesScore));
+    if (!lowest) return `${plural(agents.length, "agent")} answered, but nothing could be scored.`;
+    return (
+      <>
+        <Key>{lowest.name}</Key> has {agents.length > 1 ? "the lowest rules score," : "a rules score of"}{" "}
+        <Key>{formatScore(lowest.rulesScore)}</Key> out of 100.
+      </>
+    );
+  }
+  const { critical, warning, healthy } = totals.statuses;
+  if (worst.status === "healthy")
+    return healthy === 1
+      ? "The one agent with results is healthy."
+      : `All ${formatCount(healthy)} agents with results are healthy.`;
+  const metric = AGENT_METRICS.find((each) => worst.statuses[each] === worst.status) ?? "quality";
+  const others = critical + warning - 1;
+  return (
+    <>
+      <Key>{worst.name}</Key> {worst.status === "critical" ? "is critical" : "needs attention"}, with{" "}
+      {METRICS[metric].label.toLowerCase()} at <Key>{formatMetric(metric, worst[metric])}</Key>.
+      {others > 0 && ` ${plural(others, "other agent needs", "other agents need")} attention too.`}
+    </>
+  );
+}
+
+function basisOf(metric: AgentMetric, { totals }: Performance): string {
+  const evaluated = totals.evaluated[PIPELINE_OF[metric]];
+  if (evaluated === 0) return METRICS[metric].missing;
+  const conversations = plural(evaluated, "conversation");
+  return {
+    quality: `The rubric’s mean, out of 5, in ${conversations}`,
+    hallucinationRate: `Flagged, of ${conversations}`,
+    knowledgeGaps: `${formatScore(totals.knowledgeGapRate)}% of ${conversations}`,
+    safety: `Unflagged, of ${conversations}. Monitor’s Safety is a mean score instead.`,
+    context: `Out of 5, in ${conversations}`,
+  }[metric];
+}
+
+function NoAgents({ filtered }: { filtered: boolean }): ReactNode {
+  const setQuery = useSetUrlQuery();
+  const seen = useApi(getFilters).data;
+  if (!seen) return <Loading />;
+  const last = seen.lastAnswerDay;
+  if (!last) return <NoConversations />;
+  const reset = filtered ? NO_FILTERS : { from: null, days: 30, to: last };
+  return (
+    <EmptyState
+      title={filtered ? "No agent matches" : "No agent answered in this range"}
+      actions={
+        <Button onClick={() => setQuery(reset)}>
+          {filtered ? "Clear the filters" : `Show the 30 days to ${formatDay(last)}`}
+        </Button>
+      }
+    >
+      This project’s latest answer is from {formatDay(last)}.
+    </EmptyState>
+  );
+}
+
+export default function AgentsPage(): ReactNode {
+  const { project } = useSession();
+  const [{ compare, ...filters }, setQuery] = useUrlQuery(getPerformance.query);
+  const query = useApi(getPerformance, { query: { ...filters, compare } }, { poll: REFRESH_MS });
+  const previous = query.data?.previousRange;
+  const comparing = (
+    <Group gap="xs">
+      {previous && (
+        <Text size="xs" c="dimmed">
+          Against {formatDayRange(previous)}
+        </Text>
+      )}
+      <Switch
+        label="Compare previous period"
+        checked={compare ?? false}
+        onChange={({ currentTarget }) => setQuery({ compare: currentTarget.checked || null })}
+      />
+    </Group>
+  );
+  const content = (performance: Performance): ReactNode => {
+    const { totals, agents, environments } = performance;
+    if (agents.length === 0) return <NoAgents filtered={Object.keys(NO_FILTERS).some((name) => name in filters)} />;
+    const judged = totals.conversations > 0;
+    return (
+      <Stack gap="sm" aria-busy={query.isPlaceholderData}>
+        <MixedEnvironments environments={environments} />
+        <HealthBanner
+          status={totals.status}
+          figures={{
+            Agents: formatCount(totals.agents),
+            "Conversations, summed per agent": formatCount(totals.conversations),
+            "Rules score": formatScore(totals.rulesScore),
+          }}
+          things="Agents"
+          statuses={totals.statuses}
+        />
+        {!judged && (
+          <Text c="dimmed">
+            The rules score needs no model. The other five metrics come from the pipelines, which have no results here:{" "}
+            <AppLink to="/monitor">see Monitor</AppLink>.
+          </Text>
+        )}
+        <StatGrid columns={5}>
+          {AGENT_METRICS.map((metric) => (
+            <StatCard
+              key={metric}
+              label={METRICS[metric].label}
+              value={totals[metric] === null ? null : formatMetric(metric, totals[metric])}
+              suffix={<Change metric={metric} figures={totals} arrow />}
+              basis={basisOf(metric, performance)}
+              link={{ to: "/monitor", query: filters }}
+            />
+          ))}
+        </StatGrid>
+        {judged && <QualityTrend performance={performance} filters={filters} />}
+        <AgentsTable agents={agents} filters={filters} />
+      </Stack>
+    );
+  };
+  return (
+    <>
+      <PageHeader
+        title="Agents"
+        badge={project?.demo && <StatusBadge tone="info">Generated results</StatusBadge>}
+        actions={comparing}
+      >
+        {query.data ? <Conclusion performance={query.data} /> : "\u00a0"}
+      </PageHeader>
+      <PipelineFilters />
+      <Loaded query={query}>{content}</Loaded>
+    </>
+  );
+}
