@@ -206,15 +206,6 @@ export const listRegressionSet = endpoint({
   response: page(regressionSummary),
 });
 
-export const exportRegressionSet = endpoint({
-  method: "GET",
-  path: "/regression-set/export",
-  summary: "Download the regression set, one whole entry a line",
-  access: "read",
-  query: regressionFilter,
-  rawResponse: ["application/x-ndjson"],
-});
-
 export const getRegressionEntry = endpoint({
   method: "GET",
   path: "/regression-set/{id}",

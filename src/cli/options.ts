@@ -34,3 +34,16 @@ export function numberBetween(least: number, most: number): (text: string) => nu
     throw new InvalidArgumentError(`Give a number from ${least} to ${most}.`);
   };
 }
+
+export interface RangeOptions {
+  days?: number;
+  from?: string;
+  to?: string;
+}
+
+export function withRangeOptions(command: Command): Command {
+  return command
+    .option("--days <n>", "today and the n − 1 days before", numberBetween(1, 3660))
+    .option("--from <day>", "the first day, or a time, as in 2026-01-31")
+    .option("--to <day>", "the last day, or a time");
+}

@@ -9,8 +9,6 @@ import {
 import { allOf, matchesFilter, type RowFilter } from "./filters.ts";
 import type { Dialect, Reader } from "./store.ts";
 
-const ROWS_PER_PAGE = 10_000;
-
 const ANSWER_ID = `r."conversationId" || ':' || r.number`;
 const COPIED = {
   timestamp: "r.at",
@@ -107,7 +105,7 @@ const PIPELINES: Source = {
 
 const sourceOf = (table: StreamTable): Source => (table === SCORES_TABLE ? ANSWERS : PIPELINES);
 
-function valueOf(
+function columnValue(
   dialect: Dialect,
   values: Record<string, string>,
   { name, metadataKey }: StreamColumn,
@@ -143,6 +141,7 @@ export async function* streamPages(
   table: StreamTable,
   columns: readonly StreamColumn[],
   filter: RowFilter,
+  rowsPerPage = 10_000,
 ): AsyncGenerator<StreamPage> {
   const source = sourceOf(table);
   const [from, key] = [sql.table(source.table), sql.ref(`r.${source.key}`)];
@@ -159,10 +158,10 @@ export async function* streamPages(
   let after: Position | undefined;
   do {
     const boundary = sql<Position>`select r.at, ${key} as key from ${from} r where ${within(after)}
-      order by r.at, ${key} limit 1 offset ${ROWS_PER_PAGE}`;
+      order by r.at, ${key} limit 1 offset ${rowsPerPage}`;
     const [until] = (await boundary.execute(db)).rows;
     const pages = source.parts.map(({ values, join, where }) => {
-      const row = sql.join(columns.map((column) => valueOf(dialect, values, column)));
+      const row = sql.join(columns.map((column) => columnValue(dialect, values, column)));
       const json =
         dialect === "sqlite"
           ? sql`json_group_array(json_array(${row}))`

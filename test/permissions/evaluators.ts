@@ -31,7 +31,6 @@ export const routes = {
   "DELETE /reviews/decisions/{id}": REVIEW,
 
   "GET /regression-set": READ,
-  "GET /regression-set/export": READ,
   "GET /regression-set/{id}": READ,
   "PATCH /regression-set/{id}": { allow: REVIEW, body: { note: "Changed." } },
   "DELETE /regression-set/{id}": REVIEW,

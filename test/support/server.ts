@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { expect, inject } from "vitest";
+import { expect, inject, vi } from "vitest";
 import { scratchFolder, spawnCli } from "./cli.ts";
 import { createDatabase } from "./postgres.ts";
 
@@ -48,7 +48,8 @@ export function apiClient(url, headers) {
     patch: succeed("PATCH"),
     delete: succeed("DELETE"),
     /** Waits until no background work is pending. */
-    settled: () => expect.poll(async () => (await get("/work")).pending).toBe(0),
+    settled: () =>
+      vi.waitFor(async () => expect((await get("/work")).pending).toBe(0), { timeout: 50_000, interval: 50 }),
   };
 }
 

@@ -1,3 +1,23 @@
-import type { Command } from "commander";
+import { Argument, type Command, Option } from "commander";
+import type { ExportKind } from "../../api/exports.ts";
+import type { ExportOptions } from "../export/run.ts";
+import { withRangeOptions, withServerOptions } from "../options.ts";
 
-export function register(_program: Command): void {}
+/** Spelt out, since the contract's list would load Zod for every command. */
+const KINDS: ExportKind[] = ["conversations", "scores", "conversation-scores", "reviews", "regression-set"];
+
+export function register(program: Command): void {
+  withServerOptions(withRangeOptions(program.command("export")))
+    .description("write a project's data to stdout or a file")
+    .addArgument(new Argument("[kind]", "what to export").choices(KINDS).default("conversations"))
+    .addOption(
+      new Option("--format <format>", "by default csv for a file named *.csv, else jsonl").choices(["jsonl", "csv"]),
+    )
+    .option("-o, --output <file>", "the file to write, which is replaced only once the export is whole")
+    .option("--agent <name>", "only this agent's")
+    .option("--environment <name>", "only this environment's")
+    .option("--source <source>", "only this source's")
+    .action(async (kind: ExportKind, options: ExportOptions) =>
+      (await import("../export/run.ts")).runExport(kind, options),
+    );
+}

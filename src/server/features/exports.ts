@@ -1,3 +1,69 @@
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import {
+  EXPORT_TYPES,
+  type ExportFormat,
+  type ExportKind,
+  exportConversationScores,
+  exportConversations,
+  exportRegressionSet,
+  exportReviews,
+  exportScores,
+} from "../../api/exports.ts";
+import { found } from "../../core/errors.ts";
+import { CONVERSATION_SCORES_TABLE, SCORES_TABLE } from "../../core/score-stream/columns.ts";
+import type { App } from "../../services/context.ts";
+import { writeConversations } from "../../services/exports/conversations.ts";
+import { regressionTable, reviewsTable, scoresTable, writeTable } from "../../services/exports/tables.ts";
+import { metrics } from "../../services/metrics.ts";
+import { rowFilter } from "../../store/filters.ts";
+import { authorize } from "../auth/authorize.ts";
 import type { Feature } from "../feature.ts";
+import { type Http, route } from "../route.ts";
 
-export const dataExports: Feature = {};
+/** Sends text as fast as the client reads it. A fault half-way breaks the connection, so no cut file looks whole. */
+function download(app: App, http: Http, kind: ExportKind, format: ExportFormat, text: AsyncIterable<string>): Response {
+  const { outgoing } = http.env;
+  outgoing.writeHead(200, {
+    "Content-Type": `${EXPORT_TYPES[format]}; charset=utf-8`,
+    "Content-Disposition": `attachment; filename="${kind}.${format}"`,
+    "Cache-Control": "no-store",
+  });
+  pipeline(Readable.from(text, { highWaterMark: 1 }), outgoing).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ERR_STREAM_PREMATURE_CLOSE") app.log.error({ err: error, kind }, "An export failed");
+  });
+  return RESPONSE_ALREADY_SENT;
+}
+
+const SCORE_EXPORTS = [
+  [exportScores, "scores", SCORES_TABLE],
+  [exportConversationScores, "conversation-scores", CONVERSATION_SCORES_TABLE],
+] as const;
+
+export const dataExports: Feature = {
+  routes: [
+    route(exportConversations, async ({ app, project, http, query }) =>
+      download(app, http, "conversations", "jsonl", writeConversations(app, rowFilter(project, query, app.now()))),
+    ),
+    ...SCORE_EXPORTS.map(([endpoint, kind, table]) =>
+      route(endpoint, async ({ app, project, http, query }) => {
+        const scores = scoresTable(app, project, table, rowFilter(project, query, app.now()));
+        return download(app, http, kind, query.format, writeTable(scores, query.format));
+      }),
+    ),
+    route(exportReviews, async ({ app, project, http, query: { format, ...filter } }) =>
+      download(app, http, "reviews", format, writeTable(reviewsTable(app, project, filter), format)),
+    ),
+    route(exportRegressionSet, async ({ app, project, http, query: { format, ...filter } }) =>
+      download(app, http, "regression-set", format, writeTable(regressionTable(app, project, filter), format)),
+    ),
+  ],
+  mount(router, app) {
+    router.get("/metrics", async (http) => {
+      const { project } = await authorize(app, http, "dashboards");
+      const text = await metrics(app, found(project, "such project"));
+      return http.body(text, 200, { "Content-Type": "text/plain; version=0.0.4; charset=utf-8" });
+    });
+  },
+};

@@ -1,11 +1,9 @@
-import { Readable } from "node:stream";
 import * as api from "../../api/reviews.ts";
 import { decideMany, decideOne, undoMany, undoOne } from "../../services/reviews/decide.ts";
 import { fillDemoReviews } from "../../services/reviews/demo.ts";
 import { reviewListeners } from "../../services/reviews/listeners.ts";
 import {
   changeNote,
-  exportedEntries,
   findRegressionEntries,
   pruneEntry,
   readRegressionEntry,
@@ -29,15 +27,6 @@ export const reviews: Feature = {
     route(api.undoReview, ({ app, project, actor, params }) => undoOne(app, project.key, actor, params.id)),
 
     route(api.listRegressionSet, ({ app, project, query }) => findRegressionEntries(app, project.key, query)),
-    route(api.exportRegressionSet, async ({ app, project, query }) => {
-      const lines = Readable.toWeb(Readable.from(exportedEntries(app, project.key, query), { highWaterMark: 1 }));
-      return new Response(lines as ReadableStream, {
-        headers: {
-          "content-type": "application/x-ndjson",
-          "content-disposition": 'attachment; filename="regression-set.jsonl"',
-        },
-      });
-    }),
     route(api.getRegressionEntry, ({ app, project, params }) => readRegressionEntry(app.store, project.key, params.id)),
     route(api.patchRegressionEntry, ({ app, project, params, body }) =>
       changeNote(app, project.key, params.id, body.note),

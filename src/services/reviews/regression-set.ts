@@ -20,7 +20,6 @@ import { loadSnapshot } from "../evaluators/snapshots.ts";
 import { newId } from "../ids.ts";
 
 const PREVIEW_LENGTH = 300;
-const EXPORT_PAGE = 50;
 
 export type RegressionEntry = RegressionSummary & AnswerSnapshot;
 
@@ -89,14 +88,12 @@ export async function findRegressionEntries(
   return mapPage(await pageOfRegressionSet(app.store.slow, filterOf(projectKey, query), query), summaryOf);
 }
 
-/** JSON Lines, a page at a time. */
-export async function* exportedEntries(app: App, projectKey: number, query: RegressionFilter): AsyncIterable<Buffer> {
-  let cursor: string | undefined;
-  do {
-    const page = await pageOfRegressionSet(app.store.slow, filterOf(projectKey, query), { limit: EXPORT_PAGE, cursor });
-    yield Buffer.from(page.items.map((row) => `${JSON.stringify(entryOf(row))}\n`).join(""));
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
+export async function wholeRegressionEntries(
+  app: App,
+  projectKey: number,
+  query: RegressionFilter & PageQuery,
+): Promise<Page<RegressionEntry>> {
+  return mapPage(await pageOfRegressionSet(app.store.slow, filterOf(projectKey, query), query), entryOf);
 }
 
 export function changeNote(app: App, projectKey: number, id: string, note: string | null): Promise<RegressionEntry> {

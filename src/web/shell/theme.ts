@@ -41,6 +41,9 @@ export const theme = createTheme({
     Tooltip: { defaultProps: { multiline: true, maw: 320, events: { hover: true, focus: true, touch: true } } },
     Modal: { defaultProps: { closeButtonProps: { "aria-label": "Close" } }, styles: { title: { fontWeight: 620 } } },
     Drawer: { defaultProps: { closeButtonProps: { "aria-label": "Close" } }, styles: { title: { fontWeight: 620 } } },
+    // As a <header> it would be a second banner landmark.
+    ModalHeader: { defaultProps: { component: "div" } },
+    Notification: { styles: { description: { color: "var(--mantine-color-text)" } } },
     InputClearButton: { defaultProps: { "aria-label": "Clear" } },
   },
 });

@@ -1,9 +1,9 @@
 import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
 import { type ReactNode, useState } from "react";
+import { exportRegressionSet } from "../../../api/exports.ts";
 import { getFilters } from "../../../api/overview.ts";
 import {
   deleteRegressionEntry,
-  exportRegressionSet,
   getRegressionEntry,
   listRegressionSet,
   patchRegressionEntry,
@@ -118,12 +118,13 @@ function LoadedEntry({ id, onRemoved }: { id: string; onRemoved: () => void }): 
 }
 
 export default function RegressionPage(): ReactNode {
-  const [query, setQuery] = useUrlQuery(exportRegressionSet.query);
+  const [query, setQuery] = useUrlQuery(listRegressionSet.query);
   const list = usePagedApi(listRegressionSet, { query });
   const agents = useApi(getFilters).data?.agents;
   const [openId, open] = useUrlParam("entry");
   const close = (): void => open(undefined);
-  const save = (): Promise<void> => download("regression-set.jsonl", exportRegressionSet, { query });
+  const save = (): Promise<void> =>
+    download("regression-set.jsonl", exportRegressionSet, { query: { agent: query.agent, source: query.source } });
   const toQueue = (
     <Button component={PlainLink} to="/reviews">
       Open the queue
