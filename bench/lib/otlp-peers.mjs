@@ -14,9 +14,11 @@ import { quick } from "./report.mjs";
 import { inParallel } from "./server.mjs";
 
 const START_SECONDS = 300;
-/** A peer that has not finished by then is measured by what it has stored. */
+/** A peer that has not finished by then is measured by what it has stored at its next commit. */
 const RUN_SECONDS = quick ? 10 : 60;
+const STALL_SECONDS = 120;
 const SENDERS = 4;
+const MOST_WAITING_SPANS = 4096;
 
 // Its gRPC server has no setting for loopback, and is not used here.
 const PHOENIX_WITHOUT_GRPC = `
@@ -30,6 +32,8 @@ const PEERS = [
   {
     name: "Arize Phoenix",
     distribution: "arize-phoenix",
+    // Phoenix 20.26 does not start with the releases of these that an installer picks by itself.
+    alsoInstall: ["opentelemetry-instrumentation>=0.60b0", "opentelemetry-sdk<1.46"],
     variable: "MARKSHEET_BENCH_PHOENIX",
     health: "/healthz",
     args: () => ["-c", PHOENIX_WITHOUT_GRPC, "serve"],
@@ -70,7 +74,7 @@ export async function measurePeers(requests, spansPerRequest) {
   if (requests.length < 2) throw new Error("The peers need a request to warm up with, and one to time.");
   const results = [];
   for (const peer of PEERS) {
-    const python = join(process.env[peer.variable] || install(peer.distribution), "bin", "python");
+    const python = join(process.env[peer.variable] || install(peer), "bin", "python");
     const askVersion = `from importlib.metadata import version; print(version("${peer.distribution}"))`;
     const version = execFileSync(python, ["-c", askVersion], { encoding: "utf8" }).trim();
     const server = await start(peer, python);
@@ -83,13 +87,15 @@ export async function measurePeers(requests, spansPerRequest) {
   return results;
 }
 
-function install(distribution) {
+function install({ distribution, alsoInstall = [] }) {
   const folder = fileURLToPath(new URL(`../.cache/${distribution}`, import.meta.url));
   const done = join(folder, "installed");
   if (existsSync(done)) return folder;
   console.error(`Installing ${distribution} into ${folder}`);
   execFileSync("python3", ["-m", "venv", folder]);
-  execFileSync(join(folder, "bin", "pip"), ["install", "--quiet", distribution], { stdio: ["ignore", 2, 2] });
+  execFileSync(join(folder, "bin", "pip"), ["install", "--quiet", distribution, ...alsoInstall], {
+    stdio: ["ignore", 2, 2],
+  });
   writeFileSync(done, "");
   return folder;
 }
@@ -144,24 +150,36 @@ async function start(peer, python) {
 }
 
 async function measure(server, [warmUp, ...requests], spansPerRequest) {
-  const storedBy = async (wanted, deadline) => {
-    let count = storedSpans(server.database);
-    for (; count === undefined || (count < wanted && !deadline.aborted); count = storedSpans(server.database)) {
-      await sleep(50);
-    }
-    return count;
-  };
-  const warming = AbortSignal.timeout(START_SECONDS * 1000);
-  await send(server, warmUp, warming);
-  const before = await storedBy(spansPerRequest, warming);
-  if (before < spansPerRequest) throw server.failure(`stored ${before} of the first ${spansPerRequest} spans`);
+  await timeStoring(server, [warmUp], spansPerRequest, Number.POSITIVE_INFINITY);
+  return timeStoring(server, requests, spansPerRequest, RUN_SECONDS);
+}
 
+/** Spans a second. Peers commit in large steps, so the clock stops at a commit and never between two. */
+async function timeStoring(server, requests, spansPerRequest, seconds) {
+  let before;
+  while (before === undefined) before = storedSpans(server.database);
   const started = performance.now();
-  const deadline = AbortSignal.timeout(RUN_SECONDS * 1000);
-  await inParallel(requests.length, SENDERS, (index) => send(server, requests[index], deadline));
-  const stored = (await storedBy(before + requests.length * spansPerRequest, deadline)) - before;
-  if (stored === 0) throw server.failure(`stored nothing in ${RUN_SECONDS} seconds`);
-  return stored / ((performance.now() - started) / 1000);
+  const ended = new AbortController();
+  let [stored, storedAt] = [0, 0];
+
+  const sendOne = async (index) => {
+    // A flood would make a peer spend its time on queueing and refusing.
+    while (index * spansPerRequest - stored > MOST_WAITING_SPANS && !ended.signal.aborted) await sleep(50);
+    await send(server, requests[index], ended.signal);
+  };
+  const watch = async () => {
+    while (stored < requests.length * spansPerRequest && storedAt < seconds && !ended.signal.aborted) {
+      await sleep(100);
+      const count = (storedSpans(server.database) ?? before) - before;
+      const elapsed = (performance.now() - started) / 1000;
+      if (count > stored) [stored, storedAt] = [count, elapsed];
+      if (elapsed - storedAt > STALL_SECONDS) throw server.failure(`stopped after storing ${stored} spans`);
+    }
+  };
+  const end = () => ended.abort();
+  const sending = inParallel(requests.length, SENDERS, sendOne);
+  await Promise.all([watch().finally(end), sending]).finally(end);
+  return stored / storedAt;
 }
 
 /** Tries again while the peer is busy, so that it is not measured by what it refused. */
