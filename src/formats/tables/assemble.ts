@@ -37,13 +37,14 @@ function inOrder(pieces: readonly Piece[]): readonly Piece[] {
 
 function messagesOf(pieces: readonly Piece[], conversationId: string | undefined): Fields[] {
   const ids = pieces.flatMap(({ id }) => id ?? []);
-  const useIds = new Set(ids).size === ids.length && !ids.includes(conversationId ?? "");
+  const useIds = new Set(ids).size === ids.length;
   const messages: Fields[] = [];
   let documents: unknown;
   for (const { id, messages: own } of pieces) {
     for (const [at, raw] of own.entries()) {
       const message = { ...raw };
-      if (id && at === own.length - 1) message.id = useIds ? id : undefined;
+      if (id !== undefined && id === conversationId) message.id = undefined;
+      else if (useIds && at === own.length - 1) message.id ??= id;
       // A context beside the question belongs to its answer.
       documents = message.documents ?? documents;
       if (speakerOf(message) === "assistant") [message.documents, documents] = [documents, undefined];

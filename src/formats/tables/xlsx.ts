@@ -69,7 +69,8 @@ function readInThread(workerData: WorkbookTask): Promise<WorkbookResult> {
   const timer = setTimeout(() => worker.terminate(), MOST_SECONDS * 1000);
   return new Promise<WorkbookResult>((resolve, reject) => {
     const limits = `${MOST_HEAP_MIB} MiB or ${MOST_SECONDS} seconds`;
-    const tooMuch = (): void => reject(new UserError("invalid", `The workbook needs over ${limits}. ${INSTEAD}`));
+    const remedy = "Remove any stray cell far from the table, or save the table as CSV.";
+    const tooMuch = (): void => reject(new UserError("invalid", `The workbook needs over ${limits}. ${remedy}`));
     worker.once("message", resolve).once("exit", tooMuch);
     worker.once("error", (error: NodeJS.ErrnoException) => error.code === "ERR_WORKER_OUT_OF_MEMORY" || reject(error));
   }).finally(() => {
