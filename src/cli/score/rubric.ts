@@ -35,7 +35,7 @@ async function readRubric(file: string): Promise<string> {
   const bytes = await buffer(createReadStream(file, { end: MOST_BYTES })).catch((error: unknown) => {
     throw invalid(`--rubric: ${unreadable(file, error).message}`);
   });
-  const rubric = new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").trim();
+  const rubric = new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, "\n").trim();
   if (rubric.includes("\0")) throw invalid(`--rubric: ${file} is not UTF-8 text. Save it as that.`);
   if (rubric === "") throw invalid(`--rubric: ${file} is empty.`);
   if (rubric.length > EVALUATOR_LIMITS.rubricLength) {
