@@ -31,6 +31,15 @@ export function answersOf(
     .execute();
 }
 
+/** All answers of these conversations, each one's in order of number. */
+export function answersOfEach({ db, dialect }: Reader, conversationKeys: readonly number[]): Promise<AnswerRow[]> {
+  const query = db
+    .selectFrom("answers")
+    .selectAll()
+    .where(isAnyOf(dialect, "conversationKey", conversationKeys));
+  return query.orderBy("conversationKey").orderBy("number").execute();
+}
+
 export function answersByKey({ db, dialect }: Reader, keys: readonly number[]): Promise<AnswerRow[]> {
   return db
     .selectFrom("answers")

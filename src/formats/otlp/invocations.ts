@@ -68,7 +68,8 @@ class Invocations {
     }
     const known = repeated ? this.recognise(matcher.sites.map(({ call }) => call)) : undefined;
     const invocations = matcher.sites.map(({ call, result }) => {
-      const invocation = known?.get(call) ?? this.add({ ...call }, after);
+      const invocation =
+        known?.get(call) ?? this.add({ id: call.id, name: call.name, arguments: call.arguments }, after);
       invocation.call.arguments ??= call.arguments;
       if (!invocation.result || invocation.result.captured === false) invocation.result = result ?? invocation.result;
       return invocation;

@@ -62,12 +62,15 @@ export function encodeStatus(code: number, message: string): Uint8Array {
 /** Reads straight into spans: a tree of generated messages in between would double the cost. */
 class RequestReader {
   private readonly reader: Reader;
+  /** No field may end past this. */
+  private limit: number;
   private readonly decoded = new Decoded();
 
   constructor(
     private readonly body: Buffer,
     private readonly signal: Signal,
   ) {
+    this.limit = body.length;
     this.reader = protobuf.Reader.create(body);
   }
 
@@ -86,12 +89,26 @@ class RequestReader {
       const tag = this.reader.uint32();
       if (tag === FIRST) this.each(FIRST, () => this.attribute(resource, 0));
       else if (tag !== SECOND) this.skip(tag);
-      else if (this.signal === "traces") this.each(SECOND, () => this.decoded.addSpan(this.span(resource)));
-      else this.each(SECOND, () => this.decoded.addLog(this.log(resource)));
+      else this.each(SECOND, () => this.item(resource));
     }
   }
 
-  private span(resource: Attributes): Span {
+  /** Its length says where the next one starts, so an item that is broken inside costs only itself. */
+  private item(resource: Attributes): void {
+    const end = this.open();
+    this.limit = end;
+    try {
+      if (this.signal === "traces") this.decoded.addSpan(this.span(resource, end));
+      else this.decoded.addLog(this.log(resource, end));
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      this.decoded.addBroken();
+      this.reader.pos = end;
+    }
+    this.limit = this.body.length;
+  }
+
+  private span(resource: Attributes, end: number): Span {
     const { reader } = this;
     const span: Span = {
       traceId: "",
@@ -103,7 +120,7 @@ class RequestReader {
       attributes: {},
       resource,
     };
-    for (const end = this.open(); this.within(end); ) {
+    while (this.within(end)) {
       const tag = reader.uint32();
       if (tag === SPAN.attribute) this.attribute(span.attributes, 0);
       else if (tag === SPAN.traceId) span.traceId = this.bytes("hex");
@@ -145,10 +162,10 @@ class RequestReader {
     return code === STATUS_ERROR ? message : undefined;
   }
 
-  private log(resource: Attributes): LogRecord {
+  private log(resource: Attributes, end: number): LogRecord {
     const log: LogRecord = { traceId: "", spanId: "", name: "", at: 0, attributes: {}, body: null, resource };
     let observedAt = 0;
-    for (const end = this.open(); this.within(end); ) {
+    while (this.within(end)) {
       const tag = this.reader.uint32();
       if (tag === LOG.attribute) this.attribute(log.attributes, 0);
       else if (tag === LOG.at) log.at = this.time();
@@ -228,7 +245,7 @@ class RequestReader {
   /** Reads a length, and gives the position at which that field ends. */
   private open(): number {
     const end = this.reader.uint32() + this.reader.pos;
-    if (end > this.body.length) throw new Error("it is cut short");
+    if (end > this.limit) throw new Error("it is cut short");
     return end;
   }
 

@@ -83,6 +83,11 @@ export class Decoded implements Telemetry {
     else (isId(log.traceId, 16) && isId(log.spanId, 8) ? this.logs : this.unattached).push(log);
   }
 
+  addBroken(): void {
+    this.countOne();
+    this.invalid += 1;
+  }
+
   private countOne(): void {
     if (++this.count <= this.most) return;
     throw new UserError("too_large", `A request holds at most ${this.most} spans or log records. Send it in parts.`);

@@ -68,6 +68,13 @@ export interface Place {
   hidden?: boolean;
 }
 
+const moved = (place: Place, { agent = place.agent, model = place.model }: Partial<Place>): Place => ({
+  agent,
+  wrappers: place.wrappers,
+  model,
+  hidden: place.hidden,
+});
+
 /** Deeper wrappers say nothing about the question or the answer. */
 const MOST_WRAPPERS = 10;
 
@@ -93,8 +100,7 @@ export class Work {
   constructor(readonly tops: readonly Step[]) {
     walk<Place>(tops, { wrappers: [] }, (step, place) => (step.matters ? this.add(step, place) : place));
     const innermost = this.models.filter((call) => call.inner === 0).sort((a, b) => byTime(a.step, b.step));
-    const spoken = innermost.filter((call) => !call.place.hidden);
-    this.calls = spoken;
+    this.calls = innermost.filter((call) => !call.place.hidden);
     this.hiddenCalls = innermost.filter((call) => call.place.hidden);
     for (const steps of [this.tools, this.handoffs, this.retrievers, this.guardrails]) steps.sort(byTime);
   }
@@ -116,7 +122,7 @@ export class Work {
     this.labels.addAll(step.labels);
     this.promptVariables ??= step.read("promptVariables");
     const agent = step.labels.get("agent") ?? nameOf(step.read("agentName")) ?? outer.agent;
-    const place = agent === outer.agent ? outer : { ...outer, agent };
+    const place = agent === outer.agent ? outer : moved(outer, { agent });
     switch (step.kind) {
       case "model":
         return this.addModel(step, place);
@@ -132,7 +138,7 @@ export class Work {
         if (step.kind === "retriever") this.addRetriever(step);
         else if (step.kind === "guardrail") this.guardrails.push(step);
         else if (!place.hidden) this.tools.push(step);
-        return { ...place, model: undefined, hidden: true };
+        return { agent, wrappers: place.wrappers, model: undefined, hidden: true };
     }
   }
 
@@ -140,14 +146,14 @@ export class Work {
     const call = new ModelCall(step, place.model, place);
     if (place.model) place.model.inner += 1;
     this.models.push(call);
-    return { ...place, model: call };
+    return moved(place, { model: call });
   }
 
   private addWrapper(step: Step, outer: Place): Place {
     const isAgent = step.kind === "agent";
     if (!isAgent && outer.wrappers.length > 0) return outer;
     const wrappers = outer.wrappers.length < MOST_WRAPPERS ? [...outer.wrappers, step] : outer.wrappers;
-    const place = { ...outer, wrappers, model: isAgent ? undefined : outer.model };
+    const place = { agent: outer.agent, wrappers, model: isAgent ? undefined : outer.model, hidden: outer.hidden };
     if (!place.hidden && (isAgent || !this.lastPlace)) this.lastPlace = place;
     this.hasAgent ||= isAgent && !place.hidden;
     return place;

@@ -3,6 +3,7 @@ import { conversationsById } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
+import { loadShort } from "./load.ts";
 import { type Plan, type Planning, planUpdate } from "./plan.ts";
 import type { Outcome, Update } from "./update.ts";
 import { Writes } from "./writes.ts";
@@ -18,9 +19,11 @@ export async function applyUpdates(app: App, tx: Tx, project: Project, updates: 
       round.map((update) => update.id),
     );
     const stored = new Map(rows.map((row) => [row.id, row]));
+    const loaded = await loadShort(tx, rows);
     const plans: Plan[] = [];
     for (const update of round) {
-      const plan = await planUpdate(planning, update, stored.get(update.id));
+      const before = stored.get(update.id);
+      const plan = await planUpdate(planning, update, before, before && loaded.get(before.key));
       if (typeof plan === "object") plans.push(plan);
       else outcomes.set(update, { changed: 0, refusal: plan });
     }

@@ -1,6 +1,7 @@
 import type { StoredTranscript } from "../../core/conversation/merge.ts";
+import { groupBy } from "../../core/group-by.ts";
 import { clusterStart, type Judgement } from "../../core/insights/rollup-delta.ts";
-import { answersOf, judgementsOf } from "../../store/answers.ts";
+import { answersOf, answersOfEach, judgementsOf } from "../../store/answers.ts";
 import { mayHoldMessage, type StoredTurn, transcriptOf, turnsOf } from "../../store/conversations.ts";
 import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
 import type { Tx } from "../../store/store.ts";
@@ -38,6 +39,31 @@ async function load(tx: Tx, conversation: ConversationRow, skipped: number): Pro
 
 export function loadAll(tx: Tx, conversation: ConversationRow): Promise<Stored> {
   return load(tx, conversation, 0);
+}
+
+/** Those of these conversations that are loaded whole whatever the update, by key. They share three queries. */
+export async function loadShort(tx: Tx, conversations: readonly ConversationRow[]): Promise<Map<number, Stored>> {
+  const short = conversations.filter(({ turnCount }) => turnCount <= RECENT_TURNS);
+  if (short.length === 0) return new Map();
+  const all = await answersOfEach(
+    tx,
+    short.map(({ key }) => key),
+  );
+  const answers = groupBy(all, (answer) => answer.conversationKey);
+  const turns = groupBy(await turnsOf(tx, all), ({ answer }) => answer.conversationKey);
+  const judged = await judgementsOf(tx, all);
+  return new Map(
+    short.map((row) => {
+      const own = answers.get(row.key) ?? [];
+      const judgements = new Map(
+        own.filter(({ key }) => judged.has(key)).map(({ key }) => [key, judged.get(key) ?? []]),
+      );
+      return [
+        row.key,
+        { ...transcriptOf(row, []), turns: turns.get(row.key) ?? [], skipped: 0, answers: own, judgements },
+      ];
+    }),
+  );
 }
 
 /** Only the latest turns, where the update cannot concern an earlier one. */

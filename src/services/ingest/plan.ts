@@ -41,6 +41,7 @@ export async function planUpdate(
   planning: Planning,
   update: Update,
   before: ConversationRow | undefined,
+  loaded: Stored | undefined,
 ): Promise<Plan | string | undefined> {
   const { tx, project, now } = planning;
   if (!before && update.kind === "refresh") return undefined;
@@ -59,7 +60,7 @@ export async function planUpdate(
     return { update, before, stored, header, merged };
   };
   if (!before) return withinLimits(await planFrom(NOTHING_STORED));
-  const plan = await planFrom(await (relabelled ? loadAll(tx, before) : loadNeeded(tx, before, update)));
+  const plan = await planFrom(loaded ?? (await (relabelled ? loadAll(tx, before) : loadNeeded(tx, before, update))));
   // The value may come from a turn that was not loaded.
   const unsure =
     plan.stored.skipped > 0 && plan.merged.turns.some((turn: PlannedTurn) => turn.score?.signals.some(isUnsupported));

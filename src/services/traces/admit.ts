@@ -24,7 +24,12 @@ export class Admission {
 
   span(span: Span): Span {
     return {
-      ...span,
+      traceId: span.traceId,
+      spanId: span.spanId,
+      parentId: span.parentId,
+      start: span.start,
+      end: span.end,
+      droppedAttributes: span.droppedAttributes,
       name: this.admit(span.name, ""),
       attributes: this.attributes(span.attributes),
       resource: this.resource(span.resource),

@@ -2,14 +2,22 @@ import { crc32 } from "node:zlib";
 import { meaningOf } from "../../formats/otlp/labels.ts";
 import type { Attributes, LogRecord, Span, Telemetry } from "../../formats/otlp/span.ts";
 
+// A part is one line of JSON, then the long texts of its spans' attributes end to end. Most of those are JSON themselves,
+// and escaping them once more would be the dearest step of the intake.
+
 /** As stored: without the trace's id, and with its resource as an index into the part's list of them. */
 type Stored<Item> = Omit<Item, "traceId" | "resource"> & { resource: number };
 
 interface Part {
   resources: Attributes[];
-  spans: Stored<Span>[];
+  /** `long` names the attributes that follow the line, in order, each with its length in UTF-16 units. */
+  spans: (Stored<Span> & { long: [key: string, length: number][] })[];
   logs: Stored<LogRecord>[];
 }
+
+/** A text column cannot hold NUL. */
+const isLong = (value: unknown): value is string =>
+  typeof value === "string" && value.length > 100 && !value.includes("\0");
 
 /** Only the attributes that some convention reads. */
 export function knownAttributes(attributes: Attributes): Attributes {
@@ -28,6 +36,7 @@ export class PartWriter implements Telemetry {
   readonly logs: LogRecord[] = [];
   readonly checksums: string[] = [];
   characters = 0;
+  private tail = "";
   private readonly resources = new Map<string, number>();
   private readonly spanTexts: string[] = [];
   private readonly logTexts: string[] = [];
@@ -36,9 +45,34 @@ export class PartWriter implements Telemetry {
   constructor(private readonly seen: Set<string>) {}
 
   addSpan(span: Span): void {
-    const { spanId, parentId, name, start, end, error, droppedAttributes, attributes, events } = span;
-    const text = JSON.stringify({ spanId, parentId, name, start, end, error, droppedAttributes, attributes, events });
-    if (!this.take(`${spanId}${crc32(text).toString(36)}`, text)) return;
+    const { spanId, parentId, name, start, end, error, droppedAttributes, events } = span;
+    const attributes = { ...span.attributes };
+    const long: [string, number][] = [];
+    let tail = "";
+    let checksum = 0;
+    for (const key in attributes) {
+      const value = attributes[key];
+      if (!isLong(value)) continue;
+      attributes[key] = undefined;
+      long.push([key, value.length]);
+      checksum = crc32(value, checksum);
+      tail += value;
+    }
+    const text = JSON.stringify({
+      spanId,
+      parentId,
+      name,
+      start,
+      end,
+      error,
+      droppedAttributes,
+      attributes,
+      events,
+      long,
+    });
+    if (!this.take(`${spanId}${crc32(text, checksum).toString(36)}`, text)) return;
+    this.tail += tail;
+    this.characters += tail.length;
     this.spans.push(span);
     this.spanTexts.push(this.withResource(text, span.resource));
   }
@@ -59,7 +93,7 @@ export class PartWriter implements Telemetry {
   }
 
   text(): string {
-    return `{"resources":[${[...this.resources.keys()]}],"spans":[${this.spanTexts}],"logs":[${this.logTexts}]}`;
+    return `{"resources":[${[...this.resources.keys()]}],"spans":[${this.spanTexts}],"logs":[${this.logTexts}]}\n${this.tail}`;
   }
 
   private take(checksum: string, text: string): boolean {
@@ -81,8 +115,15 @@ export class PartWriter implements Telemetry {
 export function readParts(traceId: string, texts: readonly string[]): Telemetry {
   const telemetry: Telemetry = { spans: [], logs: [] };
   for (const text of texts) {
-    const { resources, spans, logs } = JSON.parse(text) as Part;
-    for (const span of spans) telemetry.spans.push({ ...span, traceId, resource: resources[span.resource] ?? {} });
+    let at = text.indexOf("\n") + 1;
+    const { resources, spans, logs } = JSON.parse(text.slice(0, at)) as Part;
+    for (const { long, ...span } of spans) {
+      for (const [key, length] of long) {
+        span.attributes[key] = text.slice(at, at + length);
+        at += length;
+      }
+      telemetry.spans.push({ ...span, traceId, resource: resources[span.resource] ?? {} });
+    }
     for (const log of logs) telemetry.logs.push({ ...log, traceId, resource: resources[log.resource] ?? {} });
   }
   return telemetry;

@@ -19,32 +19,32 @@ const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "uni
   },
   invalid: {
     unit: "spans",
-    message: "They had no valid id or time, or could not be read.",
+    message: "No valid id or time, or unreadable content.",
     fix: "Send spans to /v1/traces and log records to /v1/logs. In JSON, write ids in hex.",
   },
   no_model_call: {
     unit: "spans",
-    message: "Their trace had tools, retrievers or chains, but no model call and no answer.",
+    message: "The trace had tools, retrievers or chains, but no model call and no answer.",
     fix: "Instrument the model's client too, and run each turn inside one span so that its steps share a trace.",
   },
   log_without_span: {
     unit: "log records",
-    message: "They held messages but named no span.",
+    message: "A log record with a message named no span.",
     fix: "Set a tracer provider beside the logger provider, so that each record gets its span's id.",
   },
   over_limit: {
     unit: "spans",
-    message: "Their trace or conversation was over a limit.",
+    message: "The trace or its conversation was over a limit.",
     fix: `Start a trace for each turn (at most ${TRACE_LIMITS.items} spans), and a session for each chat.`,
   },
   personal_late: {
     unit: "spans",
-    message: "They belonged to a personal chat's turn that was already scored, and whose spans are gone.",
+    message: "A personal chat's turn was already scored, and its spans were gone.",
     fix: "Nothing, if they were retries. Otherwise end the root span last, and flush log records before spans.",
   },
   not_agent: {
     unit: "spans",
-    message: "They had nothing to do with an agent, as HTTP and database spans or plain logs.",
+    message: "Nothing to do with an agent, such as HTTP spans, database spans and plain logs.",
     fix: "Nothing, if your answers arrive. If none do, add an instrumentation for your model or agent library.",
   },
 };

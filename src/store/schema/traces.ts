@@ -38,7 +38,7 @@ export interface TracePartRow {
   projectKey: number;
   /** One for each item, with spaces between: what a repeat is recognised by. */
   checksums: string;
-  /** JSON; see services/traces/parts.ts. */
+  /** See services/traces/parts.ts. */
   items: string;
 }
 

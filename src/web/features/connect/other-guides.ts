@@ -1,0 +1,38 @@
+import type { Guide } from "./guide.ts";
+
+export const OTHER_GUIDES: Guide[] = [
+  {
+    id: "curl",
+    label: "curl",
+    steps: ({ url, key }) => [
+      {
+        text: "Send a conversation as JSON, from any language.",
+        code: `curl ${url}/api/v1/conversations \\
+  -H "Authorization: Bearer ${key}" -H "Content-Type: application/json" \\
+  -d '{"id": "chat-1", "agent": "my-agent", "messages": [
+    {"role": "user", "content": "Where is order 7?"},
+    {"role": "assistant", "content": "It is in Lyon."}]}'`,
+      },
+    ],
+  },
+  {
+    id: "files",
+    label: "Files",
+    steps: ({ url, key }) => [
+      {
+        text: "Import chat logs, tables, or traces from a Collector, Tempo, Jaeger or Langfuse.",
+        code: `export MARKSHEET_URL=${url} MARKSHEET_KEY=${key}\nmarksheet import traces.json`,
+      },
+    ],
+  },
+  {
+    id: "collector",
+    label: "Collector",
+    steps: ({ url, key }) => [
+      {
+        text: "Add this exporter to your Collector, and list it in the pipelines for traces and logs.",
+        code: `exporters:\n  otlphttp/marksheet:\n    endpoint: ${url}\n    headers:\n      Authorization: Bearer ${key}`,
+      },
+    ],
+  },
+];
