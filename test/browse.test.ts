@@ -51,6 +51,8 @@ for (const { store, skip } of STORES) {
       ["q=_", []],
       ["from=2026-03-02&to=2026-03-02", ["c2"]],
       ["days=7", []],
+      ["signal=tool_loop", []],
+      ["skill=report&from=2026-03-03", ["c3"]],
     ])("answers?%s", async ([query, ids]) => {
       expect((await api.get(`/answers?${query}`)).items.map((item) => item.conversationId)).toEqual(ids);
     });

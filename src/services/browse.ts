@@ -3,7 +3,7 @@ import type { FilterQuery, Page, PageQuery } from "../api/common.ts";
 import type { ConversationSummary, ConversationView } from "../api/conversations.ts";
 import { isoTime } from "../core/days.ts";
 import { found } from "../core/errors.ts";
-import { answerById, answerByMessageId, answerMatches, answersOf, pageOfAnswers } from "../store/answers.ts";
+import { answerById, answerByMessageId, answersOf, pageOfAnswers } from "../store/answers.ts";
 import {
   conversationById,
   conversationByKey,
@@ -43,8 +43,7 @@ export async function findAnswers(
   project: Project,
   query: AnswerFilterQuery & PageQuery,
 ): Promise<Page<AnswerSummary>> {
-  const matches = answerMatches(app.store.dialect, project, query, app.now());
-  return mapPage(await pageOfAnswers(app.store.slow, matches, query), summaryOf);
+  return mapPage(await pageOfAnswers(app.store.slow, project, query, app.now()), summaryOf);
 }
 
 function conversationSummary(row: ListedConversation): ConversationSummary {

@@ -5,7 +5,8 @@ import { parseAnswerId } from "../core/conversation/answer-id.ts";
 import { UserError } from "../core/errors.ts";
 import type { Judgement } from "../core/insights/rollup-delta.ts";
 import { SIGNAL_KINDS } from "../core/rules/types.ts";
-import { allOf, matchesFilter, rowFilter } from "./filters.ts";
+import { timesWithMatches } from "./answer-days.ts";
+import { allOf, matchesFilter, type RowFilter, rowFilter } from "./filters.ts";
 import { pageOf, readCursor } from "./paging.ts";
 import type { Project } from "./projects.ts";
 import type { AnswerRow } from "./schema/conversations.ts";
@@ -126,15 +127,15 @@ export async function judgementsOf(
 }
 
 /** The condition that an answer can be shown and fits the query. Text search needs `turns` joined. */
-export function answerMatches(
+function answerMatches(
   dialect: Dialect,
   project: Project,
   query: AnswerFilterQuery,
-  now: number,
+  filter: RowFilter,
 ): Expression<SqlBool> {
   const column = (name: keyof AnswerRow): Expression<unknown> => sql.ref(`answers.${name}`);
   const conditions: Expression<SqlBool>[] = [
-    matchesFilter(dialect, rowFilter(project, query, now), "answers", "at"),
+    matchesFilter(dialect, filter, "answers", "at"),
     sql`${column("conversationId")} is not null`,
   ];
   const need = (condition: Expression<SqlBool>): unknown => conditions.push(condition);
@@ -172,12 +173,13 @@ export interface AnswerPreview extends AnswerRow {
 
 /** Newest first, with the start of each text. */
 export async function pageOfAnswers(
-  { db }: Reader,
-  matches: Expression<SqlBool>,
-  { limit, cursor }: PageQuery,
+  reader: Reader,
+  project: Project,
+  query: AnswerFilterQuery & PageQuery,
+  now: number,
 ): Promise<Page<AnswerPreview>> {
   const start = (column: string): Expression<string> => sql`substr(${sql.ref(column)}, 1, ${sql.lit(PREVIEW_LENGTH)})`;
-  let query = db
+  let previews = reader.db
     .selectFrom("answers")
     // A left join is never reordered, so the answers' index gives the order and only a page of text is read.
     .leftJoin("turns", "turns.answerKey", "answers.key")
@@ -187,13 +189,26 @@ export async function pageOfAnswers(
       sql<string>`${start("turns.answer")}`.as("answer"),
       sql<string>`turns.signals`.as("signalsFound"),
     ])
-    .where(matches);
-  const after = readCursor(cursor, [0, 0]);
-  if (after) query = query.where(isBefore("answers.at", "answers.key", after));
-  const rows = await query
     .orderBy("answers.at", "desc")
-    .orderBy("answers.key", "desc")
-    .limit(limit + 1)
-    .execute();
-  return pageOf(rows, limit, (row) => [row.at, row.key]);
+    .orderBy("answers.key", "desc");
+  const after = readCursor(query.cursor, [0, 0]);
+  if (after) previews = previews.where(isBefore("answers.at", "answers.key", after));
+
+  const filter = rowFilter(project, query, now);
+  const time = {
+    start: filter.time.start,
+    end: Math.min(filter.time.end, Math.trunc(after?.[0] ?? filter.time.end) + 1),
+  };
+  const rows: AnswerPreview[] = [];
+  for (const stretch of await timesWithMatches(reader, { ...filter, time }, query, project.settings.timeZone)) {
+    const matches = answerMatches(reader.dialect, project, query, { ...filter, time: stretch });
+    rows.push(
+      ...(await previews
+        .where(matches)
+        .limit(query.limit + 1 - rows.length)
+        .execute()),
+    );
+    if (rows.length > query.limit) break;
+  }
+  return pageOf(rows, query.limit, (row) => [row.at, row.key]);
 }
