@@ -1,15 +1,27 @@
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { splitTurns } from "../../dist/core/conversation/turns.js";
 import { DAY_MS } from "../../dist/core/days.js";
+import { findingsOf } from "../../dist/core/pipelines/report.js";
 import { seededRandom } from "../../dist/core/stats/random.js";
 import { createApp } from "../../dist/server/compose.js";
+import { changeScores } from "../../dist/services/change-scores.js";
 import { readConfig } from "../../dist/services/config.js";
-import { ingest } from "../../dist/services/ingest/ingest.js";
+import { writeProject } from "../../dist/services/context.js";
+import { applyUpdates } from "../../dist/services/ingest/apply.js";
+import { recordFindings } from "../../dist/services/pipelines/record.js";
+import { loadSubjects } from "../../dist/services/pipelines/subject.js";
+import { conversationsById } from "../../dist/store/conversations.js";
+import { answersOfConversations } from "../../dist/store/pipelines/conversations.js";
 import { insertProject, updateSettings } from "../../dist/store/projects.js";
 import { NO_PROJECT } from "../../dist/store/store.js";
-import { environment } from "./server.mjs";
+import { environment, newLocation } from "./server.mjs";
 
-export const DAYS = 90;
+const DAYS = 90;
 const AGENTS = 100;
 const TURNS = 5;
+const CONVERSATIONS_PER_WRITE = 4000;
 const INTENTS = ["refund", "delivery", "invoice", "account", "product", "complaint", "other", "setup"];
 
 /**
@@ -51,28 +63,84 @@ function conversation(number, startedAt, day, random) {
   };
 }
 
-/**
- * Fills the project `default` with so many answers over the last 90 days, through the product's own ingest.
- * `afterBatch(app, project, conversations, random)` can add what judges would have found.
- */
-export async function fillStore(location, answers, afterBatch) {
+/** What judges would have found: an evaluator's score for a tenth of the answers, and all five pipelines for a fifth of the conversations. */
+async function addJudgements(tx, project, ids, random) {
+  const conversations = (await conversationsById(tx, project.key, ids)).filter(
+    ({ source }) => source !== "personal_chat",
+  );
+  const sampled = conversations.filter(() => random() < 0.1);
+  const answers = await answersOfConversations(
+    tx,
+    sampled.map(({ key }) => key),
+  );
+  const rows = answers.map(({ key, at }) => {
+    const score = 25 * Math.min(4, Math.floor(1.5 + 4 * random()));
+    const scored = { status: "scored", score, firstScore: score, samples: 1, chance: 0.1, reason: "Generated." };
+    return { answerKey: key, evaluatorId: "ev_bench", projectKey: project.key, version: "1", ...scored, updatedAt: at };
+  });
+  await changeScores(tx, answers, () => tx.insertMany("evaluations", rows));
+
+  const high = () => 1 - 0.55 * random() ** 3;
+  const grade = () => Math.ceil(5 * high());
+  const subjects = await loadSubjects(
+    tx,
+    conversations.filter(() => random() < 0.2),
+  );
+  const submissions = subjects.map((subject) => {
+    const report = {
+      quality: { scores: { helpfulness: grade(), accuracy: grade(), professionalism: 5, instructionFollowing: 4 } },
+      hallucination: { faithfulness: high(), consistency: high() },
+      guardrails: { falsePositive: 1 - high(), falseNegative: 0 },
+      knowledge: { retrievalPrecision: high(), citationRate: high(), gap: random() < 0.02 },
+      context: { score: high() },
+    };
+    return { ...subject, findings: findingsOf(report, subject.counted), origin: "api", model: null, chance: 1 };
+  });
+  await recordFindings(tx, project, submissions, Date.now());
+}
+
+/** Fills the project `default` with so many answers over the last 90 days, through the product's own ingest. */
+async function fillStore(location, answers) {
   const app = await createApp(readConfig(environment(location)));
-  const project = await app.store.write(NO_PROJECT, async (tx) => {
-    const made = await insertProject(tx, { id: "default", name: "default", demo: false, createdAt: Date.now() });
-    await updateSettings(tx, made.key, { metadataKeys: ["intent"] });
-    return made;
+  const { key } = await app.store.write(NO_PROJECT, async (tx) => {
+    const project = await insertProject(tx, { id: "default", name: "default", demo: false, createdAt: Date.now() });
+    await updateSettings(tx, project.key, { metadataKeys: ["intent"] });
+    return project;
   });
   const random = seededRandom(5);
   const total = answers / TURNS;
   const start = Date.now() - (DAYS - 1) * DAY_MS;
-  for (let first = 0; first < total; first += 500) {
-    const batch = Array.from({ length: Math.min(500, total - first) }, (_, index) => {
+  for (let first = 0; first < total; first += CONVERSATIONS_PER_WRITE) {
+    const updates = Array.from({ length: Math.min(CONVERSATIONS_PER_WRITE, total - first) }, (_, index) => {
       const day = ((first + index) / total) * (DAYS - 1);
-      return conversation(first + index, start + Math.floor(day * DAY_MS), day, random);
+      const fields = conversation(first + index, start + Math.floor(day * DAY_MS), day, random);
+      return { kind: "record", id: fields.id, fields, transcript: splitTurns(fields.messages), quiet: true };
     });
-    await ingest(app, project.key, batch, { quiet: true });
-    await afterBatch?.(app, project, batch, random);
-    if (process.stderr.isTTY) process.stderr.write(`\rFilling the store: ${Math.floor((100 * first) / total)}%\r`);
+    await writeProject(app, key, async (tx, project) => {
+      await applyUpdates(app, tx, project, updates);
+      await addJudgements(
+        tx,
+        project,
+        updates.map(({ id }) => id),
+        random,
+      );
+    });
+    if (process.stderr.isTTY) process.stderr.write(`Filling the store: ${Math.floor((100 * first) / total)}%\r`);
   }
   await app.store.close();
+}
+
+/** A store with so many answers. On SQLite it is kept in bench/.cache for the rest of the day, as filling takes minutes. */
+export async function largeStore(answers) {
+  const fresh = await newLocation();
+  const kept = fileURLToPath(new URL(`../.cache/store-${answers}`, import.meta.url));
+  const stamp = join(kept, new Date().toISOString().slice(0, 10));
+  if (fresh.databaseUrl) return fillStore(fresh, answers).then(() => fresh);
+  await fresh.remove();
+  if (!existsSync(stamp)) {
+    rmSync(kept, { recursive: true, force: true });
+    await fillStore({ data: kept }, answers);
+    writeFileSync(stamp, "");
+  }
+  return { data: kept, remove: async () => {} };
 }

@@ -1,0 +1,122 @@
+// Every dashboard and first list page over 90 days and 100 agents. --answers=N sets the store's size.
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+import { chatBodies } from "./lib/chat-log.mjs";
+import { largeStore } from "./lib/large-store.mjs";
+import { median, quick, report } from "./lib/report.mjs";
+import { inParallel, startServer } from "./lib/server.mjs";
+
+const ANSWERS = Number(/--answers=(\S+)/.exec(process.argv.join(" "))?.[1] ?? (quick ? 20_000 : 1_000_000));
+const TARGET_MS = ANSWERS > 1_000_000 ? 200 : 100;
+const ROUNDS = quick ? 2 : 5;
+
+const browserPath = (process.env.PATH ?? "")
+  .split(delimiter)
+  .flatMap((folder) => ["chromium", "google-chrome"].map((name) => join(folder, name)))
+  .find(existsSync);
+
+const SHARED = [
+  "",
+  "agent=agent-7",
+  "environment=staging",
+  "metadata.intent=refund",
+  "agent=agent-7&environment=production&metadata.intent=setup",
+];
+const WITH_SOURCE = [...SHARED, "source=automation", "source=incident_rca"];
+const WITH_CHANNEL = [...SHARED, "channel=email"];
+const PAGES = {
+  "/overview?days=90": WITH_SOURCE,
+  "/changes?days=90": WITH_SOURCE,
+  "/changes?days=45": WITH_SOURCE,
+  "/monitor?days=90": WITH_CHANNEL,
+  "/monitor/flagged?days=90": WITH_CHANNEL,
+  "/performance?days=90": WITH_CHANNEL,
+  "/answers?days=90": [
+    ...WITH_SOURCE,
+    "low=true",
+    "prompt=prompt-7@1",
+    "tool=tool-3",
+    "signal=tool_loop",
+    "rating=not_helpful",
+    "q=about",
+  ],
+  "/conversations?days=90": SHARED,
+  "/reviews?status=waiting": ["", "agent=agent-7", "cause=not_helpful"],
+  "/reviews/summary?": [""],
+};
+
+const location = await largeStore(ANSWERS);
+const server = await startServer(location);
+
+async function timed(path) {
+  const start = performance.now();
+  await server.api("GET", path);
+  return performance.now() - start;
+}
+
+async function p95(page, rounds) {
+  const times = [];
+  for (let round = 0; round < rounds; round++)
+    for (const filter of PAGES[page]) times.push(await timed(`${page}&${filter}`));
+  return times.sort((a, b) => a - b)[Math.ceil(0.95 * times.length) - 1];
+}
+
+/** From opening the Overview, with nothing cached, until it names the number of answers. */
+async function coldPage() {
+  const { link } = await server.api("POST", "/invitations", { email: `${Date.now()}@example.com`, role: "viewer" });
+  const browser = await chromium.launch({
+    executablePath: browserPath,
+    args: ["--disable-background-networking", "--disable-component-update"],
+  });
+  const first = await browser.newContext({ baseURL: server.url });
+  await first.request.post("/api/v1/invitations/accept", {
+    data: { token: new URL(link).hash.slice(1), name: "Bench", password: link },
+  });
+  const times = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const page = await browser.newPage({ baseURL: server.url, storageState: await first.storageState() });
+    const start = performance.now();
+    await page.goto("/?days=90", { waitUntil: "commit" });
+    await page.waitForFunction(() => /\d,\d{3} answers/.test(document.body?.innerText));
+    times.push(performance.now() - start);
+    await page.close();
+  }
+  await browser.close();
+  return median(times);
+}
+
+for (const page of Object.keys(PAGES)) {
+  await p95(page, 1);
+  report(`${page}, p95`, await p95(page, ROUNDS), { unit: "ms", atMost: TARGET_MS });
+}
+await timed("/answers?q=nowhere");
+report("/answers, a search that finds nothing", await timed("/answers?q=nowhere"), { unit: "ms", atMost: TARGET_MS });
+
+if (browserPath) report("a cold Overview shows its data", await coldPage(), { unit: "ms", atMost: 1000 });
+else console.log("Skipped the cold page: no Chromium was found.");
+
+// These conversations are dated before the 90 days, so a kept store still gives the same pages.
+const run = Date.now();
+const bodies = chatBodies(2000).map(String);
+let measuring = true;
+let sent = 0;
+const ingesting = inParallel(64, 64, async () => {
+  while (measuring)
+    await server.api(
+      "POST",
+      "/conversations",
+      Buffer.from(bodies[sent % bodies.length].replace("chat-", `${run}-${sent++}-`)),
+    );
+});
+const during = [];
+for (const page of Object.keys(PAGES)) during.push(await p95(page, 1));
+measuring = false;
+const seconds = await ingesting;
+report("the slowest page's p95 during ingest", Math.max(...during), {
+  unit: "ms",
+  atMost: 250,
+  note: `${Math.round(sent / seconds)} conversations/s`,
+});
+await server.stop();
+await location.remove();
