@@ -1,6 +1,7 @@
 // Every dashboard and first list page over 90 days and 100 agents. --answers=N sets the store's size.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { chatBodies } from "./lib/chat-log.mjs";
 import { largeStore } from "./lib/large-store.mjs";
@@ -78,7 +79,7 @@ async function coldPage() {
     const page = await browser.newPage({ baseURL: server.url, storageState: await first.storageState() });
     const start = performance.now();
     await page.goto("/?days=90", { waitUntil: "commit" });
-    await page.waitForFunction(() => /\d,\d{3} answers/.test(document.body?.innerText));
+    await page.waitForFunction(() => /\d,\d{3} answers/.test(document.body?.textContent));
     times.push(performance.now() - start);
     await page.close();
   }
@@ -109,6 +110,8 @@ const ingesting = inParallel(64, 64, async () => {
       Buffer.from(bodies[sent % bodies.length].replace("chat-", `${run}-${sent++}-`)),
     );
 });
+// Until all of their connections are open.
+await sleep(3000);
 const during = [];
 for (const page of Object.keys(PAGES)) during.push(await p95(page, 1));
 measuring = false;
