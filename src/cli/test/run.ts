@@ -13,7 +13,7 @@ import { Client } from "../client.ts";
 import { EXIT } from "../exit.ts";
 import { reportFailure } from "../failure.ts";
 import type { ServerOptions } from "../options.ts";
-import { counted, print, printJson } from "../output.ts";
+import { counted } from "../output.ts";
 import { Progress } from "../progress.ts";
 import { stopRequested } from "../signals.ts";
 import { type LoadedSuite, loadSuite, STDIN, writeText } from "../suite/files.ts";
@@ -51,21 +51,24 @@ const REPORTS = {
   html: async () => (await import("./html.ts")).htmlReport,
 };
 
+type Write = (text: string) => Promise<unknown>;
+
+function writerTo(stream: NodeJS.WriteStream): Write {
+  const write = stream.write.bind(stream);
+  return (text) => new Promise((done) => write(text, done));
+}
+
 export async function runTest(files: string[], options: TestOptions): Promise<void> {
-  // What a module target logs must not end up in the results.
-  const { write } = process.stdout;
+  // What a module target logs must not end up among the results.
+  const output = writerTo(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
-  const restoreStdout = (): void => {
-    process.stdout.write = write;
-  };
-  await test(files, options, restoreStdout).catch(reportFailure);
-  restoreStdout();
+  await test(files, options, output).catch(reportFailure);
   // A module target may have left timers or sockets open.
-  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+  await writerTo(process.stderr)("");
   process.exit();
 }
 
-async function test(files: string[], options: TestOptions, restoreStdout: () => void): Promise<void> {
+async function test(files: string[], options: TestOptions, output: Write): Promise<void> {
   const progress = new Progress();
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
@@ -90,13 +93,12 @@ async function test(files: string[], options: TestOptions, restoreStdout: () => 
 
   const suites = plans.map((plan) => outcomeOf(plan, options));
   const totals = totalsOf(suites);
-  restoreStdout();
   if (options.json) {
     const cases = suites.flatMap(({ name, agent, results }) =>
       results.map((each) => ({ ...each, suite: name, agent })),
     );
-    await printJson({ runId, startedAt, seconds, interrupted, summary: totals, cases });
-  } else await print(terminalReport(suites, seconds));
+    await output(`${JSON.stringify({ runId, startedAt, seconds, interrupted, summary: totals, cases }, null, 2)}\n`);
+  } else await output(`${terminalReport(suites, seconds)}\n`);
 
   for (const { file, load } of reports) await writeText(file, (await load())(suites, seconds));
   for (const { file, results } of suites) await rememberFailed(file, results);

@@ -13,6 +13,7 @@ export const SUITE_LIMITS = {
   concurrency: 256,
   /** The server's lane for outside calls has 32 slots, which webhooks need too. */
   serverConcurrency: 16,
+  runningPerSuite: 10,
   repeats: 100,
   defaultSets: 100,
 } as const;

@@ -79,12 +79,14 @@ async function turnMistakes(turn: CaseTurn, target: Target | undefined): Promise
       import("../json-schema.ts").then(({ compileJsonSchema }) => compileJsonSchema(turn.jsonSchema)),
     );
   }
-  for (const key of ["toolsCalled", "toolsNotCalled"] as const) {
-    if (listOf(turn[key]).length > 0 && target?.kind === "http" && !target.toolCallsPath) {
-      mistakes.push({ path: [key], message: "needs a toolCallsPath in the target, or no call could be seen" });
-    }
-  }
-  return mistakes;
+  return [...mistakes, ...unseenToolMistakes(turn, target)];
+}
+
+export function unseenToolMistakes(turn: CaseTurn, target: Target | undefined): Mistake[] {
+  if (target?.kind !== "http" || target.toolCallsPath) return [];
+  return (["toolsCalled", "toolsNotCalled"] as const)
+    .filter((key) => listOf(turn[key]).length > 0)
+    .map((key) => ({ path: [key], message: "needs a toolCallsPath in the target, or no call could be seen" }));
 }
 
 export function targetMistakes(target: Target | undefined): Mistake[] {

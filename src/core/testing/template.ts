@@ -46,10 +46,6 @@ export function fillTemplate(template: unknown, values: Record<string, unknown>)
   return name === undefined ? fillText(template, values) : values[name];
 }
 
-export function hasVariables(text: string): boolean {
-  return text.search(VARIABLE) >= 0;
-}
-
 export function fillVariables(text: string, valueFor: (name: string) => string): string {
   return text.replace(VARIABLE, (_whole, name: string) => valueFor(name));
 }

@@ -2,8 +2,8 @@ import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type YAMLMap } from
 import { isRecord } from "../../core/json.ts";
 
 const MAX_DEPTH = 64;
-/** With aliases expanded: a value counts 1, and a text 1 more for each 32 characters. */
-const MAX_WEIGHT = 2_000_000;
+/** Of all that aliases copy: a value counts 1, and a text 1 more for each 32 characters. */
+const MAX_WEIGHT = 500_000;
 
 /** Members that hold text, so that `expected: 1204.50` is read as it was typed. */
 const TEXT_KEYS = new Set(
@@ -55,7 +55,7 @@ export class YamlValue {
   private read(node: unknown, reading: Reading, depth: number, copied: boolean): unknown {
     if (!isNode(node)) return null;
     if (depth > MAX_DEPTH) throw new YamlMistake(offsetOf(node), `this nests more than ${MAX_DEPTH} levels deep`);
-    this.weight += 1 + (isScalar(node) ? (node.source?.length ?? 0) / 32 : 0);
+    if (copied) this.weight += 1 + (isScalar(node) ? (node.source?.length ?? 0) / 32 : 0);
     if (this.weight > MAX_WEIGHT) throw new YamlMistake(offsetOf(node), "with its aliases the file is too large");
     if (isAlias(node)) {
       const anchored = this.anchors.get(node.source);
@@ -67,7 +67,7 @@ export class YamlValue {
     if (isMap(node)) return this.readMap(node, reading, depth, copied);
     const items = isSeq(node) ? node.items : [];
     const list = items.map((item) => this.read(item, reading, depth + 1, copied));
-    this.offsets.set(list, new Map(items.map((item, index) => [index, offsetOf(item)])));
+    if (!copied) this.offsets.set(list, new Map(items.map((item, index) => [index, offsetOf(item)])));
     return list;
   }
 
@@ -87,8 +87,9 @@ export class YamlValue {
       else for (const base of [member].flat().reverse().filter(isRecord)) merged.push(...Object.entries(base));
     }
     const object = Object.fromEntries([...merged, ...own]);
+    if (copied) return object;
     this.offsets.set(object, offsets);
-    if (!copied) this.maps.set(object, node);
+    this.maps.set(object, node);
     return object;
   }
 }

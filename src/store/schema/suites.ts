@@ -1,5 +1,119 @@
-import type { Migration } from "./migration.ts";
+import type { Verdict } from "../../core/testing/results.ts";
+import type { Flag, Migration } from "./migration.ts";
 
-export type SuiteTables = Record<never, never>;
+export interface SuiteRow {
+  id: string;
+  projectKey: number;
+  agent: string;
+  name: string;
+  /** JSON, without its secrets. */
+  target: string | null;
+  /** JSON: each secret's name, and its sealed value. */
+  secrets: string;
+  /** JSON: a pushed file's judge, kept only to be pulled again. */
+  judge: string | null;
+  providerId: string | null;
+  concurrency: number | null;
+  createdAt: number;
+}
 
-export const suitesMigration: Migration = { name: "0012-suites", statements: () => [] };
+/** Whose text a case or result holds, so that erasure finds it even after the conversation is gone. */
+export interface Provenance {
+  conversationId: string | null;
+  userId: string | null;
+}
+
+export interface CaseRow extends Provenance {
+  projectKey: number;
+  suiteId: string;
+  /** Unique within the suite. */
+  id: string;
+  name: string;
+  position: number;
+  disabled: Flag;
+  /** The length of `definition` in bytes. */
+  size: number;
+  /** JSON: its criteria and turns. */
+  definition: string;
+}
+
+export interface RunRow {
+  id: string;
+  projectKey: number;
+  suiteId: string;
+  origin: "server" | "upload";
+  status: "running" | "done" | "cancelled";
+  total: number;
+  concurrency: number;
+  startedAt: number;
+  finishedAt: number | null;
+}
+
+/** One case in one run. A `running` one has a job. */
+export interface ResultRow extends Provenance {
+  projectKey: number;
+  suiteId: string;
+  runId: string;
+  caseId: string;
+  name: string;
+  position: number;
+  state: "waiting" | "running" | "done";
+  verdict: Verdict | null;
+  score: number | null;
+  waitingFor: string | null;
+  /** When it was done; until then, when its run started. */
+  at: number;
+  /** JSON: the CaseResult once it is done; until then the case as the run found it, and the answers so far. */
+  content: string;
+}
+
+export interface DefaultSetRow {
+  projectKey: number;
+  name: string;
+  criteria: string;
+}
+
+export interface SuiteTables {
+  suites: SuiteRow;
+  suite_cases: CaseRow;
+  suite_runs: RunRow;
+  suite_results: ResultRow;
+  default_sets: DefaultSetRow;
+}
+
+const byProvenance = (table: string): string[] =>
+  ["conversationId", "userId"].map(
+    (column) =>
+      `create index ${table}_by_${column.slice(0, -2)} on ${table} ("projectKey", "${column}") where "${column}" is not null`,
+  );
+
+export const suitesMigration: Migration = {
+  name: "0012-suites",
+  statements: ({ name }) => [
+    `create table suites (
+      id ${name} primary key, "projectKey" bigint not null, agent ${name} not null, name ${name} not null, target text,
+      secrets text not null, judge text, "providerId" text, concurrency integer, "createdAt" bigint not null)`,
+    `create unique index suites_by_name on suites ("projectKey", agent, name)`,
+    `create table suite_cases (
+      "projectKey" bigint not null, "suiteId" ${name} not null, id ${name} not null, name ${name} not null,
+      position integer not null, disabled integer not null, size integer not null, "conversationId" ${name},
+      "userId" ${name}, definition text not null, primary key ("suiteId", id))`,
+    `create index suite_cases_in_order on suite_cases ("suiteId", position)`,
+    ...byProvenance("suite_cases"),
+    `create table suite_runs (
+      id ${name} primary key, "projectKey" bigint not null, "suiteId" ${name} not null, origin text not null,
+      status text not null, total integer not null, concurrency integer not null, "startedAt" bigint not null,
+      "finishedAt" bigint)`,
+    `create index suite_runs_in_order on suite_runs ("suiteId", "startedAt", id)`,
+    `create table suite_results (
+      "projectKey" bigint not null, "suiteId" ${name} not null, "runId" ${name} not null, "caseId" ${name} not null,
+      name text not null, position integer not null, state ${name} not null, verdict text, score double precision,
+      "waitingFor" text, at bigint not null, "conversationId" ${name}, "userId" ${name}, content text not null,
+      primary key ("runId", "caseId"))`,
+    `create index suite_results_in_order on suite_results ("runId", state, position, verdict, score)`,
+    `create index suite_results_by_case on suite_results ("suiteId", "caseId", state, at, "runId")`,
+    ...byProvenance("suite_results"),
+    `create table default_sets (
+      "projectKey" bigint not null, name ${name} not null, criteria text not null, primary key ("projectKey", name))`,
+  ],
+};

@@ -1,0 +1,109 @@
+import type { CaseChanges, SavedCase } from "../../api/suites.ts";
+import { found } from "../../core/errors.ts";
+import type { GivenCase, TestCase } from "../../core/testing/case-schema.ts";
+import { BUILT_IN_CRITERIA, completeCase } from "../../core/testing/defaults.ts";
+import { caseMistakes } from "../../core/testing/mistakes.ts";
+import { freeNames } from "../../core/testing/names.ts";
+import type { CaseRow, Provenance, SuiteRow } from "../../store/schema/suites.ts";
+import type { Reader, Tx } from "../../store/store.ts";
+import { caseById, casesOf, deleteCases, type ListedCase, outlineOf, saveCases } from "../../store/suites/cases.ts";
+import { type App, writeProject } from "../context.ts";
+import { defaultsOfAgent } from "./defaults.ts";
+import { refuse } from "./refuse.ts";
+import { caseRow, caseView, checkFit, suiteRow, testCaseOf } from "./rows.ts";
+import { publicTarget } from "./target-secrets.ts";
+
+export interface CasePath {
+  id: string;
+  caseId: string;
+}
+
+export async function locateCase(
+  reader: Reader,
+  projectKey: number,
+  { id, caseId }: CasePath,
+): Promise<{ suite: SuiteRow; row: ListedCase }> {
+  const suite = await suiteRow(reader, projectKey, id);
+  return { suite, row: found(await caseById(reader, id, caseId), `case ${caseId}`) };
+}
+
+/** Adds cases at a suite's end. With `rename`, a name that is taken gets a number. */
+export async function appendCases(
+  tx: Tx,
+  suite: SuiteRow,
+  cases: readonly TestCase[],
+  { from, rename }: { from?: Provenance; rename?: boolean } = {},
+): Promise<CaseRow[]> {
+  const outline = await outlineOf(tx, suite.id);
+  const free = freeNames(rename ? outline.map(({ name }) => name) : []);
+  const next = (outline.at(-1)?.position ?? -1) + 1;
+  const rows = cases.map((each, index) => caseRow(suite, { ...each, name: free(each.name) }, next + index, from));
+  checkFit([...outline, ...rows]);
+  await saveCases(tx, rows);
+  return rows;
+}
+
+export async function appendCase(
+  tx: Tx,
+  suite: SuiteRow,
+  testCase: TestCase,
+  options?: Parameters<typeof appendCases>[3],
+): Promise<SavedCase> {
+  return caseView((await appendCases(tx, suite, [testCase], options))[0] as CaseRow);
+}
+
+export async function addCase(app: App, projectKey: number, suiteId: string, given: GivenCase): Promise<SavedCase> {
+  const suite = await suiteRow(app.store, projectKey, suiteId);
+  const defaults = await defaultsOfAgent(app.store, projectKey, suite.agent);
+  refuse(await caseMistakes(given, defaults, publicTarget(suite)));
+  return writeProject(app, projectKey, async (tx) =>
+    appendCase(tx, await suiteRow(tx, projectKey, suiteId), completeCase(given, defaults)),
+  );
+}
+
+export async function editCase(app: App, projectKey: number, path: CasePath, changes: CaseChanges): Promise<SavedCase> {
+  const target = publicTarget(await suiteRow(app.store, projectKey, path.id));
+  refuse(await caseMistakes({ name: "", turns: [], ...changes }, BUILT_IN_CRITERIA, target));
+  return writeProject(app, projectKey, async (tx) => {
+    const { suite, row: old } = await locateCase(tx, projectKey, path);
+    const row = caseRow(suite, completeCase({ ...testCaseOf(old), ...changes }, BUILT_IN_CRITERIA), old.position, old);
+    checkFit([...(await outlineOf(tx, suite.id)).filter(({ id }) => id !== row.id), row]);
+    await saveCases(tx, [row]);
+    return caseView({ ...old, ...row });
+  });
+}
+
+export function copyCase(app: App, projectKey: number, path: CasePath): Promise<SavedCase> {
+  return writeProject(app, projectKey, async (tx) => {
+    const { suite, row } = await locateCase(tx, projectKey, path);
+    return appendCase(tx, suite, { ...testCaseOf(row), id: undefined }, { from: row, rename: true });
+  });
+}
+
+export function removeCase(app: App, projectKey: number, path: CasePath): Promise<void> {
+  return writeProject(app, projectKey, async (tx) => {
+    const { suite, row } = await locateCase(tx, projectKey, path);
+    await deleteCases(tx, suite.id, [row.id]);
+  });
+}
+
+export async function addTable(
+  app: App,
+  projectKey: number,
+  suiteId: string,
+  bytes: Uint8Array,
+): Promise<{ added: number; skipped: number }> {
+  const { id } = await suiteRow(app.store, projectKey, suiteId);
+  const { readCaseTable } = await import("../../formats/suite/table.ts");
+  const { added, skipped } = await readCaseTable(bytes, (await casesOf(app.store.slow, id)).map(testCaseOf));
+  await writeProject(app, projectKey, async (tx) => {
+    const suite = await suiteRow(tx, projectKey, id);
+    const defaults = await defaultsOfAgent(tx, projectKey, suite.agent);
+    await appendCases(
+      tx,
+      suite,
+      added.map((each) => completeCase(each, defaults)),
+    );
+  });
+  return { added: added.length, skipped };
+}

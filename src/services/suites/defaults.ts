@@ -1,0 +1,66 @@
+import type { DefaultSet } from "../../api/defaults.ts";
+import { found, UserError } from "../../core/errors.ts";
+import type { Criteria, GivenCriteria } from "../../core/testing/case-schema.ts";
+import { BUILT_IN_CRITERIA, BUILT_IN_SET, withDefaults } from "../../core/testing/defaults.ts";
+import { SUITE_LIMITS } from "../../core/testing/limits.ts";
+import { criteriaMistakes } from "../../core/testing/mistakes.ts";
+import { loadAgentSettings } from "../../store/agents.ts";
+import type { Reader } from "../../store/store.ts";
+import { agentsUsing, defaultSetsOf, deleteDefaultSet, saveDefaultSet } from "../../store/suites/suites.ts";
+import { audit } from "../access/audit.ts";
+import { type Actor, type App, writeProject } from "../context.ts";
+import { refuse } from "./refuse.ts";
+
+/** The built-in set first, as the project has changed it, then the others by name. */
+export async function defaultSets(reader: Reader, projectKey: number): Promise<DefaultSet[]> {
+  const sets = new Map([[BUILT_IN_SET, BUILT_IN_CRITERIA]]);
+  for (const { name, criteria } of await defaultSetsOf(reader, projectKey)) sets.set(name, JSON.parse(criteria));
+  return [...sets].map(([name, criteria]) => ({ name, builtIn: name === BUILT_IN_SET, ...criteria }));
+}
+
+export async function defaultSet(reader: Reader, projectKey: number, name: string): Promise<DefaultSet> {
+  const sets = await defaultSets(reader, projectKey);
+  return found(
+    sets.find((set) => set.name === name),
+    `set of defaults "${name}"`,
+  );
+}
+
+/** What a new case of this agent copies. */
+export async function defaultsOfAgent(reader: Reader, projectKey: number, agent: string): Promise<Criteria> {
+  const { defaults } = (await loadAgentSettings(reader, projectKey))(agent);
+  return defaultSet(reader, projectKey, defaults ?? BUILT_IN_SET);
+}
+
+export function saveDefaults(
+  app: App,
+  projectKey: number,
+  actor: Actor,
+  name: string,
+  given: GivenCriteria,
+): Promise<DefaultSet> {
+  return writeProject(app, projectKey, async (tx, project) => {
+    const sets = await defaultSets(tx, projectKey);
+    const before = sets.find((set) => set.name === name);
+    if (!before && sets.length >= SUITE_LIMITS.defaultSets) {
+      throw new UserError("unprocessable", `A project may have at most ${SUITE_LIMITS.defaultSets} sets of defaults.`);
+    }
+    refuse(criteriaMistakes(given, BUILT_IN_CRITERIA));
+    const criteria = withDefaults({ ...before, ...given }, BUILT_IN_CRITERIA);
+    await saveDefaultSet(tx, { projectKey, name, criteria: JSON.stringify(criteria) });
+    await audit(tx, project, actor, "defaults.changed", { name });
+    return { name, builtIn: name === BUILT_IN_SET, ...criteria };
+  });
+}
+
+export function removeDefaults(app: App, projectKey: number, actor: Actor, name: string): Promise<void> {
+  return writeProject(app, projectKey, async (tx, project) => {
+    const { builtIn } = await defaultSet(tx, projectKey, name);
+    const agents = builtIn ? [] : await agentsUsing(tx, projectKey, name);
+    if (agents.length > 0) {
+      throw new UserError("conflict", `Choose other defaults for these agents first: ${agents.join(", ")}.`);
+    }
+    await deleteDefaultSet(tx, projectKey, name);
+    await audit(tx, project, actor, builtIn ? "defaults.reset" : "defaults.deleted", { name });
+  });
+}

@@ -1,0 +1,95 @@
+import type { CaseOrigin, SavedCase } from "../../api/suites.ts";
+import { found, UserError } from "../../core/errors.ts";
+import type { AnswerSnapshot } from "../../core/evaluators/snapshot.ts";
+import { cut } from "../../core/judging/cut.ts";
+import type { CaseTurn } from "../../core/testing/case-schema.ts";
+import { completeCase } from "../../core/testing/defaults.ts";
+import { SUITE_LIMITS } from "../../core/testing/limits.ts";
+import { nameFrom } from "../../core/testing/names.ts";
+import { answersOf } from "../../store/answers.ts";
+import { turnsOf } from "../../store/conversations.ts";
+import type { Project } from "../../store/projects.ts";
+import { reviewsOf } from "../../store/reviews/queue.ts";
+import { pageOfRegressionSet } from "../../store/reviews/regression-set.ts";
+import type { Provenance, SuiteRow } from "../../store/schema/suites.ts";
+import type { Tx } from "../../store/store.ts";
+import { findSuite, saveSuite } from "../../store/suites/suites.ts";
+import { visibleConversation } from "../browse.ts";
+import { type App, writeProject } from "../context.ts";
+import { appendCase } from "./cases.ts";
+import { defaultsOfAgent } from "./defaults.ts";
+import { emptySuite, suiteRow } from "./rows.ts";
+
+interface Material extends Provenance {
+  agent: string;
+  turns: CaseTurn[];
+  /** The question that names the case. */
+  title: string;
+}
+
+/** All is read in the write, so that an erasure comes wholly before it or finds the case. */
+export function caseFrom(app: App, projectKey: number, origin: CaseOrigin): Promise<SavedCase> {
+  return writeProject(app, projectKey, async (tx, project) => {
+    const material = origin.conversationId
+      ? await fromConversation(tx, project, origin.conversationId)
+      : await fromEntry(tx, projectKey, origin.regressionEntryId ?? "");
+    const turns = material.turns.filter(({ question }) => question.trim() !== "");
+    if (turns.length === 0) throw new UserError("unprocessable", "There is no answered user message here to replay.");
+    const suite = origin.suiteId
+      ? await suiteRow(tx, projectKey, origin.suiteId)
+      : await suiteOfAgent(tx, projectKey, material.agent, app.now());
+    const name = origin.name ?? nameFrom(material.title);
+    const testCase = completeCase({ name, turns }, await defaultsOfAgent(tx, projectKey, suite.agent));
+    return appendCase(tx, suite, testCase, { from: material, rename: true });
+  });
+}
+
+async function suiteOfAgent(tx: Tx, projectKey: number, agent: string, now: number): Promise<SuiteRow> {
+  const suite = (await findSuite(tx, { projectKey, agent })) ?? emptySuite(projectKey, agent, agent, now);
+  await saveSuite(tx, suite);
+  return suite;
+}
+
+const fitted = (text: string): string => cut(text, SUITE_LIMITS.textLength);
+
+function goodTurn(question: string, answer: string): CaseTurn {
+  return { question: fitted(question), expected: fitted(answer) || undefined };
+}
+
+/** An answer that a reviewer found wrong must not become the expected one. */
+function wrongTurn(question: string, answer: string, note: string | null): CaseTurn {
+  return { question: fitted(question), note: fitted(note || `This earlier answer was found wrong: ${answer}`) };
+}
+
+async function fromConversation(tx: Tx, project: Project, id: string): Promise<Material> {
+  const { key, agent, userId, turnCount } = await visibleConversation(tx, project, id);
+  if (turnCount > SUITE_LIMITS.turns) {
+    throw new UserError("unprocessable", `A case may have ${SUITE_LIMITS.turns} turns, and this has ${turnCount}.`);
+  }
+  const answers = await answersOf(tx, key);
+  const reviews = await reviewsOf(
+    tx,
+    answers.map((answer) => answer.key),
+  );
+  const turns = (await turnsOf(tx, answers)).map(({ answer, turn }): CaseTurn => {
+    const review = reviews.find(({ answerKey, status }) => answerKey === answer.key && status === "accepted");
+    const text = turn.captured ? turn.answer : "";
+    // What a wrong answer cost says nothing of what a right one may.
+    if (review) return wrongTurn(turn.question, text, review.note);
+    const tokens = (turn.usage && turn.usage.inputTokens + turn.usage.outputTokens) || undefined;
+    const timeMs = answer.latencyMs || undefined;
+    return { ...goodTurn(turn.question, text), baseline: tokens || timeMs ? { tokens, timeMs } : undefined };
+  });
+  return { conversationId: id, userId, agent, turns, title: turns[0]?.question ?? "" };
+}
+
+async function fromEntry(tx: Tx, projectKey: number, id: string): Promise<Material> {
+  const { items } = await pageOfRegressionSet(tx, { projectKey, id }, { limit: 1 });
+  const { conversationId, userId, agent, note, snapshot } = found(items[0], `regression entry ${id}`);
+  const { earlierTurns, question, answer } = JSON.parse(snapshot) as AnswerSnapshot;
+  const turns = [
+    ...earlierTurns.map((turn) => goodTurn(turn.question, turn.answer)),
+    wrongTurn(question, answer, note),
+  ];
+  return { conversationId, userId, agent, turns, title: question };
+}

@@ -1,0 +1,103 @@
+import type { Run, RunResult, SavedCase, Suite } from "../../api/suites.ts";
+import { isoTime } from "../../core/days.ts";
+import { found, UserError } from "../../core/errors.ts";
+import type { TestCase } from "../../core/testing/case-schema.ts";
+import { SUITE_LIMITS } from "../../core/testing/limits.ts";
+import type { CaseResult } from "../../core/testing/results.ts";
+import { sizeText } from "../../formats/bytes.ts";
+import type { CaseRow, Provenance, ResultRow, RunRow, SuiteRow } from "../../store/schema/suites.ts";
+import type { Reader } from "../../store/store.ts";
+import { countCases, type ListedCase } from "../../store/suites/cases.ts";
+import { casesInState, runById, runsOf, tallyOf } from "../../store/suites/runs.ts";
+import { findSuite } from "../../store/suites/suites.ts";
+import { newId } from "../ids.ts";
+import { publicTarget, secretNames } from "./target-secrets.ts";
+
+export async function suiteRow(reader: Reader, projectKey: number, id: string): Promise<SuiteRow> {
+  return found(await findSuite(reader, { projectKey, id }), `suite ${id}`);
+}
+
+export async function runRow(reader: Reader, projectKey: number, id: string): Promise<RunRow> {
+  return found(await runById(reader, projectKey, id), `run ${id}`);
+}
+
+export function emptySuite(projectKey: number, agent: string, name: string, createdAt: number): SuiteRow {
+  const unset = { target: null, secrets: "{}", judge: null, providerId: null, concurrency: null };
+  return { id: newId("suite"), projectKey, agent, name, ...unset, createdAt };
+}
+
+export function caseRow(suite: SuiteRow, testCase: TestCase, position: number, from?: Provenance): CaseRow {
+  const { id = newId("case"), name, disabled, defaultThreshold, dimensions, performance, turns } = testCase;
+  const definition = JSON.stringify({ defaultThreshold, dimensions, performance, turns });
+  return {
+    ...{ projectKey: suite.projectKey, suiteId: suite.id, id, name, position, definition },
+    disabled: disabled ? 1 : 0,
+    size: Buffer.byteLength(definition),
+    conversationId: from?.conversationId ?? null,
+    userId: from?.userId ?? null,
+  };
+}
+
+export function testCaseOf({ id, name, disabled, definition }: CaseRow): TestCase {
+  return { id, name, ...(disabled === 1 && { disabled: true }), ...JSON.parse(definition) };
+}
+
+/** Throws unless these can be all the cases of one suite. */
+export function checkFit(cases: readonly Pick<CaseRow, "id" | "name" | "size">[]): void {
+  if (cases.length > SUITE_LIMITS.cases || cases.reduce((sum, { size }) => sum + size, 0) > SUITE_LIMITS.fileBytes) {
+    const limits = `${SUITE_LIMITS.cases} cases and ${sizeText(SUITE_LIMITS.fileBytes)}`;
+    throw new UserError("unprocessable", `A suite may have at most ${limits}. Start another suite.`);
+  }
+  for (const key of ["id", "name"] as const) {
+    const seen = new Set<string>();
+    for (const { [key]: value } of cases) {
+      if (seen.has(value)) throw new UserError("conflict", `${key}: the suite has a case "${value}" already.`);
+      seen.add(value);
+    }
+  }
+}
+
+export function caseView(row: CaseRow & Partial<ListedCase>): SavedCase {
+  const { id, suiteId, disabled, conversationId, lastVerdict = null } = row;
+  return { ...testCaseOf(row), id, suiteId, disabled: disabled === 1, conversationId, lastVerdict };
+}
+
+export async function suiteView(reader: Reader, row: SuiteRow): Promise<Suite> {
+  const { id, name, agent, providerId, concurrency } = row;
+  const [last] = await runsOf(reader, { suiteId: id }, 1);
+  return {
+    ...{ id, name, agent, providerId, concurrency },
+    target: publicTarget(row) ?? null,
+    secrets: secretNames(row),
+    caseCount: await countCases(reader, id),
+    lastRun: last ? await runView(reader, last) : null,
+    createdAt: isoTime(row.createdAt),
+  };
+}
+
+export async function runView(reader: Reader, row: RunRow): Promise<Run> {
+  const { id, suiteId, origin, status } = row;
+  const { finished, passed, failed, score } = await tallyOf(reader, id);
+  const running = status === "running" ? await casesInState(reader, id, "running", row.concurrency) : [];
+  return {
+    ...{ id, suiteId, origin, status, finished, passed, failed, score },
+    // Erasure may have taken results away.
+    total: status === "done" ? finished : row.total,
+    errors: finished - passed - failed,
+    waitingFor: running.find(({ waitingFor }) => waitingFor)?.waitingFor ?? null,
+    startedAt: isoTime(row.startedAt),
+    finishedAt: row.finishedAt === null ? null : isoTime(row.finishedAt),
+  };
+}
+
+export function resultView({ caseId, runId, at, content }: ResultRow): RunResult {
+  return { caseId, runId, finishedAt: isoTime(at), ...(JSON.parse(content) as CaseResult) };
+}
+
+export function doneColumns(
+  result: CaseResult,
+  at: number,
+): Pick<ResultRow, "state" | "verdict" | "score" | "waitingFor" | "at" | "content"> {
+  const { verdict, score } = result;
+  return { state: "done", verdict, score, waitingFor: null, at, content: JSON.stringify(result) };
+}

@@ -1,0 +1,138 @@
+import type { Run, UploadedRun } from "../../api/suites.ts";
+import { found, UserError } from "../../core/errors.ts";
+import type { TestCase } from "../../core/testing/case-schema.ts";
+import { BUILT_IN_CRITERIA } from "../../core/testing/defaults.ts";
+import { DEFAULT_CONCURRENCY, SUITE_LIMITS } from "../../core/testing/limits.ts";
+import { suiteMistakes, unseenToolMistakes } from "../../core/testing/mistakes.ts";
+import type { Replay } from "../../core/testing/results.ts";
+import type { CaseRow, ResultRow, RunRow, SuiteRow } from "../../store/schema/suites.ts";
+import type { Tx } from "../../store/store.ts";
+import { casesOf } from "../../store/suites/cases.ts";
+import { casesInState, changeResults, deleteUnfinished, runById, runsOf, saveRun } from "../../store/suites/runs.ts";
+import { findSuite, saveSuite } from "../../store/suites/suites.ts";
+import { type App, writeProject } from "../context.ts";
+import { newId } from "../ids.ts";
+import { pickProvider } from "../models/pick.ts";
+import { appendCases } from "./cases.ts";
+import { refuse } from "./refuse.ts";
+import { doneColumns, emptySuite, runRow, runView, suiteRow, testCaseOf } from "./rows.ts";
+import { matchCases } from "./suites.ts";
+import { openTarget } from "./target-secrets.ts";
+
+export const CASE_JOB = "run-test-case";
+
+/** What an unfinished result holds. */
+export interface CaseWork {
+  testCase: TestCase;
+  replay?: Replay;
+}
+
+function resultRow(run: RunRow, row: CaseRow, position: number): Omit<ResultRow, "content"> {
+  const { projectKey, suiteId, id: caseId, name, conversationId, userId } = row;
+  const unfinished = { state: "waiting", verdict: null, score: null, waitingFor: null, at: run.startedAt } as const;
+  return { projectKey, suiteId, runId: run.id, caseId, name, position, conversationId, userId, ...unfinished };
+}
+
+export function beginRun(app: App, projectKey: number, suiteId: string, caseIds?: string[]): Promise<Run> {
+  return writeProject(app, projectKey, async (tx) => {
+    const suite = await suiteRow(tx, projectKey, suiteId);
+    const all = await casesOf(tx, suiteId);
+    const byId = new Map(all.map((row) => [row.id, row]));
+    const chosen = caseIds
+      ? [...new Set(caseIds)].map((id) => found(byId.get(id), `case ${id}`))
+      : all.filter(({ disabled }) => !disabled);
+    const cases = chosen.map(testCaseOf);
+    const obstacle = await obstacleTo(app, tx, suite, cases);
+    if (obstacle) throw new UserError("unprocessable", obstacle);
+    const run: RunRow = {
+      ...{ id: newId("run"), projectKey, suiteId, origin: "server", status: "running", total: chosen.length },
+      concurrency: Math.min(suite.concurrency ?? DEFAULT_CONCURRENCY, SUITE_LIMITS.serverConcurrency),
+      startedAt: app.now(),
+      finishedAt: null,
+    };
+    await saveRun(tx, run);
+    const rows = chosen.map((row, index) => ({
+      ...resultRow(run, row, index),
+      content: JSON.stringify({ testCase: cases[index] }),
+    }));
+    await tx.insertMany("suite_results", rows);
+    await advanceRun(app, tx, projectKey, run.id);
+    return runView(tx, run);
+  });
+}
+
+async function obstacleTo(app: App, tx: Tx, suite: SuiteRow, cases: readonly TestCase[]): Promise<string | undefined> {
+  const target = openTarget(app.secrets, suite);
+  if (!target) return "The suite has no target. Say in its settings how to reach the agent.";
+  if (cases.length === 0) return "The suite has no enabled case.";
+  for (const { name, turns } of cases) {
+    const [mistake] = turns.flatMap((turn) => unseenToolMistakes(turn, target));
+    if (mistake) return `The case "${name}" ${mistake.message}.`;
+  }
+  const { projectKey, providerId } = suite;
+  if (cases.some(({ dimensions }) => dimensions.length > 0) && !(await pickProvider(tx, projectKey, { providerId }))) {
+    return providerId
+      ? "The suite's provider no longer exists. Choose another in its settings."
+      : "Quality dimensions need a judge. Add a model provider under Settings, Providers.";
+  }
+  const most = SUITE_LIMITS.runningPerSuite;
+  const running = await runsOf(tx, { suiteId: suite.id, status: "running" }, most);
+  return running.length < most ? undefined : `The suite has ${most} runs under way. Wait for one, or cancel it.`;
+}
+
+/** Gives jobs to as many waiting cases as there is room for, or ends the run. Safe to repeat. */
+export async function advanceRun(app: App, tx: Tx, projectKey: number, runId: string): Promise<void> {
+  const run = await runById(tx, projectKey, runId);
+  if (run?.status !== "running") return;
+  const running = await casesInState(tx, runId, "running", run.concurrency);
+  const next = (await casesInState(tx, runId, "waiting", run.concurrency - running.length)).map(({ caseId }) => caseId);
+  if (running.length + next.length === 0) return saveRun(tx, { ...run, status: "done", finishedAt: app.now() });
+  await changeResults(tx, runId, next, "waiting", { state: "running" });
+  await tx.enqueue(next.map((caseId) => ({ projectKey, kind: CASE_JOB, key: `${runId} ${caseId}` })));
+}
+
+export function stopRun(app: App, projectKey: number, id: string): Promise<Run> {
+  return writeProject(app, projectKey, async (tx) => {
+    const run = await runRow(tx, projectKey, id);
+    if (run.status !== "running") return runView(tx, run);
+    const cancelled: RunRow = { ...run, status: "cancelled", finishedAt: app.now() };
+    await deleteUnfinished(tx, id);
+    await saveRun(tx, cancelled);
+    return runView(tx, cancelled);
+  });
+}
+
+export async function acceptUpload(app: App, projectKey: number, uploaded: UploadedRun): Promise<Run> {
+  refuse(await suiteMistakes(uploaded.suite, BUILT_IN_CRITERIA));
+  return writeProject(app, projectKey, (tx) => storeUpload(tx, projectKey, uploaded, app.now()));
+}
+
+/** Cases that the server has stay as they are, since the run may be a branch's. */
+export async function storeUpload(tx: Tx, projectKey: number, uploaded: UploadedRun, now: number): Promise<Run> {
+  const { name, agent, cases } = uploaded.suite;
+  const suite = (await findSuite(tx, { projectKey, agent, name })) ?? emptySuite(projectKey, agent, name, now);
+  await saveSuite(tx, suite);
+  const matches = matchCases(cases, await casesOf(tx, suite.id), true);
+  const lacking = cases.filter((each) => !matches.has(each));
+  const added = await appendCases(tx, suite, lacking, { rename: true });
+  const rowsByName = new Map([
+    ...[...matches].map(([each, row]) => [each.name, row] as const),
+    ...lacking.map((each, index) => [each.name, added[index]] as const),
+  ]);
+  const run: RunRow = {
+    ...{ id: newId("run"), projectKey, suiteId: suite.id, origin: "upload", concurrency: 0, finishedAt: now },
+    status: uploaded.interrupted ? "cancelled" : "done",
+    total: uploaded.results.length,
+    // A client's clock may run ahead.
+    startedAt: Math.min(Date.parse(uploaded.startedAt), now),
+  };
+  const rows = uploaded.results.map((result, position) => {
+    const row = rowsByName.get(result.name);
+    if (!row) throw new UserError("invalid", `results.${position}.name: it is given twice, or is no case's.`);
+    rowsByName.delete(result.name);
+    return { ...resultRow(run, row, position), name: result.name, ...doneColumns(result, now) };
+  });
+  await saveRun(tx, run);
+  await tx.insertMany("suite_results", rows);
+  return runView(tx, run);
+}

@@ -1,0 +1,75 @@
+import { sql } from "kysely";
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { Verdict } from "../../core/testing/results.ts";
+import { pageOf, readCursor } from "../paging.ts";
+import type { CaseRow } from "../schema/suites.ts";
+import { isAnyOf } from "../sql.ts";
+import type { Reader, Tx } from "../store.ts";
+
+export type ListedCase = CaseRow & { lastVerdict: Verdict | null };
+
+const lastVerdict = sql<Verdict | null>`(
+  select verdict from suite_results r
+  where r."suiteId" = suite_cases."suiteId" and r."caseId" = suite_cases.id and r.state = 'done'
+  order by r.at desc, r."runId" desc limit 1)`.as("lastVerdict");
+
+export function casesOf({ db }: Reader, suiteId: string): Promise<CaseRow[]> {
+  return db.selectFrom("suite_cases").selectAll().where("suiteId", "=", suiteId).orderBy("position").execute();
+}
+
+/** All that adding or changing a case must know of the others. */
+export function outlineOf(
+  { db }: Reader,
+  suiteId: string,
+): Promise<Pick<CaseRow, "id" | "name" | "position" | "size">[]> {
+  return db
+    .selectFrom("suite_cases")
+    .select(["id", "name", "position", "size"])
+    .where("suiteId", "=", suiteId)
+    .orderBy("position")
+    .execute();
+}
+
+export function caseById({ db }: Reader, suiteId: string, id: string): Promise<ListedCase | undefined> {
+  return db
+    .selectFrom("suite_cases")
+    .selectAll()
+    .select(lastVerdict)
+    .where((eb) => eb.and({ suiteId, id }))
+    .executeTakeFirst();
+}
+
+export async function pageOfCases(
+  { db }: Reader,
+  suiteId: string,
+  { limit, cursor }: PageQuery,
+): Promise<Page<ListedCase>> {
+  const [after] = readCursor(cursor, [0]) ?? [-1];
+  const rows = await db
+    .selectFrom("suite_cases")
+    .selectAll()
+    .select(lastVerdict)
+    .where("suiteId", "=", suiteId)
+    .where(sql<boolean>`position > cast(${Math.trunc(after)} as bigint)`)
+    .orderBy("position")
+    .limit(limit + 1)
+    .execute();
+  return pageOf(rows, limit, ({ position }) => [position]);
+}
+
+export async function countCases({ db }: Reader, suiteId: string): Promise<number> {
+  const query = db.selectFrom("suite_cases").select(sql<number>`count(*)`.as("count"));
+  return (await query.where("suiteId", "=", suiteId).executeTakeFirstOrThrow()).count;
+}
+
+export function saveCases(tx: Tx, rows: readonly CaseRow[]): Promise<void> {
+  return tx.insertMany("suite_cases", rows, { key: ["suiteId", "id"], action: "replace" });
+}
+
+export async function deleteCases({ db, dialect }: Tx, suiteId: string, ids: readonly string[]): Promise<void> {
+  await db
+    .deleteFrom("suite_cases")
+    .where("suiteId", "=", suiteId)
+    .where(isAnyOf(dialect, "id", ids))
+    .execute();
+}
