@@ -88,7 +88,9 @@ describe.skipIf(!chromium)("Monitor and Agents in a browser", { timeout: 60_000 
       await page.getByRole("radiogroup", { name: "Status" }).getByText("Critical").click();
       await expect.poll(names).toEqual(["sales"]);
       await page.getByRole("switch", { name: "Compare previous period" }).click();
-      await expect.poll(() => page.getByRole("row", { name: "sales" }).innerText()).toMatch(/Too few.*2\.50.*−1\.50/s);
+      await expect
+        .poll(() => page.getByRole("row", { name: "sales" }).innerText())
+        .toMatch(/Few to go by.*2\.50.*−1\.50/s);
       await expectAccessible(page);
     });
 

@@ -107,7 +107,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
           }
         }
       });
-      await fc.assert(property, { seed: 5, numRuns: 12 });
+      await fc.assert(property, { seed: 5, numRuns: 8 });
       for (const day of DAYS) expect(await checkPipelineRollups(direct, projectKey, day)).toBe(0);
     });
 

@@ -102,7 +102,7 @@ function generatedReport(
     reason: gap
       ? "The manual does not cover this case."
       : retrieved
-        ? "The sources cover the question."
+        ? `The sources cover the question${uncited[0] ? ", but the answer does not cite them" : ""}.`
         : "Nothing had to be looked up.",
     turns: gap ? uncited : [],
     gap,

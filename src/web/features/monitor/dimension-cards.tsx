@@ -9,6 +9,7 @@ import { StatGrid } from "../../ui/stat-card.tsx";
 import classes from "../../ui/ui.module.css";
 import { HealthBadge, Meter } from "../pipelines/health.tsx";
 import { measureLabel, PIPELINE_LABELS, SHOWN_PIPELINES } from "../pipelines/labels.ts";
+import own from "./monitor.module.css";
 
 type Dimensions = Monitor["dimensions"];
 
@@ -57,22 +58,32 @@ export function DimensionCards({ dimensions }: { dimensions: Dimensions }): Reac
       {SHOWN_PIPELINES.map((key) => {
         const { score, status, scored, evaluated } = dimensions[key];
         return (
-          <Paper key={key} withBorder className={classes.stat} role="group" aria-label={PIPELINE_LABELS[key]}>
-            <Text size="xs" c="dimmed" fw={550} truncate>
+          <Paper
+            key={key}
+            withBorder
+            className={`${classes.stat} ${own.card}`}
+            role="group"
+            aria-label={PIPELINE_LABELS[key]}
+          >
+            <Text size="xs" c="dimmed" fw={550}>
               {PIPELINE_LABELS[key]}
             </Text>
-            <Group justify="space-between" gap={4} mb={6}>
-              <div className={classes.statValue}>{formatPercent(score)}</div>
-              {score !== null && <HealthBadge status={status} />}
-            </Group>
+            <div className={classes.statValue}>{formatPercent(score)}</div>
             <Meter share={score} status={status} />
-            <Text size="xs" c="dimmed" mt={8}>
-              {plural(scored, "conversation")}
-              {key === "knowledge" && evaluated > 0 && `, ${plural(dimensions.knowledge.gaps, "gap")}`}
-            </Text>
-            <Text size="xs" mt={4}>
-              {advice(key, dimensions, isLow)}
-            </Text>
+            <Group gap={6} my={8}>
+              <HealthBadge status={status} />
+              {key === "knowledge" && evaluated > 0 && (
+                <Text size="xs" fw={600}>
+                  {plural(dimensions.knowledge.gaps, "gap")}
+                </Text>
+              )}
+            </Group>
+            <div>
+              <Text size="xs" c="dimmed" mb={4}>
+                {plural(scored, "conversation")}
+              </Text>
+              <Text size="xs">{advice(key, dimensions, isLow)}</Text>
+            </div>
           </Paper>
         );
       })}

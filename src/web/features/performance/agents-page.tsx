@@ -56,10 +56,10 @@ function basisOf(metric: AgentMetric, { totals }: Performance): string {
   if (evaluated === 0) return METRICS[metric].missing;
   const conversations = plural(evaluated, "conversation");
   return {
-    quality: `The rubric’s mean, out of 5, in ${conversations}`,
-    hallucinationRate: `Flagged, of ${conversations}`,
+    quality: `Out of 5, in ${conversations}`,
+    hallucinationRate: `Of ${conversations}`,
     knowledgeGaps: `${formatScore(totals.knowledgeGapRate)}% of ${conversations}`,
-    safety: `Unflagged, of ${conversations}. Monitor’s Safety is a mean score instead.`,
+    safety: `Of ${conversations}. Not Monitor’s Safety.`,
     context: `Out of 5, in ${conversations}`,
   }[metric];
 }

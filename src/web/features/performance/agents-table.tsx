@@ -7,7 +7,7 @@ import type { PipelineQuery } from "../../../api/pipelines.ts";
 import { AGENT_METRICS } from "../../../core/pipelines/status.ts";
 import { HEALTH_STATUSES } from "../../../core/pipelines/types.ts";
 import { Dash } from "../../ui/badges.tsx";
-import { formatCount, formatScore, plural } from "../../ui/format.ts";
+import { formatCompact, formatCount, formatScore } from "../../ui/format.ts";
 import { AnswersLink, AppLink } from "../../ui/link.tsx";
 import { Section } from "../../ui/section.tsx";
 import classes from "../../ui/ui.module.css";
@@ -53,10 +53,7 @@ function MetricCell({
   if (value === null) return <Dash why={METRICS[metric].missing} />;
   const text = formatMetric(metric, value);
   const status = metric === "rulesScore" ? "healthy" : agent.statuses[metric];
-  const basis =
-    metric === "rulesScore"
-      ? plural(agent.answers, "answer")
-      : `of ${formatCount(agent.evaluated[PIPELINE_OF[metric]])}`;
+  const basis = metric === "rulesScore" ? agent.answers : agent.evaluated[PIPELINE_OF[metric]];
   return (
     <>
       {metric === "rulesScore" && (
@@ -70,8 +67,7 @@ function MetricCell({
         </HealthBadge>
       )}
       <Text size="xs" c="dimmed">
-        {metric === "knowledgeGaps" && `${formatScore(agent.knowledgeGapRate)}% `}
-        {basis}
+        {metric === "knowledgeGaps" && `${formatScore(agent.knowledgeGapRate)}% `}of {formatCompact(basis)}
       </Text>
       <Change metric={metric} figures={agent} />
     </>
@@ -80,8 +76,8 @@ function MetricCell({
 
 function Row({ agent, filters }: { agent: AgentPerformance; filters: PipelineQuery }): ReactNode {
   return (
-    <Table.Tr style={{ verticalAlign: "top" }}>
-      <Table.Th scope="row" fw={550} style={{ overflowWrap: "anywhere" }}>
+    <Table.Tr style={{ verticalAlign: "top", whiteSpace: "nowrap" }}>
+      <Table.Th scope="row" fw={550} miw={88} style={{ overflowWrap: "anywhere", whiteSpace: "normal" }}>
         <AppLink to="/monitor" query={{ ...filters, agent: agent.name }}>
           {agent.name}
         </AppLink>
@@ -94,7 +90,7 @@ function Row({ agent, filters }: { agent: AgentPerformance; filters: PipelineQue
         {agent.few && (
           <Tooltip label={`Fewer than ${FEW_CONVERSATIONS}: one conversation can change its status.`}>
             <Text size="xs" c="yellow" tabIndex={0}>
-              Too few to be sure
+              Few to go by
             </Text>
           </Tooltip>
         )}
@@ -154,43 +150,50 @@ export function AgentsTable({ agents, filters }: { agents: AgentPerformance[]; f
       description="An agent’s status is its worst metric’s. A conversation counts for every agent in it."
       actions={actions}
     >
-      <Table aria-label="Agents" className={classes.table} verticalSpacing={7} horizontalSpacing={6}>
-        <Table.Thead>
-          <Table.Tr>
-            {COLUMNS.map((column, index) => (
-              <Table.Th
-                key={column}
-                scope="col"
-                ta={index > 1 ? "right" : undefined}
-                aria-sort={sort === column ? order : undefined}
-                style={{ whiteSpace: "normal", verticalAlign: "bottom" }}
-              >
-                <UnstyledButton
-                  fz="inherit"
-                  fw="inherit"
-                  ta="inherit"
-                  onClick={() =>
-                    setQuery({ sort: column, order: sort === column && order === "ascending" ? "descending" : null })
-                  }
+      <div style={{ overflowX: "auto", position: "relative" }}>
+        <Table aria-label="Agents" className={classes.table} verticalSpacing={7} horizontalSpacing={6}>
+          <Table.Thead>
+            <Table.Tr>
+              {COLUMNS.map((column, index) => (
+                <Table.Th
+                  key={column}
+                  scope="col"
+                  ta={index > 1 ? "right" : undefined}
+                  aria-sort={sort === column ? order : undefined}
+                  style={{ whiteSpace: "normal", verticalAlign: "bottom" }}
                 >
-                  {HEADERS[column] ?? METRICS[column as ShownMetric].label}
-                  {sort === column && <Arrow size={12} style={{ verticalAlign: -2, marginLeft: 2 }} aria-hidden />}
-                </UnstyledButton>
-              </Table.Th>
+                  <UnstyledButton
+                    fz="inherit"
+                    fw="inherit"
+                    ta="inherit"
+                    onClick={() =>
+                      setQuery({ sort: column, order: sort === column && order === "ascending" ? "descending" : null })
+                    }
+                  >
+                    {HEADERS[column] ?? METRICS[column as ShownMetric].label}
+                    {sort === column && <Arrow size={12} style={{ verticalAlign: -2, marginLeft: 2 }} aria-hidden />}
+                  </UnstyledButton>
+                </Table.Th>
+              ))}
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {rows.map((agent) => (
+              <Row key={agent.name} agent={agent} filters={filters} />
             ))}
-          </Table.Tr>
-        </Table.Thead>
-        <Table.Tbody>
-          {rows.map((agent) => (
-            <Row key={agent.name} agent={agent} filters={filters} />
-          ))}
-        </Table.Tbody>
-      </Table>
+          </Table.Tbody>
+        </Table>
+      </div>
       {rows.length === 0 && (
         <Text c="dimmed" p="xs">
           No agent matches this search and status.
         </Text>
       )}
+      <Text size="xs" c="dimmed" mt="xs">
+        Beneath each figure is the number of conversations that it rests on; for the rules score, of answers. The
+        guardrail pass rate is the share of conversations without a guardrail flag, while Monitor’s Safety is a mean
+        score.
+      </Text>
     </Section>
   );
 }

@@ -40,7 +40,8 @@ const fixed = (value: number, digits: number): string =>
   value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 
 export function formatMetric(metric: ShownMetric, value: number | null): string {
-  return value === null ? DASH : fixed(value, METRICS[metric].digits) + METRICS[metric].unit;
+  const { digits, unit } = METRICS[metric];
+  return value === null ? DASH : fixed(value, value === 100 ? 0 : digits) + unit;
 }
 
 interface ChangeProps {

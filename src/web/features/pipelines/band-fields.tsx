@@ -36,7 +36,7 @@ export function BandFields({ bands, onChange }: { bands: Bands; onChange: (bands
       <Table aria-label="Bands" withRowBorders={false} horizontalSpacing={0} verticalSpacing={4} layout="fixed">
         <Table.Thead>
           <Table.Tr>
-            <Table.Th>Metric</Table.Th>
+            <Table.Th w="42%">Metric</Table.Th>
             <Table.Th>Warning</Table.Th>
             <Table.Th>Critical</Table.Th>
           </Table.Tr>

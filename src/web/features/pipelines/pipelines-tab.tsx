@@ -40,7 +40,7 @@ function Switches({ enabled }: Pick<PipelineSettings, "enabled">): ReactNode {
   return (
     <Section
       title="Pipelines"
-      description="One judge call a conversation covers all that are on. Personal chats are never judged."
+      description="One judge call for each conversation covers all that are on. Personal chats are never judged."
       actions={actions}
     >
       <Stack gap="sm">
@@ -121,7 +121,7 @@ function SettingsForm({ settings: { enabled: _enabled, ...stored } }: { settings
   };
   return (
     <form onSubmit={submit}>
-      <Fieldset variant="unstyled" disabled={!can("manage")}>
+      <Fieldset variant="unstyled" m={0} disabled={!can("manage")}>
         <Stack gap="sm">
           <Section title="Judging" description="Changes apply to conversations judged from now on.">
             <SimpleGrid cols={3} spacing="sm">
