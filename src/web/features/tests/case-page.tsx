@@ -1,0 +1,189 @@
+import { Button, Group, Stack, Switch, TextInput } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { useBlocker } from "@tanstack/react-router";
+import { type ReactNode, useRef, useState } from "react";
+import { getAgent } from "../../../api/agents.ts";
+import { getDefaults } from "../../../api/defaults.ts";
+import * as api from "../../../api/suites.ts";
+import { canonicalJson } from "../../../core/canonical-json.ts";
+import type { Criteria, TestCase } from "../../../core/testing/case-schema.ts";
+import { BUILT_IN_SET } from "../../../core/testing/defaults.ts";
+import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { ConfirmButton, ConfirmDialog } from "../../ui/confirm.tsx";
+import { AppLink } from "../../ui/link.tsx";
+import { PageHeader } from "../../ui/page-header.tsx";
+import { Loaded } from "../../ui/states.tsx";
+import { conversationPath, useGo, usePathParam } from "../../ui/url.ts";
+import { CriteriaFields } from "./criteria-fields.tsx";
+import { History } from "./history.tsx";
+import { casePath, runPath, suitePath } from "./paths.ts";
+import classes from "./tests.module.css";
+import { type DraftTurn, draftOf, hasBadSchema, TurnFields, turnOf } from "./turn-fields.tsx";
+
+type Draft = Criteria & { name: string; disabled: boolean; turns: DraftTurn[] };
+
+const LAST_RESULTS = {
+  passed: "It passed when it last ran.",
+  failed: "It failed when it last ran.",
+  error: "Its last run ended in an error.",
+};
+
+function startDraft({ name, disabled = false, defaultThreshold, dimensions, performance, turns }: TestCase): Draft {
+  return { name, disabled, defaultThreshold, dimensions, performance, turns: turns.map(draftOf) };
+}
+
+const spelling = (draft: Draft): string => canonicalJson(JSON.parse(JSON.stringify(draft)));
+
+function Editor({ suite, initial, saved }: { suite: api.Suite; initial: TestCase; saved?: api.SavedCase }): ReactNode {
+  const editable = useSession().can("manage");
+  const go = useGo();
+  const [draft, setDraft] = useState(() => startDraft(initial));
+  // A ref, since the page is left in the same step that saves it.
+  const stored = useRef(draft);
+  const blocker = useBlocker({
+    shouldBlockFn: ({ current, next }) =>
+      current.pathname !== next.pathname && spelling(draft) !== spelling(stored.current),
+    enableBeforeUnload: () => spelling(draft) !== spelling(stored.current),
+    withResolver: true,
+  });
+  const set = (changes: Partial<Draft>): void => setDraft((before) => ({ ...before, ...changes }));
+
+  const params = { id: suite.id, caseId: saved?.id ?? "" };
+  const create = useApiMutation(api.createCase);
+  const change = useApiMutation(api.changeCase);
+  const run = useApiMutation(api.startRun, { onSuccess: ({ id }) => go(runPath(id)) });
+  const duplicate = useApiMutation(api.duplicateCase, {
+    success: "This is the copy.",
+    onSuccess: ({ id }) => go(casePath(suite.id, id)),
+  });
+  const remove = useApiMutation(api.deleteCase, {
+    onSuccess: () => {
+      stored.current = draft;
+      go(suitePath(suite.id));
+    },
+  });
+  const save = useMutation({
+    async mutationFn(then: "stay" | "run" | "duplicate") {
+      const body = { ...draft, turns: draft.turns.map(turnOf) };
+      const { id } = await (saved ? change : create).mutateAsync({ params, body });
+      stored.current = draft;
+      if (!saved) go(casePath(suite.id, id), undefined, { replace: true });
+      if (then === "run") await run.mutateAsync({ params, body: { caseIds: [id] } });
+      if (then === "duplicate") await duplicate.mutateAsync({ params });
+    },
+  });
+  const form = useRef<HTMLFormElement>(null);
+  const submit = (then: Parameters<typeof save.mutate>[0]): void => {
+    if (form.current?.reportValidity() && !draft.turns.some(hasBadSchema)) save.mutate(then);
+  };
+  const unchanged = Boolean(saved) && spelling(draft) === spelling(stored.current);
+
+  const actions = (
+    <>
+      {saved && (
+        <>
+          <ConfirmButton
+            title={`Delete ${saved.name}?`}
+            message="Past runs keep its results. This cannot be undone."
+            confirmLabel="Delete case"
+            danger
+            onConfirm={() => remove.mutateAsync({ params })}
+          >
+            Delete
+          </ConfirmButton>
+          <Button variant="default" disabled={save.isPending} onClick={() => submit("duplicate")}>
+            Duplicate
+          </Button>
+        </>
+      )}
+      <Button variant="default" disabled={save.isPending || unchanged} onClick={() => submit("stay")}>
+        {unchanged ? "Saved" : "Save"}
+      </Button>
+      <Button loading={save.isPending} onClick={() => submit("run")}>
+        {unchanged ? "Run" : "Save and run"}
+      </Button>
+    </>
+  );
+  return (
+    <>
+      <PageHeader
+        title={saved?.name ?? "New case"}
+        parent={{ label: suite.name, to: suitePath(suite.id) }}
+        actions={editable && actions}
+      >
+        {saved?.lastVerdict ? LAST_RESULTS[saved.lastVerdict] : "A case passes only when every threshold is met."}{" "}
+        {saved?.conversationId && (
+          <AppLink to={conversationPath(saved.conversationId)}>Open the conversation that it was made from.</AppLink>
+        )}
+      </PageHeader>
+      <form ref={form} onSubmit={(event) => event.preventDefault()}>
+        <fieldset disabled={!editable} className={`${classes.fields} ${classes.editor}`}>
+          <Stack>
+            <Group align="flex-end">
+              <TextInput
+                flex={1}
+                label="Case’s name"
+                required
+                value={draft.name}
+                onChange={(event) => set({ name: event.currentTarget.value })}
+              />
+              <Switch
+                mb={8}
+                label="Runs with the suite"
+                checked={!draft.disabled}
+                onChange={(event) => set({ disabled: !event.currentTarget.checked })}
+              />
+            </Group>
+            <TurnFields turns={draft.turns} onChange={(turns) => set({ turns })} />
+          </Stack>
+          <CriteriaFields value={draft} onChange={set} disabled={!editable} />
+        </fieldset>
+      </form>
+      {saved && <History params={params} />}
+      <ConfirmDialog
+        opened={blocker.status === "blocked"}
+        title="Leave without saving?"
+        message="Your changes to this case would be lost."
+        confirmLabel="Leave"
+        danger
+        onConfirm={() => blocker.proceed?.()}
+        onClose={() => blocker.reset?.()}
+      />
+    </>
+  );
+}
+
+function NewCase({ suite }: { suite: api.Suite }): ReactNode {
+  const agent = useApi(getAgent, { params: { name: suite.agent } });
+  const name = agent.data?.defaults ?? BUILT_IN_SET;
+  const defaults = useApi(getDefaults, { params: { name } }, { enabled: Boolean(agent.data) });
+  return (
+    <Loaded query={agent}>
+      {() => (
+        <Loaded query={defaults}>
+          {(set) => (
+            <Editor key={JSON.stringify(set)} suite={suite} initial={{ ...set, name: "", turns: [{ question: "" }] }} />
+          )}
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}
+
+function StoredCase({ suite, caseId }: { suite: api.Suite; caseId: string }): ReactNode {
+  const query = useApi(api.getCase, { params: { id: suite.id, caseId } });
+  // The editor starts from what the server has now, not from a copy kept since an earlier visit.
+  const fresh = { ...query, data: query.isFetchedAfterMount || !query.isFetching ? query.data : undefined };
+  return <Loaded query={fresh}>{(saved) => <Editor suite={suite} initial={saved} saved={saved} />}</Loaded>;
+}
+
+export default function CasePage(): ReactNode {
+  const query = useApi(api.getSuite, { params: { id: usePathParam("id") } });
+  const caseId = usePathParam("caseId");
+  return (
+    <Loaded query={query}>
+      {(suite) => (caseId ? <StoredCase key={caseId} suite={suite} caseId={caseId} /> : <NewCase suite={suite} />)}
+    </Loaded>
+  );
+}

@@ -1,0 +1,105 @@
+import { Alert, Group, Stack, Text } from "@mantine/core";
+import { Fragment, type ReactNode } from "react";
+import type { AssertionResult, CaseResult, TurnResult } from "../../../core/testing/results.ts";
+import { faultLines, measureText, noteLines, repeatsText } from "../../../core/testing/wording.ts";
+import type { Column } from "../../ui/data-table.tsx";
+import { formatScore } from "../../ui/format.ts";
+import { Markdown, PlainText } from "../../ui/markdown.tsx";
+import { Section } from "../../ui/section.tsx";
+import { Chips, VerdictBadge } from "./chips.tsx";
+import classes from "./tests.module.css";
+
+/** The columns that every list of results ends in. */
+export const RESULT_COLUMNS: Column<CaseResult>[] = [
+  { header: "Verdict", width: 100, cell: ({ verdict }) => <VerdictBadge verdict={verdict} /> },
+  { header: "Score", width: 64, align: "right", cell: ({ score }) => formatScore(score) },
+  {
+    header: "Thresholds",
+    cell: (result) => (
+      <>
+        {result.verdict === "error" ? <Text lineClamp={2}>{result.error}</Text> : <Chips result={result} />}
+        <Text size="xs" c="dimmed">
+          {repeatsText(result)}
+        </Text>
+      </>
+    ),
+  },
+];
+
+function Side({ title, text, absent }: { title: string; text: string | null; absent: string }): ReactNode {
+  return (
+    <div className={classes.side}>
+      <Text size="xs" c="dimmed" fw={550} mb={2}>
+        {title}
+      </Text>
+      {text ? <Markdown>{text}</Markdown> : <Text c="dimmed">{absent}</Text>}
+    </div>
+  );
+}
+
+function TurnView(props: { number: number; turn: TurnResult; assertions: AssertionResult[] }): ReactNode {
+  const { question, expected, answer, tools, ratings, tokens, time } = props.turn;
+  const lines = [
+    ...ratings.map(({ dimension, score, reason }) => [dimension, `${score} of 5`, reason]),
+    ...props.assertions.map(({ kind, passed, finding }) => [kind, passed ? "met" : "not met", finding]),
+  ].map((cells, key) => ({ cells, key }));
+  return (
+    <Section title={`Turn ${props.number}`}>
+      <Stack gap="sm">
+        <PlainText>{question}</PlainText>
+        <div className={classes.sides}>
+          <Side title="Expected answer" text={expected} absent="None was given." />
+          <Side title="New answer" text={answer} absent={answer === null ? "Not answered." : "The answer is empty."} />
+        </div>
+        {lines.length > 0 && (
+          <div className={classes.ratings}>
+            {lines.map(({ cells: [name, outcome, reason], key }) => (
+              <Fragment key={key}>
+                <Text fw={550}>{name}</Text>
+                <Text>{outcome}</Text>
+                <Text c="dimmed">{reason}</Text>
+              </Fragment>
+            ))}
+          </div>
+        )}
+        {answer !== null && (
+          <Text size="xs" c="dimmed">
+            Tokens: {measureText(tokens)} · Time: {measureText(time, " ms")}
+            {tools.length > 0 && ` · Tools: ${tools.join(", ")}`}
+          </Text>
+        )}
+      </Stack>
+    </Section>
+  );
+}
+
+/** One case's result: its chips, what went wrong, and each turn's answers side by side. */
+export function ResultView({ result, actions }: { result: CaseResult; actions?: ReactNode }): ReactNode {
+  const faults = faultLines(result);
+  const facts = [result.score !== null && `Score ${formatScore(result.score)} of 5`, repeatsText(result)];
+  const numbered = result.turns.map((turn, index) => ({ turn, number: index + 1 }));
+  return (
+    <Stack gap="sm">
+      <Group gap="xs">
+        <VerdictBadge verdict={result.verdict} />
+        <Text c="dimmed" flex={1}>
+          {[...facts, ...noteLines(result)].filter(Boolean).join(" · ")}
+        </Text>
+        {actions}
+      </Group>
+      <Chips result={result} />
+      {faults.length > 0 && (
+        <Alert color={result.verdict === "error" ? "yellow" : "red"} py="xs">
+          <PlainText>{faults.join("\n")}</PlainText>
+        </Alert>
+      )}
+      {numbered.map((each) => (
+        <TurnView
+          key={each.number}
+          {...each}
+          assertions={result.assertions.filter(({ turn }) => turn === each.number)}
+        />
+      ))}
+    </Stack>
+  );
+}

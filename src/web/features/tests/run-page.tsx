@@ -1,0 +1,176 @@
+import { Alert, Button, Group, Progress, Stack, Tabs, Text } from "@mantine/core";
+import { type ReactNode, useEffect } from "react";
+import { cancelRun, getRun, getSuite, listResults, type Run, type RunResult } from "../../../api/suites.ts";
+import { useApi, useApiMutation, usePagedApi } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { type Column, DataTable } from "../../ui/data-table.tsx";
+import { FilterSelect } from "../../ui/filter-bar.tsx";
+import { formatCount, formatPart, formatScore, plural } from "../../ui/format.ts";
+import { ItemDrawer, stepsIn } from "../../ui/item-drawer.tsx";
+import { AppLink } from "../../ui/link.tsx";
+import { Key, PageHeader } from "../../ui/page-header.tsx";
+import { Loaded } from "../../ui/states.tsx";
+import { Time } from "../../ui/time.tsx";
+import { usePathParam, useUrlParam, useUrlQuery } from "../../ui/url.ts";
+import { Comparison } from "./comparison.tsx";
+import { casePath, suitePath } from "./paths.ts";
+import { RESULT_COLUMNS, ResultView } from "./result-view.tsx";
+
+const POLL_MS = 700;
+
+const COLUMNS: Column<RunResult>[] = [
+  {
+    header: "Case",
+    width: "22%",
+    cell: ({ name }) => (
+      <Text fw={550} lineClamp={3}>
+        {name}
+      </Text>
+    ),
+  },
+  ...RESULT_COLUMNS,
+];
+
+function Conclusion({ run }: { run: Run }): ReactNode {
+  const { status, total, finished, passed, failed, errors, score } = run;
+  if (status === "running") return `${formatCount(finished)} of ${plural(total, "case")} finished so far.`;
+  const others = [failed > 0 && `${formatCount(failed)} failed`, errors > 0 && `${formatCount(errors)} had an error`];
+  return (
+    <>
+      {status === "cancelled" && `Cancelled after ${plural(finished, "case")}. `}
+      <Key>
+        {finished === 1
+          ? `The case ${passed ? "passed" : "did not pass"}`
+          : `${formatPart(passed, finished)} of ${plural(finished, "case")} passed`}
+      </Key>
+      {finished > 1 && others.filter(Boolean).map((text) => `, ${text}`)}
+      {score !== null && `, with a mean score of ${formatScore(score)} of 5`}. Started <Time value={run.startedAt} />
+      {run.origin === "upload" && " from the command line"}.
+    </>
+  );
+}
+
+function Results({ run }: { run: Run }): ReactNode {
+  const [{ verdict }, setQuery] = useUrlQuery(listResults.query);
+  const list = usePagedApi(listResults, { params: { id: run.id }, query: { verdict } });
+  const { refetch } = list;
+  useEffect(() => {
+    if (run.finished > 0) refetch();
+  }, [run.finished, refetch]);
+  const [caseId, open] = useUrlParam("case");
+  const current = list.data?.find((result) => result.caseId === caseId);
+  const withIds = (results?: RunResult[]): { id: string }[] => results?.map((result) => ({ id: result.caseId })) ?? [];
+  const steps = { ...list, data: withIds(list.data), loadMore: () => list.loadMore().then(withIds) };
+  const detail = (result: RunResult): ReactNode => (
+    <ResultView result={result} actions={<AppLink to={casePath(run.suiteId, result.caseId)}>Open the case</AppLink>} />
+  );
+  const [only] = run.total === 1 ? (list.data ?? []) : [];
+  if (only) {
+    return (
+      <>
+        <Text fw={600} size="md">
+          {only.name}
+        </Text>
+        {detail(only)}
+      </>
+    );
+  }
+  return (
+    <>
+      <Group>
+        <FilterSelect
+          label="Verdict"
+          value={verdict}
+          options={["passed", "failed", "error"]}
+          onChange={(chosen) => setQuery({ verdict: chosen })}
+        />
+      </Group>
+      <Loaded query={list}>
+        {(rows) =>
+          rows.length === 0 ? (
+            <Text c="dimmed">{verdict ? "No case has this verdict." : "No case has finished."}</Text>
+          ) : (
+            <DataTable
+              label="Results"
+              columns={COLUMNS}
+              rows={rows}
+              rowKey={(result) => result.caseId}
+              onOpen={(result) => open(result.caseId)}
+              selected={caseId}
+              paging={list}
+            />
+          )
+        }
+      </Loaded>
+      <ItemDrawer
+        opened={Boolean(current)}
+        title={current?.name ?? "Result"}
+        onClose={() => open(undefined)}
+        {...stepsIn(steps, caseId, open)}
+      >
+        {current && detail(current)}
+      </ItemDrawer>
+    </>
+  );
+}
+
+function RunView({ run }: { run: Run }): ReactNode {
+  const suite = useApi(getSuite, { params: { id: run.suiteId } }).data;
+  const cancel = useApiMutation(cancelRun);
+  const [view, setView] = useUrlParam("view");
+  const running = run.status === "running";
+  const canCancel = useSession().can("manage") && running;
+  return (
+    <>
+      <PageHeader
+        title="Run"
+        parent={{ label: suite?.name ?? "Suite", to: suitePath(run.suiteId) }}
+        actions={
+          canCancel && (
+            <Button
+              variant="default"
+              loading={cancel.isPending}
+              onClick={() => cancel.mutate({ params: { id: run.id } })}
+            >
+              Cancel the run
+            </Button>
+          )
+        }
+      >
+        <Conclusion run={run} />
+      </PageHeader>
+      {running && <Progress aria-label="Cases finished" value={(100 * run.finished) / run.total} />}
+      {run.waitingFor && (
+        <Alert color="yellow" title="Waiting for the judge; no case is lost">
+          {run.waitingFor}
+        </Alert>
+      )}
+      <Tabs
+        value={view === "compare" ? view : "results"}
+        keepMounted={false}
+        onChange={(tab) => setView(tab === "compare" ? tab : undefined)}
+      >
+        <Tabs.List mb="sm">
+          <Tabs.Tab value="results">Results</Tabs.Tab>
+          <Tabs.Tab value="compare">Compare</Tabs.Tab>
+        </Tabs.List>
+        <Tabs.Panel value="results">
+          <Stack gap="sm">
+            <Results run={run} />
+          </Stack>
+        </Tabs.Panel>
+        <Tabs.Panel value="compare">
+          <Stack gap="sm">
+            <Comparison key={run.status} run={run} />
+          </Stack>
+        </Tabs.Panel>
+      </Tabs>
+    </>
+  );
+}
+
+export default function RunPage(): ReactNode {
+  const params = { id: usePathParam("id") };
+  const query = useApi(getRun, { params }, { poll: (run) => run?.status === "running" && POLL_MS });
+  return <Loaded query={query}>{(run) => <RunView key={run.id} run={run} />}</Loaded>;
+}

@@ -1,0 +1,234 @@
+import {
+  Alert,
+  Autocomplete,
+  Button,
+  Group,
+  NativeSelect,
+  NumberInput,
+  PasswordInput,
+  Pill,
+  Stack,
+  Text,
+  Textarea,
+  TextInput,
+} from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { listAgents } from "../../../api/agents.ts";
+import { listProviders } from "../../../api/providers.ts";
+import { changeSuite, createSuite, type Suite } from "../../../api/suites.ts";
+import { tryParseJson } from "../../../core/json.ts";
+import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS, SUITE_LIMITS } from "../../../core/testing/limits.ts";
+import type { HttpTarget, RemoteTarget } from "../../../core/testing/suite-schema.ts";
+import { useApi, useApiMutation } from "../../api/hooks.ts";
+import classes from "./tests.module.css";
+
+type Field = (name: string) => string;
+
+const PATHS = {
+  answerPath: ["Path to the answer", "reply.text"],
+  usagePath: ["Path to the usage", "usage"],
+  sessionIdPath: ["Path to the session id", "sessionId"],
+  toolCallsPath: ["Path to the tool calls", "toolCalls"],
+} as const;
+const PATH_KEYS = Object.keys(PATHS) as (keyof typeof PATHS)[];
+const USUAL_BODY = { message: "{{question}}", sessionId: "{{sessionId}}" };
+const HEADER = "headers.";
+
+function headersOf(text: string): [string, string][] {
+  const lines = text.split("\n").filter((line) => line.trim() !== "");
+  return lines.map((line, index) => {
+    const [, name, value] = /^\s*([^\s:]+)\s*:(.*)$/.exec(line) ?? [];
+    if (!name || !value?.trim()) throw new Error(`Header ${index + 1} must read "Name: value".`);
+    return [name, value.trim()];
+  });
+}
+
+/** What the form does not show of the old target, such as a system message, stays. */
+function targetOf(kind: string, field: Field, old: RemoteTarget | null | undefined, removed: string[]): RemoteTarget {
+  const gone = removed.filter((name) => name.startsWith(HEADER)).map((name) => [name.slice(HEADER.length), null]);
+  const shared = {
+    apiKey: field("apiKey") || (removed.includes("apiKey") ? null : old?.apiKey),
+    headers: Object.fromEntries([...gone, ...headersOf(field("headers"))]),
+    timeoutSeconds: Number(field("timeoutSeconds")) || undefined,
+  };
+  if (kind === "openai") {
+    return { ...(old?.kind === kind && old), kind, baseUrl: field("url"), model: field("model"), ...shared };
+  }
+  const body = tryParseJson(field("body"));
+  if (typeof body !== "object" || body === null) {
+    throw new Error('The request must be a JSON object. Put placeholders in quotes, as in "{{messages}}".');
+  }
+  const paths = Object.fromEntries(PATH_KEYS.map((key) => [key, field(key) || undefined]));
+  return { ...(old?.kind === "http" && old), kind: "http", url: field("url"), body, ...paths, ...shared } as HttpTarget;
+}
+
+function HttpFields({ target }: { target?: HttpTarget }): ReactNode {
+  return (
+    <>
+      <TextInput name="url" label="URL" required defaultValue={target?.url} placeholder="http://localhost:8000/chat" />
+      <Textarea
+        name="body"
+        label="Request"
+        description="JSON, whose texts may hold {{question}}, {{messages}}, {{history}}, {{sessionId}}, {{conversationId}} and {{turn}}."
+        required
+        autosize
+        styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+        defaultValue={JSON.stringify(target?.body ?? USUAL_BODY, null, 2)}
+      />
+      <div className={classes.sides}>
+        {PATH_KEYS.map((key) => (
+          <TextInput
+            key={key}
+            name={key}
+            label={PATHS[key][0]}
+            placeholder={PATHS[key][1]}
+            required={key === "answerPath"}
+            defaultValue={target?.[key]}
+          />
+        ))}
+      </div>
+    </>
+  );
+}
+
+/** Creates a suite, or changes `suite`. */
+export function SuiteForm({ suite, onDone }: { suite?: Suite; onDone: (suite: Suite) => void }): ReactNode {
+  const target = suite?.target;
+  const [kind, setKind] = useState<string>(target?.kind ?? "openai");
+  const [removed, setRemoved] = useState<string[]>([]);
+  const agents = useApi(listAgents, { query: { limit: 200 } }).data?.items ?? [];
+  const providers = useApi(listProviders, { query: { limit: 200 } }).data?.items;
+  const [provider, setProvider] = useState(suite?.providerId ?? "");
+  const providerId = providers?.some(({ id }) => id === provider) === false ? "" : provider;
+  const create = useApiMutation(createSuite, { quiet: true });
+  const change = useApiMutation(changeSuite, { quiet: true });
+  const save = useMutation({
+    async mutationFn(data: FormData) {
+      const field: Field = (name) => String(data.get(name) ?? "").trim();
+      const body = {
+        name: field("name") || undefined,
+        target: targetOf(kind, field, target, removed),
+        providerId: providerId || null,
+        concurrency: Number(field("concurrency")) || undefined,
+      };
+      return suite
+        ? change.mutateAsync({ params: { id: suite.id }, body })
+        : create.mutateAsync({ body: { ...body, agent: field("agent") } });
+    },
+    onSuccess: onDone,
+  });
+  const kept = suite?.secrets.filter((name) => !removed.includes(name)) ?? [];
+  const chat = target?.kind === "openai" ? target : undefined;
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.mutate(new FormData(event.currentTarget));
+      }}
+    >
+      <Stack gap="sm">
+        <div className={classes.sides}>
+          <Autocomplete
+            name="agent"
+            label="Agent"
+            required
+            disabled={Boolean(suite)}
+            defaultValue={suite?.agent}
+            data={agents.map(({ name }) => name)}
+          />
+          <TextInput name="name" label="Suite’s name" placeholder="The agent’s name" defaultValue={suite?.name} />
+        </div>
+        <NativeSelect
+          label="Target"
+          description="How to reach the agent. Modules and commands run only in marksheet test."
+          value={kind}
+          onChange={(event) => setKind(event.currentTarget.value)}
+          data={[
+            { value: "openai", label: "An OpenAI-style chat endpoint" },
+            { value: "http", label: "Any JSON over HTTP" },
+          ]}
+        />
+        {kind === "openai" ? (
+          <div className={classes.sides}>
+            <TextInput
+              name="url"
+              label="Base URL"
+              required
+              defaultValue={chat?.baseUrl}
+              placeholder="http://localhost:8000/v1"
+            />
+            <TextInput name="model" label="Model" required defaultValue={chat?.model} />
+          </div>
+        ) : (
+          <HttpFields target={target?.kind === "http" ? target : undefined} />
+        )}
+        <PasswordInput
+          name="apiKey"
+          label="API key"
+          description="Sent as a bearer token."
+          autoComplete="new-password"
+        />
+        <Textarea
+          name="headers"
+          label="Headers"
+          description="One a line, as Name: value. Like the key, they are stored encrypted and never shown again."
+          autosize
+          defaultValue={Object.entries(target?.headers ?? {})
+            .map((header) => header.join(": "))
+            .join("\n")}
+        />
+        {kept.length > 0 && (
+          <Group gap="xs">
+            <Text size="xs" c="dimmed">
+              Stored until the URL changes:
+            </Text>
+            {kept.map((name) => (
+              <Pill
+                key={name}
+                withRemoveButton
+                removeButtonProps={{ "aria-label": `Remove ${name}`, "aria-hidden": false, tabIndex: 0 }}
+                onRemove={() => setRemoved([...removed, name])}
+              >
+                {name}
+              </Pill>
+            ))}
+          </Group>
+        )}
+        <Group grow align="flex-start" gap="sm">
+          <NativeSelect
+            label="Judge"
+            value={providerId}
+            onChange={(event) => setProvider(event.currentTarget.value)}
+            data={[
+              { value: "", label: "First available provider" },
+              ...(providers ?? []).map(({ id, name }) => ({ value: id, label: name })),
+            ]}
+          />
+          <NumberInput
+            name="concurrency"
+            label="Cases at a time"
+            min={1}
+            max={SUITE_LIMITS.serverConcurrency}
+            allowDecimal={false}
+            hideControls
+            defaultValue={suite?.concurrency ?? DEFAULT_CONCURRENCY}
+          />
+          <NumberInput
+            name="timeoutSeconds"
+            label="Seconds for an answer"
+            min={0}
+            hideControls
+            defaultValue={target?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS}
+          />
+        </Group>
+        {save.error && <Alert color="red">{save.error.message}</Alert>}
+        <Group justify="flex-end">
+          <Button type="submit" loading={save.isPending}>
+            {suite ? "Save" : "Create suite"}
+          </Button>
+        </Group>
+      </Stack>
+    </form>
+  );
+}
