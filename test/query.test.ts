@@ -139,6 +139,11 @@ for (const { store, skip } of STORES) {
       expect(await rows("select j.value, ';' from conversation_scores, json_each(agents) j")).toEqual([["shop", ";"]]);
     });
 
+    test("the list of answers can be held to those that an evaluator scored", async () => {
+      const ids = async (judged) => (await api.get(`/answers?days=2&judged=${judged}`)).items.map(({ id }) => id);
+      expect([await ids(true), await ids(false)]).toEqual([["c1:1"], ["rca:1"]]);
+    });
+
     test("the page's examples run", async () => {
       for (const { sql } of EXAMPLES) expect((await rows(sql)).length, sql).toBeGreaterThan(0);
     });

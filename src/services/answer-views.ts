@@ -70,6 +70,7 @@ function fullView(
     ...summaryOf({ ...answer, question: turn.question, answer: turn.answer, signalsFound: row.signals }),
     ...{ messageId, userId, url, provider, handoff, latencyMs },
     captured: turn.captured,
+    handoffTo: turn.handoffTo ?? null,
     status: turn.status ?? null,
     prompt: turn.prompt ? { id: promptId, key: promptKey, version: promptVersion } : null,
     skill: skill === null ? null : { name: skill, version: skillVersion },

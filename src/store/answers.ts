@@ -148,6 +148,10 @@ function answerMatches(
   }
   if (query.tool !== undefined) need(contains(dialect, "answers.tools", `[${JSON.stringify(query.tool)},`));
   if (query.low) need(sql`${column("score")} < ${project.settings.reviewThreshold}`);
+  if (query.judged !== undefined) {
+    const judged = sql`exists (select 1 from evaluations where "answerKey" = answers.key and evaluations.score is not null)`;
+    need(query.judged ? sql`${judged}` : sql`not ${judged}`);
+  }
   if (query.rule) need(sql`${column(query.rule)} is not null`);
   if (query.failedRule) need(sql`${column(query.failedRule)} < 100`);
   if (query.signal) need(sql`(${column("signals")} & ${sql.lit(1 << SIGNAL_KINDS.indexOf(query.signal))}) > 0`);

@@ -95,6 +95,7 @@ function AnswerBody({ answer }: { answer: Answer }): ReactNode {
             Prompt: versioned(prompt?.key ?? prompt?.id, prompt?.version),
             Skill: versioned(skill?.name, skill?.version),
             Status: answer.status?.replace("_", " "),
+            "Taken over by": answer.handoffTo,
             Handoff: answer.handoff && (answer.handoff === "agent" ? "To another agent" : "To a person"),
             Latency: answer.latencyMs !== null && formatDuration(answer.latencyMs),
             Tokens:

@@ -45,6 +45,7 @@ export function AnswerFilters({ onClear }: { onClear?: () => void }): ReactNode 
     ],
     ["signal", "Signal", optionsOf(SIGNAL_LABELS)],
     ["rating", "Rating", optionsOf(RATING_LABELS)],
+    ["judged", "Evaluators", optionsOf({ true: "Judged", false: "Not judged" })],
     ["handoff", "Handoff", optionsOf({ true: "Handed off", false: "Not handed off" })],
     ["rule", "Rule that applies", optionsOf(RULE_LABELS)],
     ["tool", "Tool", seen?.tools],

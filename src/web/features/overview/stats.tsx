@@ -25,7 +25,7 @@ function EvaluatorStat({ overview, filters }: View): ReactNode {
       value={formatScore(mean)}
       suffix="/ 100"
       basis={[plural(evaluatorCount, "score"), interval].filter(Boolean).join(", ")}
-      link={linkTo("/answers", filters)}
+      link={linkTo("/answers", { ...filters, judged: true })}
     />
   );
 }
