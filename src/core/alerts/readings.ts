@@ -1,0 +1,34 @@
+import type { TimeRange } from "../days.ts";
+import type { Reading } from "./assess.ts";
+import { type AlertMetric, METRIC_FACTS } from "./rule.ts";
+
+/** A ready-made metric's sums over a stretch of time: its value is `sum / weight`, or `sum` for a count. */
+export interface Bucket {
+  /** Counted from the start of what was read. */
+  slot: number;
+  sum: number;
+  weight: number;
+  samples: number;
+}
+
+export type ReadingOf = (window: TimeRange) => Reading;
+
+/** Reads any window whose ends lie on the buckets' edges, in constant time. */
+export function readingsOf(
+  metric: AlertMetric,
+  buckets: readonly Bucket[],
+  span: TimeRange,
+  bucketMs: number,
+): ReadingOf {
+  const slots = Math.ceil((span.end - span.start) / bucketMs);
+  const running = (measure: Exclude<keyof Bucket, "slot">): ((window: TimeRange) => number) => {
+    const totals = new Float64Array(slots + 1);
+    for (const bucket of buckets) (totals[bucket.slot + 1] as number) += bucket[measure];
+    for (let slot = 1; slot <= slots; slot++) (totals[slot] as number) += totals[slot - 1] as number;
+    const upTo = (time: number): number => totals[Math.max(0, Math.round((time - span.start) / bucketMs))] as number;
+    return ({ start, end }) => upTo(end) - upTo(start);
+  };
+  const [sum, weight, samples] = [running("sum"), running("weight"), running("samples")];
+  if (METRIC_FACTS[metric].sample === undefined) return (window) => ({ value: sum(window), samples: null });
+  return (window) => ({ value: samples(window) > 0 ? sum(window) / weight(window) : null, samples: samples(window) });
+}

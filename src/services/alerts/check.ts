@@ -1,0 +1,108 @@
+import type { AlertCause, Check } from "../../api/alerts.ts";
+import { advance, type Standing } from "../../core/alerts/state.ts";
+import { nextCheck } from "../../core/alerts/windows.ts";
+import { DAY_MS, isoTime } from "../../core/days.ts";
+import { UserError } from "../../core/errors.ts";
+import { addRow, changeRow, removeRows, rowOf } from "../../store/alerts/rows.ts";
+import type { Job, JobOutcome } from "../../store/jobs/types.ts";
+import { type Project, projectByKey } from "../../store/projects.ts";
+import type { AlertRow } from "../../store/schema/alerts.ts";
+import type { Tx } from "../../store/store.ts";
+import type { App } from "../context.ts";
+import { newId } from "../ids.ts";
+import { leadingCause } from "./cause.ts";
+import { announce } from "./deliver.ts";
+import { assessNow } from "./measure.ts";
+import { checkView, definitionOf, isMuted } from "./views.ts";
+
+export const CHECK_JOB = "alert.check";
+const HISTORY_MS = 365 * DAY_MS;
+const AFTER_A_FAULT_MS = 60_000;
+
+/** A rule's own fault, such as SQL that no longer runs, is an outcome. The server's is thrown. */
+async function measure(app: App, project: Project, row: AlertRow, now: number, signal?: AbortSignal): Promise<Check> {
+  const rule = definitionOf(row);
+  try {
+    return checkView(rule, await assessNow(app, project, rule, now, signal), now);
+  } catch (error) {
+    if (!(error instanceof UserError) || signal?.aborted) throw error;
+    const nothing = { value: null, samples: null, expected: null, limit: null };
+    return { at: isoTime(now), outcome: "error", ...nothing, message: `The check failed. ${error.message}` };
+  }
+}
+
+/** The history leaves out the step from resolved to ok, which only says that time passed. */
+export function isEvent(before: Standing["state"], after: Standing["state"]): boolean {
+  return before !== after && !(before === "resolved" && after === "ok");
+}
+
+export async function addEvent(
+  tx: Tx,
+  row: AlertRow,
+  state: Standing["state"],
+  check: Check,
+  cause: AlertCause | null,
+): Promise<void> {
+  const { projectKey, id: alertId } = row;
+  const createdAt = Date.parse(check.at);
+  await addRow(tx, "alert_events", {
+    ...{ id: newId("ae"), projectKey, createdAt, alertId, state },
+    muted: isMuted(row, createdAt) ? 1 : 0,
+    finding: JSON.stringify(check),
+    cause: cause && JSON.stringify(cause),
+  });
+  await removeRows(tx, "alert_events", { projectKey, alertId }, createdAt - HISTORY_MS);
+}
+
+/**
+ * Checks a rule, and stores its state, its history and its notices in one transaction. Gives the rule as it then
+ * stands. If an edit or another process's check came between, this one is dropped.
+ */
+export async function checkRule(
+  app: App,
+  project: Project,
+  row: AlertRow,
+  signal?: AbortSignal,
+): Promise<AlertRow | undefined> {
+  const now = app.now();
+  const rule = definitionOf(row);
+  const check = await measure(app, project, row, now, signal);
+  const { state, streak } = advance(row, check.outcome, rule.consecutive);
+  const announced = state === "firing" ? 1 : 0;
+  // What changed during a mute is told afterwards, if it still holds.
+  const isNews = announced !== row.announced && !isMuted(row, now) && check.limit !== null;
+  const needsCause = state === "firing" && (isNews || row.state !== "firing");
+  const withoutCause = (error: unknown): null => {
+    app.log.warn({ err: error, alert: row.id }, "An alert goes out without its cause");
+    return null;
+  };
+  const cause = needsCause ? await leadingCause(app, project, rule, now).catch(withoutCause) : null;
+
+  return app.store.write(project.key, async (tx) => {
+    const present = await rowOf(tx, "alerts", project.key, row.id);
+    if (present?.revision !== row.revision) return present;
+    if (isEvent(row.state, state)) await addEvent(tx, row, state, check, cause);
+    if (isNews) await announce(app, tx, project, row, { state: announced ? "firing" : "resolved", check, cause });
+    return changeRow(tx, "alerts", row, {
+      ...{ state, streak, revision: row.revision + 1, lastCheck: JSON.stringify(check) },
+      since: state === row.state ? row.since : now,
+      announced: isNews ? announced : row.announced,
+      dueAt: nextCheck(now, rule.everyMinutes),
+    });
+  });
+}
+
+/** Each rule that is on has one of these jobs, which schedules itself again for as long as that is so. */
+export async function runCheckJob(app: App, { projectKey, key, signal }: Job): Promise<JobOutcome | undefined> {
+  try {
+    const project = await projectByKey(app.store, projectKey);
+    let row = await rowOf(app.store, "alerts", projectKey, key);
+    if (project && row?.enabled && row.dueAt <= app.now()) row = await checkRule(app, project, row, signal);
+    return project && row?.enabled ? { scheduleAt: row.dueAt } : undefined;
+  } catch (error) {
+    if (signal.aborted) throw error;
+    // A job that throws is given up after a few attempts, and a rule must never stop watching.
+    app.log.error({ err: error, alert: key }, "An alert could not be checked");
+    return { scheduleAt: app.now() + AFTER_A_FAULT_MS };
+  }
+}

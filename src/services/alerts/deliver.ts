@@ -1,0 +1,145 @@
+import type { AlertCause, Check, Delivery } from "../../api/alerts.ts";
+import { type Notice, signatureHeaders, slackMessage } from "../../core/alerts/notice.ts";
+import { DAY_MS, isoTime } from "../../core/days.ts";
+import { found, UserError } from "../../core/errors.ts";
+import { FetchError, guardedFetch } from "../../models/guarded-fetch.ts";
+import { addRow, changeRow, deliveryAhead, removeRows, rowOf, rowsOf } from "../../store/alerts/rows.ts";
+import { installationFact } from "../../store/installation.ts";
+import type { Job, JobOutcome } from "../../store/jobs/types.ts";
+import type { Project } from "../../store/projects.ts";
+import type { AlertRow, DeliveryRow, DestinationRow } from "../../store/schema/alerts.ts";
+import type { Reader, Tx } from "../../store/store.ts";
+import { type App, writeProject } from "../context.ts";
+import { newId } from "../ids.ts";
+import { definitionOf, deliveryView, destinationIdsOf } from "./views.ts";
+
+export const DELIVERY_JOB = "alert.deliver";
+/** The waits between attempts, which span about a day. */
+const RETRY_SECONDS = [2, 10, 30, 120, 600, 1800, 7200, 18_000, 28_800, 28_800];
+const LONGEST_RETRY_AFTER_SECONDS = 3600;
+const TIMEOUT_MS = 15_000;
+const LOG_MS = 30 * DAY_MS;
+const GONE = 410;
+const TOO_MANY = 429;
+
+type Unsent = Omit<DeliveryRow, "key">;
+type Attempt = Pick<DeliveryRow, "responseStatus" | "error"> & { final: boolean; retryAfter?: number };
+
+/** A worker that serves no pages uses the address that a server left. */
+async function baseUrl({ config }: App, reader: Reader): Promise<string> {
+  return config.publicUrl ?? (await installationFact(reader, "publicUrl")) ?? `http://${config.host}:${config.port}`;
+}
+
+function deliveryOf(destination: DestinationRow, notice: Notice, now: number): Unsent {
+  return {
+    ...{ id: newId("msg"), projectKey: destination.projectKey, createdAt: now, type: notice.type },
+    ...{ alertId: notice.data.alert?.id ?? null, destinationId: destination.id, destinationName: destination.name },
+    body: JSON.stringify(destination.kind === "slack" ? slackMessage(notice) : notice),
+    ...{ status: "pending", attempts: 0, responseStatus: null, error: null, nextAttemptAt: now },
+  };
+}
+
+async function log(tx: Tx, delivery: Unsent): Promise<DeliveryRow> {
+  await removeRows(tx, "alert_deliveries", { projectKey: delivery.projectKey }, delivery.createdAt - LOG_MS);
+  return addRow(tx, "alert_deliveries", delivery);
+}
+
+/** Queues a notice for each of the rule's destinations. */
+export async function announce(
+  app: App,
+  tx: Tx,
+  project: Project,
+  row: AlertRow,
+  { state, check, cause }: { state: "firing" | "resolved"; check: Check; cause: AlertCause | null },
+): Promise<void> {
+  const base = await baseUrl(app, tx);
+  const { metric, agent, environment } = definitionOf(row);
+  const { at: timestamp, outcome: _outcome, ...finding } = check;
+  const data: Notice["data"] = {
+    project: { id: project.id, name: project.name },
+    alert: { id: row.id, name: row.name, metric, agent, environment },
+    ...{ state, ...finding },
+    cause: cause && { ...cause, link: base + cause.link },
+    link: `${base}/alerts/${row.id}`,
+  };
+  const ids = destinationIdsOf(row);
+  for (const destination of await rowsOf(tx, "alert_destinations", { projectKey: project.key })) {
+    if (!ids.includes(destination.id)) continue;
+    const { id } = await log(tx, deliveryOf(destination, { type: `alert.${state}`, timestamp, data }, app.now()));
+    await tx.enqueue([{ projectKey: project.key, kind: DELIVERY_JOB, key: id }]);
+  }
+}
+
+/** The reply's text is never kept: a destination is no way to read another server. */
+async function attempt(
+  app: App,
+  destination: DestinationRow | undefined,
+  { id, body }: Unsent,
+  signal?: AbortSignal,
+): Promise<Attempt> {
+  if (!destination) return { responseStatus: null, error: "The destination was deleted.", final: true };
+  const { kind, sealedUrl, sealedSecret } = destination;
+  try {
+    const signature = sealedSecret && signatureHeaders(app.secrets.open(sealedSecret), id, app.now(), body);
+    const request = {
+      body,
+      signal,
+      timeoutMs: TIMEOUT_MS,
+      headers: { "content-type": "application/json", ...(signature || {}) },
+    };
+    const { status, headers } = await guardedFetch(app.secrets.open(sealedUrl), request);
+    if (status >= 200 && status < 300) return { responseStatus: status, error: null, final: true };
+    return {
+      responseStatus: status,
+      error: `It answered ${status}${status < 400 ? ", a redirect, which is not followed" : ""}.`,
+      final: status === GONE || (kind === "slack" && status < 500 && status !== TOO_MANY),
+      retryAfter: Math.min(Number(headers["retry-after"]) || 0, LONGEST_RETRY_AFTER_SECONDS),
+    };
+  } catch (error) {
+    if (error instanceof UserError) return { responseStatus: null, error: error.message, final: false };
+    if (!(error instanceof FetchError)) throw error;
+    const final = error.kind === "refused" || error.kind === "too_large";
+    return { responseStatus: null, error: `It could not be reached: ${error.message}.`, final };
+  }
+}
+
+function afterAttempt(
+  attempts: number,
+  { responseStatus, error, final, retryAfter = 0 }: Attempt,
+  now: number,
+): Partial<DeliveryRow> {
+  const wait = final ? undefined : RETRY_SECONDS[attempts];
+  return {
+    ...{ attempts: attempts + 1, responseStatus, error },
+    status: error === null ? "delivered" : wait === undefined ? "failed" : "pending",
+    nextAttemptAt: wait === undefined ? null : now + Math.ceil(1000 * Math.max(wait, retryAfter)),
+  };
+}
+
+/** Tries one notice. It keeps its place in line, so that "resolved" never arrives before its "firing". */
+export async function runDeliveryJob(app: App, { projectKey, key, signal }: Job): Promise<JobOutcome | undefined> {
+  const delivery = await rowOf(app.store, "alert_deliveries", projectKey, key);
+  if (delivery?.status !== "pending") return undefined;
+  const ahead = await deliveryAhead(app.store, delivery);
+  if (ahead) return { scheduleAt: Math.max(app.now(), ahead.nextAttemptAt ?? 0) + 1000 };
+  const destination = await rowOf(app.store, "alert_destinations", projectKey, delivery.destinationId);
+  const changes = afterAttempt(delivery.attempts, await attempt(app, destination, delivery, signal), app.now());
+  await app.store.write(projectKey, (tx) => changeRow(tx, "alert_deliveries", delivery, changes));
+  if (!changes.nextAttemptAt) return undefined;
+  return changes.nextAttemptAt - app.now() > 60_000
+    ? { scheduleAt: changes.nextAttemptAt }
+    : { retryAt: changes.nextAttemptAt };
+}
+
+export async function sendTest(app: App, project: Project, id: string): Promise<Delivery> {
+  const destination = found(await rowOf(app.store, "alert_destinations", project.key, id), "such destination");
+  const data: Notice["data"] = {
+    project: { id: project.id, name: project.name },
+    ...{ alert: null, state: null, value: null, samples: null, expected: null, limit: null, cause: null },
+    message: "This destination works. Alerts will arrive like this.",
+    link: `${await baseUrl(app, app.store)}/alerts`,
+  };
+  const delivery = deliveryOf(destination, { type: "alert.test", timestamp: isoTime(app.now()), data }, app.now());
+  const outcome = afterAttempt(0, { ...(await attempt(app, destination, delivery)), final: true }, app.now());
+  return deliveryView(await writeProject(app, project.key, (tx) => log(tx, { ...delivery, ...outcome })));
+}

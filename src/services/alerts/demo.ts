@@ -1,0 +1,45 @@
+import { CALM } from "../../core/alerts/state.ts";
+import { addRow, changeRow, rowsOf } from "../../store/alerts/rows.ts";
+import type { Project } from "../../store/projects.ts";
+import { type App, writeProject } from "../context.ts";
+import { leadingCause } from "./cause.ts";
+import { addEvent, isEvent } from "./check.ts";
+import { replayRecent } from "./preview.ts";
+import { definitionFor, newRule, schedule } from "./rules.ts";
+import { checkView } from "./views.ts";
+
+/** A rule with no destination, and the history that it would have had over the generated traffic. */
+export async function fillDemoAlert(app: App, project: Project): Promise<void> {
+  if ((await rowsOf(app.store, "alerts", { projectKey: project.key })).length > 0) return;
+  const rule = definitionFor(project, {
+    ...{
+      metric: "tool_failures",
+      agent: "support",
+      windowMinutes: 1440,
+      everyMinutes: 60,
+      minSamples: 30,
+      consecutive: 2,
+    },
+    condition: { type: "threshold", value: 10 },
+  });
+  const { range, checks } = await replayRecent(app, project, rule);
+  const events = [...checks].filter(({ previous, state }) => isEvent(previous, state));
+  const causes = await Promise.all(
+    events.map(({ state, at }) => (state === "firing" ? leadingCause(app, project, rule, at) : null)),
+  );
+  await writeProject(app, project.key, async (tx) => {
+    const row = await addRow(
+      tx,
+      "alerts",
+      newRule(project, "Support’s tools fail (generated history)", rule, range.start),
+    );
+    for (const [index, event] of events.entries()) {
+      await addEvent(tx, row, event.state, checkView(rule, event, event.at), causes[index] ?? null);
+    }
+    const { state = CALM.state, at: since = range.start } = events.at(-1) ?? {};
+    await schedule(
+      tx,
+      await changeRow(tx, "alerts", row, { state, since, announced: state === "firing" ? 1 : 0, dueAt: app.now() }),
+    );
+  });
+}

@@ -1,0 +1,58 @@
+import { randomBytes } from "node:crypto";
+import type { Destination, NewDestination } from "../../api/alerts.ts";
+import { SECRET_PREFIX } from "../../core/alerts/notice.ts";
+import { found, UserError } from "../../core/errors.ts";
+import { urlProblem } from "../../models/addresses.ts";
+import { addRow, removeRows, rowOf, rowsOf } from "../../store/alerts/rows.ts";
+import type { Project } from "../../store/projects.ts";
+import type { Reader, Tx } from "../../store/store.ts";
+import { audit } from "../access/audit.ts";
+import { type Actor, type App, writeProject } from "../context.ts";
+import { newId } from "../ids.ts";
+import { destinationView } from "./views.ts";
+
+const MAX_DESTINATIONS = 200;
+const SECRET_BYTES = 32;
+
+export async function destinationsOf(reader: Reader, project: Project): Promise<Destination[]> {
+  return (await rowsOf(reader, "alert_destinations", { projectKey: project.key })).map(destinationView);
+}
+
+/** Gives a webhook's secret this once. `field` names the destination in a refusal. */
+export async function addDestination(
+  app: App,
+  tx: Tx,
+  project: Project,
+  actor: Actor,
+  given: NewDestination,
+  field = "",
+): Promise<Destination> {
+  const { kind, url } = given;
+  const problem = urlProblem(url);
+  if (problem) throw new UserError("invalid", `${field}url: ${problem}.`);
+  if (kind === "slack" && given.secret) throw new UserError("invalid", `${field}secret: only a webhook has one.`);
+  if ((await destinationsOf(tx, project)).length >= MAX_DESTINATIONS) {
+    throw new UserError("conflict", `A project has at most ${MAX_DESTINATIONS} destinations. Delete one first.`);
+  }
+  const { origin, host } = new URL(url);
+  const secret =
+    kind === "webhook" ? (given.secret ?? SECRET_PREFIX + randomBytes(SECRET_BYTES).toString("base64")) : undefined;
+  const row = await addRow(tx, "alert_destinations", {
+    ...{ id: newId("dst"), projectKey: project.key, createdAt: app.now(), kind },
+    name: given.name ?? (kind === "slack" ? "Slack" : host),
+    maskedUrl: `${origin}/…`,
+    sealedUrl: app.secrets.seal(url),
+    sealedSecret: secret ? app.secrets.seal(secret) : null,
+  });
+  await audit(tx, project, actor, "destination.created", { id: row.id, kind, url: row.maskedUrl });
+  return { ...destinationView(row), secret };
+}
+
+/** Rules keep its id, which then stands for nothing. */
+export function removeDestination(app: App, project: Project, actor: Actor, id: string): Promise<void> {
+  return writeProject(app, project.key, async (tx) => {
+    const { name } = found(await rowOf(tx, "alert_destinations", project.key, id), "such destination");
+    await removeRows(tx, "alert_destinations", { projectKey: project.key, id });
+    await audit(tx, project, actor, "destination.deleted", { id, name });
+  });
+}

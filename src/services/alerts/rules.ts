@@ -1,0 +1,151 @@
+import type { Alert, NewAlert } from "../../api/alerts.ts";
+import { type Definition, define, MINUTE_MS } from "../../core/alerts/rule.ts";
+import { CALM } from "../../core/alerts/state.ts";
+import { subjectOf } from "../../core/alerts/wording.ts";
+import { found, UserError } from "../../core/errors.ts";
+import { addRow, changeRow, removeRows, rowOf, rowsOf } from "../../store/alerts/rows.ts";
+import type { Project } from "../../store/projects.ts";
+import type { AlertRow } from "../../store/schema/alerts.ts";
+import type { Reader, Tx } from "../../store/store.ts";
+import { audit } from "../access/audit.ts";
+import { type Actor, type App, writeProject } from "../context.ts";
+import { newId } from "../ids.ts";
+import { CHECK_JOB, checkRule } from "./check.ts";
+import { addDestination, destinationsOf } from "./destinations.ts";
+import { readSql } from "./sql-metric.ts";
+import { alertView, definitionOf } from "./views.ts";
+
+const MAX_RULES = 100;
+
+export async function ruleById(reader: Reader, project: Project, id: string): Promise<AlertRow> {
+  return found(await rowOf(reader, "alerts", project.key, id), "such alert");
+}
+
+export async function viewOf(app: App, project: Project, row: AlertRow): Promise<Alert> {
+  return alertView(row, await destinationsOf(app.store, project), app.now());
+}
+
+export function definitionFor(project: Project, draft: NewAlert): Definition {
+  return define(draft, project.settings.pipelines.idleMinutes);
+}
+
+/** SQL that cannot serve as a rule is refused now, and not at its first check. */
+async function tryOut(app: App, project: Project, rule: Definition): Promise<void> {
+  const end = app.now();
+  if (rule.metric === "sql") await readSql(app, project, rule, { start: end - rule.windowMinutes * MINUTE_MS, end });
+}
+
+export function newRule(project: Project, name: string, rule: Definition, now: number): Omit<AlertRow, "key"> {
+  return {
+    ...{ id: newId("al"), projectKey: project.key, createdAt: now, name, definition: JSON.stringify(rule) },
+    ...{ destinationIds: "[]", enabled: 1, mutedUntil: null },
+    ...{ ...CALM, since: now, announced: 0, lastCheck: null, dueAt: now, revision: 0 },
+  };
+}
+
+export function schedule(tx: Tx, { projectKey, id, dueAt }: AlertRow): Promise<void> {
+  // Ahead of long upkeep, such as rescoring.
+  return tx.enqueue([{ projectKey, kind: CHECK_JOB, key: id, runAt: dueAt, priority: -1 }]);
+}
+
+/** Stores `changes` and what `given` says beside the definition, and gives the rule with its new destinations' secrets. */
+async function save(
+  app: App,
+  tx: Tx,
+  { project, actor, action }: { project: Project; actor: Actor; action: string },
+  row: AlertRow,
+  given: Partial<NewAlert>,
+  changes: Partial<AlertRow> = {},
+): Promise<Alert> {
+  const destinations = await destinationsOf(tx, project);
+  const ids = new Set<string>();
+  for (const [index, each] of (given.destinations ?? []).entries()) {
+    const field = `destinations.${index}`;
+    const destination =
+      typeof each === "string"
+        ? destinations.find(({ id }) => id === each)
+        : await addDestination(app, tx, project, actor, each, `${field}.`);
+    if (!destination)
+      throw new UserError("invalid", `${field}: no destination has this id. For a new one, give {"kind", "url"}.`);
+    destinations.push(destination);
+    ids.add(destination.id);
+  }
+  const { name = row.name, enabled = row.enabled === 1, mutedUntil } = given;
+  const saved = await changeRow(tx, "alerts", row, {
+    ...{ ...changes, name, enabled: enabled ? 1 : 0, revision: row.revision + 1 },
+    ...(given.destinations && { destinationIds: JSON.stringify([...ids]) }),
+    ...(mutedUntil !== undefined && { mutedUntil: mutedUntil === null ? null : Date.parse(mutedUntil) }),
+  });
+  await schedule(tx, saved);
+  await audit(tx, project, actor, action, { id: row.id, name, fields: Object.keys(given) });
+  return alertView(saved, destinations, app.now());
+}
+
+export async function createRule(app: App, project: Project, actor: Actor, given: NewAlert): Promise<Alert> {
+  const rule = definitionFor(project, given);
+  await tryOut(app, project, rule);
+  return writeProject(app, project.key, async (tx) => {
+    if ((await rowsOf(tx, "alerts", { projectKey: project.key })).length >= MAX_RULES) {
+      throw new UserError("conflict", `A project has at most ${MAX_RULES} alert rules. Delete one first.`);
+    }
+    const row = await addRow(tx, "alerts", newRule(project, subjectOf(rule), rule, app.now()));
+    return save(app, tx, { project, actor, action: "alert.created" }, row, given);
+  });
+}
+
+/** What was chosen for one metric or window means nothing for another, so it goes back to its default. */
+function edited(project: Project, row: AlertRow, given: Partial<NewAlert>): Definition {
+  const { everyMinutes, ...stored } = definitionOf(row);
+  const { metric = stored.metric, windowMinutes = stored.windowMinutes } = given;
+  const { agent, environment, consecutive } = stored;
+  return definitionFor(project, {
+    ...(metric === stored.metric ? stored : { agent, environment, consecutive }),
+    ...(everyMinutes <= windowMinutes && { everyMinutes }),
+    ...{ ...given, metric, windowMinutes },
+  });
+}
+
+export async function changeRule(
+  app: App,
+  project: Project,
+  actor: Actor,
+  id: string,
+  given: Partial<NewAlert>,
+): Promise<Alert> {
+  const seen = await ruleById(app.store, project, id);
+  const tried = edited(project, seen, given);
+  if (JSON.stringify(tried) !== seen.definition) await tryOut(app, project, tried);
+  return writeProject(app, project.key, async (tx) => {
+    const row = await ruleById(tx, project, id);
+    const definition = JSON.stringify(edited(project, row, given));
+    // A rule that is firing stays so until a check says otherwise, so that its destinations hear the end.
+    const changes = definition === row.definition ? {} : { definition, streak: 0, lastCheck: null, dueAt: app.now() };
+    return save(app, tx, { project, actor, action: "alert.changed" }, row, given, changes);
+  });
+}
+
+export function removeRule(app: App, project: Project, actor: Actor, id: string): Promise<void> {
+  return writeProject(app, project.key, async (tx) => {
+    const row = await ruleById(tx, project, id);
+    const projectKey = project.key;
+    await removeRows(tx, "alerts", { projectKey, id });
+    await removeRows(tx, "alert_events", { projectKey, alertId: id });
+    await removeRows(tx, "alert_deliveries", { projectKey, alertId: id });
+    // Its job runs once more, finds no rule and ends.
+    await schedule(tx, { ...row, dueAt: app.now() });
+    await audit(tx, project, actor, "alert.deleted", { id, name: row.name });
+  });
+}
+
+export async function checkNow(app: App, project: Project, id: string): Promise<Alert> {
+  const asked = app.now();
+  let row = await ruleById(app.store, project, id);
+  if (!row.enabled) throw new UserError("conflict", "This alert is switched off. Switch it on to check it.");
+  // A check that began earlier may overtake this one, without having seen what the caller has just sent.
+  for (let tries = 0; tries < 3; tries++) {
+    row = found(await checkRule(app, project, row), "such alert");
+    const alert = await viewOf(app, project, row);
+    if (!row.enabled || Date.parse(alert.lastCheck?.at ?? "") >= asked) return alert;
+  }
+  return viewOf(app, project, row);
+}

@@ -1,0 +1,86 @@
+import { Button, Checkbox, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
+import { type FormEvent, type ReactNode, useState } from "react";
+import { type Alert, createAlert, listDestinations, patchAlert } from "../../../api/alerts.ts";
+import type { Definition } from "../../../core/alerts/rule.ts";
+import { describeRule, subjectOf } from "../../../core/alerts/wording.ts";
+import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useSettings } from "../../api/settings.ts";
+import { useGo } from "../../ui/url.ts";
+import { definitionIn, usualRule } from "./draft.ts";
+import { RulePreview } from "./preview.tsx";
+import { RuleFields } from "./rule-fields.tsx";
+
+interface RuleDialogProps {
+  /** The rule to edit; without one, a new rule is made. */
+  alert?: Alert;
+  /** What a new rule starts from. */
+  sql?: string;
+  onClose: () => void;
+}
+
+export function RuleDialog({ alert, sql, onClose }: RuleDialogProps): ReactNode {
+  const go = useGo();
+  const { idleMinutes } = useSettings().pipelines;
+  const [rule, setRule] = useState(() =>
+    alert ? definitionIn(alert) : usualRule(sql ? "sql" : "rules", idleMinutes, { sql }),
+  );
+  const [name, setName] = useState(alert?.name ?? "");
+  const [destinations, setDestinations] = useState(alert?.destinations.map(({ id }) => id) ?? []);
+  const [previewed, setPreviewed] = useState<Definition>();
+  const known = useApi(listDestinations, { query: { limit: 200 } }).data?.items ?? [];
+  const create = useApiMutation(createAlert, {
+    quiet: true,
+    onSuccess: ({ id }) => go(`/alerts/${id}`, {}, { replace: Boolean(sql) }),
+  });
+  const patch = useApiMutation(patchAlert, { quiet: true, onSuccess: onClose });
+  const error = create.error ?? patch.error;
+
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    const body = { ...rule, destinations, name: name.trim() || undefined };
+    if (alert) patch.mutate({ params: { id: alert.id }, body });
+    else create.mutate({ body });
+  };
+  return (
+    <Modal opened onClose={onClose} title={alert ? "Edit the rule" : "New rule"} size={760} closeOnClickOutside={false}>
+      <form onSubmit={submit}>
+        <Stack gap="sm">
+          <TextInput
+            label="Name"
+            placeholder={subjectOf(rule)}
+            value={name}
+            onChange={({ target }) => setName(target.value)}
+          />
+          <RuleFields rule={rule} onChange={setRule} />
+          {known.length > 0 && (
+            <Checkbox.Group label="Send notices to" value={destinations} onChange={setDestinations}>
+              <Group gap="md" mt={4}>
+                {known.map(({ id, name: label }) => (
+                  <Checkbox key={id} value={id} label={label} />
+                ))}
+              </Group>
+            </Checkbox.Group>
+          )}
+          <Text c="dimmed">Fires when: {describeRule(rule)}</Text>
+          {previewed === rule && <RulePreview rule={rule} />}
+          {error && (
+            <Text role="alert" c="var(--mantine-color-error)">
+              {error.message}
+            </Text>
+          )}
+          <Group justify="flex-end" gap="xs">
+            <Button variant="default" mr="auto" onClick={() => setPreviewed(rule)}>
+              Preview 30 days
+            </Button>
+            <Button variant="default" onClick={onClose}>
+              Cancel
+            </Button>
+            <Button type="submit" loading={create.isPending || patch.isPending}>
+              {alert ? "Save" : "Create the rule"}
+            </Button>
+          </Group>
+        </Stack>
+      </form>
+    </Modal>
+  );
+}
