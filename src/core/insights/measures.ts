@@ -80,6 +80,33 @@ export interface RollupScope {
 export type TotalsCell = RollupScope & Totals;
 export type ScoresCell = RollupScope & { facet: Facet; value: string } & ScoreSums;
 
+/** Spelt out, as is the next, since spreading zeros into a cell cost more than all the rest of ingest. */
+export function emptyTotalsCell({ tagged, agent, day, environment, source, tags }: RollupScope): TotalsCell {
+  // biome-ignore format: a table reads better in rows.
+  return {
+    tagged, agent, day, environment, source, tags,
+    conversations: 0, unanswered: 0, helpful: 0, notHelpful: 0, handoffs: 0, usageCount: 0, inputTokens: 0,
+    outputTokens: 0, cachedInputTokens: 0, latencyCount: 0, latencySum: 0, toolSuccessCount: 0, toolSuccessSum: 0,
+    evidenceCount: 0, evidenceSum: 0, queryValidityCount: 0, queryValiditySum: 0, answerFormatCount: 0,
+    answerFormatSum: 0, completionCount: 0, completionSum: 0, feedbackCount: 0, feedbackSum: 0,
+    unsupported_value: 0, repeated_reply: 0, tool_loop: 0,
+  };
+}
+
+export function emptyScoresCell(
+  { tagged, agent, day, environment, source, tags }: RollupScope,
+  facet: Facet,
+  value: string,
+): ScoresCell {
+  // biome-ignore format: a table reads better in rows.
+  return {
+    tagged, agent, day, environment, source, tags, facet, value,
+    answers: 0, toolCalls: 0, toolErrors: 0, rulesCount: 0, rulesSum: 0, rulesClusters: 0, rulesSS: 0, rulesSW: 0,
+    rulesWW: 0, judgedCount: 0, judgedSum: 0, judgedWeight: 0, judgedWeighted: 0, judgedClusters: 0, judgedSS: 0,
+    judgedSW: 0, judgedWW: 0,
+  };
+}
+
 function zeros<K extends string>(measures: readonly K[]): Readonly<Record<K, number>> {
   return Object.fromEntries(measures.map((measure) => [measure, 0])) as Record<K, number>;
 }

@@ -2,12 +2,10 @@ import type { Rating, Source } from "../conversation/types.ts";
 import { type Handoff, RULE_KEYS, type RuleScores, SIGNAL_KINDS } from "../rules/types.ts";
 import {
   EVERY,
+  emptyScoresCell,
+  emptyTotalsCell,
   type Facet,
-  NO_SCORES,
-  NO_TOTALS,
-  type RollupScope,
   SCORE_MEASURES,
-  type ScoreSums,
   type ScoresCell,
   TOTAL_MEASURES,
   type Totals,
@@ -74,7 +72,7 @@ export function promptLabel({
 }
 
 interface ScoreEntry {
-  sums: ScoreSums;
+  sums: ScoresCell;
   /** The open cluster's own sums, and which cluster that is. */
   cluster: number;
   rulesSum: number;
@@ -84,8 +82,7 @@ interface ScoreEntry {
 }
 
 interface ScopeEntry {
-  scope: RollupScope;
-  totals: Totals;
+  totals: TotalsCell;
   facets: Partial<Record<Facet, Map<string, ScoreEntry>>>;
 }
 
@@ -125,17 +122,15 @@ export class RollupDelta {
     this.closeCluster(sign);
   }
 
-  /** The cells that change. */
+  /** The cells that change. They are the delta's own, so take them last. */
   cells(): { totals: TotalsCell[]; scores: ScoresCell[] } {
     const totals: TotalsCell[] = [];
     const scores: ScoresCell[] = [];
     for (const entry of this.scopes.values()) {
-      if (TOTAL_MEASURES.some((measure) => entry.totals[measure] !== 0))
-        totals.push({ ...entry.scope, ...entry.totals });
-      for (const [facet, values] of Object.entries(entry.facets) as [Facet, Map<string, ScoreEntry>][]) {
-        for (const [value, { sums }] of values) {
-          if (SCORE_MEASURES.some((measure) => sums[measure] !== 0))
-            scores.push({ ...entry.scope, facet, value, ...sums });
+      if (TOTAL_MEASURES.some((measure) => entry.totals[measure] !== 0)) totals.push(entry.totals);
+      for (const values of Object.values(entry.facets)) {
+        for (const { sums } of values.values()) {
+          if (SCORE_MEASURES.some((measure) => sums[measure] !== 0)) scores.push(sums);
         }
       }
     }
@@ -149,8 +144,10 @@ export class RollupDelta {
         const key = `${day}\n${agent}\n${environment}\n${source}\n${tags}`;
         let entry = this.scopes.get(key);
         if (!entry) {
-          const scope: RollupScope = { tagged: tags === EVERY ? 0 : 1, agent, day, environment, source, tags };
-          entry = { scope, totals: { ...NO_TOTALS }, facets: {} };
+          entry = {
+            totals: emptyTotalsCell({ tagged: tags === EVERY ? 0 : 1, agent, day, environment, source, tags }),
+            facets: {},
+          };
           this.scopes.set(key, entry);
         }
         entries.push(entry);
@@ -176,7 +173,7 @@ export class RollupDelta {
       allFailed += failed;
     }
     add("all", EVERY);
-    if (scope.scope.agent === EVERY) add("agent", answer.agent);
+    if (scope.totals.agent === EVERY) add("agent", answer.agent);
     add("channel", answer.channel);
     add("model", answer.model);
     add("prompt", promptLabel(answer));
@@ -198,7 +195,14 @@ export class RollupDelta {
     scope.facets[facet] ??= new Map();
     let entry = scope.facets[facet].get(value);
     if (!entry) {
-      entry = { sums: { ...NO_SCORES }, cluster: -1, rulesSum: 0, rulesCount: 0, weighted: 0, weight: 0 };
+      entry = {
+        sums: emptyScoresCell(scope.totals, facet, value),
+        cluster: -1,
+        rulesSum: 0,
+        rulesCount: 0,
+        weighted: 0,
+        weight: 0,
+      };
       scope.facets[facet].set(value, entry);
     }
     if (entry.cluster !== this.cluster) {
