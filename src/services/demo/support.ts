@@ -6,9 +6,9 @@ import { type Scene, Script } from "./script.ts";
  * The planted regression. Version 7 of the prompt asks for short order numbers, so the model often drops the prefix
  * that `lookup_order` needs.
  */
-const REGRESSION_DAYS_AGO = 5;
+export const REGRESSION_DAYS_AGO = 5;
 const PREFIX_DROPPED = { "6": 0.01, "7": 0.37 };
-const INSTRUCTIONS = {
+export const INSTRUCTIONS = {
   "6": "You help the customers of an outdoor shop. Look an order up before you speak about it, by its full number with the ORD- prefix. Hand over to a person when you cannot help.",
   "7": "You help the customers of an outdoor shop. Be brief and informal, and keep order numbers short. Look an order up before you speak about it. Hand over to a person when you cannot help.",
 };

@@ -1,5 +1,137 @@
+import type { CheckRules, PairScores } from "../../core/gate/progress.ts";
+import type { CheckStatus, PromotionKind, Verdict } from "../../core/gate/types.ts";
 import type { Migration } from "./migration.ts";
 
-export type PromptTables = Record<never, never>;
+/** What has one default. */
+export interface Slot {
+  projectKey: number;
+  /** Empty for the purpose `evaluation`. */
+  agent: string;
+  purpose: string;
+}
 
-export const promptsMigration: Migration = { name: "0013-prompts", statements: () => [] };
+export interface PromptRow extends Slot {
+  id: string;
+  name: string;
+  latestVersion: number;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface VersionRow {
+  projectKey: number;
+  promptId: string;
+  version: number;
+  /** See core/gate/text-hash.ts. */
+  hash: string;
+  note: string | null;
+  createdBy: string;
+  createdAt: number;
+  text: string;
+}
+
+/** A slot's last promotion names its default. */
+export interface PromotionRow extends Slot {
+  /** From 1 in each slot. */
+  number: number;
+  promptId: string;
+  promptName: string;
+  version: number;
+  kind: PromotionKind;
+  checkId: string | null;
+  verdict: Verdict | null;
+  actorId: string;
+  actorName: string;
+  at: number;
+}
+
+/** It outlives its prompt, since its verdict binds to the two texts. */
+export interface CheckRow extends Slot, CheckRules {
+  id: string;
+  /** From 1 in each project. */
+  number: number;
+  promptId: string;
+  promptName: string;
+  version: number;
+  newHash: string;
+  defaultPromptId: string;
+  defaultPromptName: string;
+  defaultVersion: number;
+  defaultHash: string;
+  status: CheckStatus;
+  verdict: Verdict | null;
+  /** The verdict rests on the pairs before this position. */
+  readUpTo: number;
+  /** JSON: CheckFigures. */
+  figures: string;
+  error: string | null;
+  startedBy: string;
+  createdAt: number;
+  finishedAt: number | null;
+}
+
+/** One question, answered under both texts. Erasing its conversation leaves only the figures. */
+export interface PairRow extends PairScores {
+  projectKey: number;
+  checkId: string;
+  answerKey: number | null;
+  /** The regression entry that it is read from. */
+  entryId: string | null;
+  conversationId: string | null;
+  answerId: string | null;
+  /** The asker, so that erasing a user finds a regression case after its conversation is gone. */
+  userId: string | null;
+  /** The model that answers, and where. */
+  providerId: string;
+  model: string;
+  /** JSON: the question, the answers and the reasons; see services/prompts/pair-text.ts. */
+  text: string | null;
+}
+
+export interface PromptTables {
+  prompts: PromptRow;
+  prompt_versions: VersionRow;
+  promotions: PromotionRow;
+  checks: CheckRow;
+  check_pairs: PairRow;
+}
+
+export const promptsMigration: Migration = {
+  name: "0013-prompts",
+  statements: ({ name }) => {
+    const slot = `"projectKey" bigint not null, agent ${name} not null, purpose ${name} not null`;
+    return [
+      `create table prompts (
+        ${slot}, id ${name} not null, name ${name} not null, "latestVersion" integer not null,
+        "createdAt" bigint not null, "updatedAt" bigint not null, primary key ("projectKey", id))`,
+      `create unique index prompts_by_name on prompts ("projectKey", name)`,
+      `create table prompt_versions (
+        "projectKey" bigint not null, "promptId" ${name} not null, version integer not null, hash ${name} not null,
+        note text, "createdBy" text not null, "createdAt" bigint not null, text text not null,
+        primary key ("projectKey", "promptId", version))`,
+      `create index prompt_versions_by_text on prompt_versions ("projectKey", hash)`,
+      `create table promotions (
+        ${slot}, number integer not null, "promptId" ${name} not null, "promptName" text not null,
+        version integer not null, kind text not null, "checkId" text, verdict text, "actorId" text not null,
+        "actorName" text not null, at bigint not null, primary key ("projectKey", agent, purpose, number))`,
+      `create table checks (
+        ${slot}, id ${name} not null, number integer not null, "promptId" ${name} not null, "promptName" text not null,
+        version integer not null, "newHash" ${name} not null, "defaultPromptId" text not null,
+        "defaultPromptName" text not null, "defaultVersion" integer not null, "defaultHash" ${name} not null,
+        method text not null, margin double precision not null, threshold double precision not null,
+        "askBetter" integer not null, status text not null, verdict text, "readUpTo" integer not null,
+        figures text not null, error text, "startedBy" text not null, "createdAt" bigint not null, "finishedAt" bigint,
+        primary key ("projectKey", id))`,
+      `create unique index checks_in_order on checks ("projectKey", number)`,
+      `create index checks_by_texts on checks ("projectKey", "defaultHash", "newHash")`,
+      `create table check_pairs (
+        "projectKey" bigint not null, "checkId" ${name} not null, position integer not null, status text not null,
+        regression integer not null, counted integer not null, "defaultScore" double precision,
+        "newScore" double precision, "defaultTokens" bigint, "newTokens" bigint, "spentTokens" bigint not null,
+        "answerKey" bigint, "entryId" text, "conversationId" ${name}, "answerId" text, "userId" ${name},
+        "providerId" text not null, model text not null, text text, primary key ("projectKey", "checkId", position))`,
+      `create index check_pairs_by_answer on check_pairs ("projectKey", "answerKey")`,
+      `create index check_pairs_by_conversation on check_pairs ("projectKey", "conversationId")`,
+    ];
+  },
+};

@@ -1,0 +1,34 @@
+import { isGated } from "./purposes.ts";
+import type { Gate, Method, PromotionKind, Verdict } from "./types.ts";
+
+export type HoldReason = "no_check" | "worse" | "inconclusive";
+
+export interface Request {
+  gate: Gate;
+  purpose: string;
+  hasDefault: boolean;
+  /** The version has been the default before. */
+  wasDefault: boolean;
+  /** The one that stands for this text against the default's. */
+  verdict: Verdict | null;
+  force: boolean;
+}
+
+export function passGate(request: Request): { kind: PromotionKind } | { held: HoldReason } {
+  const { gate, purpose, hasDefault, wasDefault, verdict, force } = request;
+  if (!hasDefault) return { kind: "first" };
+  const against = verdict === "worse" || verdict === "inconclusive" ? verdict : undefined;
+  if (verdict && !against) return { kind: "checked" };
+  // A version that was overridden and then rolled back must not return unnoticed, as from CI.
+  if (wasDefault && !against) return { kind: "rollback" };
+  if (gate === "off" || !isGated(purpose)) return { kind: "ungated" };
+  return gate === "ask" && force ? { kind: "overridden" } : { held: against ?? "no_check" };
+}
+
+/** Of the checks of two texts, newest first, the one whose verdict counts: a thorough one before any quick one. */
+export function standingCheck<Check extends { method: Method; verdict: Verdict | null }>(
+  checks: readonly Check[],
+): Check | undefined {
+  const decided = checks.filter(({ verdict }) => verdict !== null);
+  return decided.find(({ method }) => method === "thorough") ?? decided[0];
+}

@@ -1,0 +1,126 @@
+import { type BettingResult, bettingTest, DECIDING_PRODUCT } from "./betting.ts";
+import { quickTest } from "./quick.ts";
+import type { Method, PairOutcome, PairStatus, RegressionOutcome, Verdict } from "./types.ts";
+
+export interface CheckRules {
+  method: Method;
+  margin: number;
+  /** The score from which a regression case counts as fixed. */
+  threshold: number;
+  askBetter: 0 | 1;
+}
+
+export interface PairScores {
+  position: number;
+  status: PairStatus;
+  regression: 0 | 1;
+  /** 0 for a further regression case of a conversation that the test already has. */
+  counted: 0 | 1;
+  defaultScore: number | null;
+  newScore: number | null;
+  /** Input and output of each answer. */
+  defaultTokens: number | null;
+  newTokens: number | null;
+  /** Of all four calls. */
+  spentTokens: number;
+}
+
+export interface CheckFigures {
+  pairs: number;
+  difference: number | null;
+  defaultMean: number | null;
+  newMean: number | null;
+  lost: number;
+  progress: { finished: number; planned: number };
+  regression: { cases: number; fixed: number; stillWrong: number; worse: number };
+  tokens: { default: number | null; new: number | null; spent: number };
+  bets: BettingResult["products"] | null;
+}
+
+export interface CheckProgress {
+  /** It may be known while regression cases still run. */
+  verdict: Verdict | null;
+  tooManyLost: boolean;
+  /** The positions that should be running now. None once the check is over. */
+  due: number[];
+  /** The position after the last that the test has gone through. */
+  readUpTo: number;
+  figures: CheckFigures;
+}
+
+const PAIRS_AHEAD = { least: 3, most: 12 };
+/** A clear difference multiplies a product by about this much a pair. */
+const BRISK_GROWTH = 1.25;
+
+export const isOpen = ({ status }: Pick<PairScores, "status">): boolean => status === "waiting" || status === "running";
+
+function outcomeOf(pair: PairScores): PairOutcome {
+  if (isOpen(pair)) return "unfinished";
+  return pair.status === "scored" ? (pair.newScore as number) - (pair.defaultScore as number) : "lost";
+}
+
+export function regressionOutcome(pair: PairScores, threshold: number): RegressionOutcome | null {
+  const difference = outcomeOf(pair);
+  if (!pair.regression || typeof difference !== "number") return null;
+  if (difference < 0) return "worse";
+  return (pair.newScore as number) >= threshold ? "fixed" : "still_wrong";
+}
+
+/** Fewer pairs run at once as a decision nears, since those past it are wasted. */
+function pairsAhead({ worse, noWorse, better }: BettingResult["products"], askBetter: boolean): number {
+  const lead = askBetter ? better : Math.max(worse, noWorse);
+  const needed = Math.ceil(Math.log(DECIDING_PRODUCT / lead) / Math.log(BRISK_GROWTH));
+  return Math.min(PAIRS_AHEAD.most, Math.max(PAIRS_AHEAD.least, needed));
+}
+
+const sum = (values: readonly (number | null)[]): number => values.reduce<number>((all, one) => all + (one ?? 0), 0);
+
+/** Where a check stands, from its pairs in their drawn order. */
+export function progressOf(rules: CheckRules, pairs: readonly PairScores[]): CheckProgress {
+  const askBetter = rules.askBetter === 1;
+  const counted = pairs.filter((pair) => pair.counted);
+  const outcomes = counted.map(outcomeOf);
+  const betting = rules.method === "thorough" ? bettingTest(outcomes, rules.margin, askBetter) : undefined;
+  const { verdict, read } = betting ?? quickTest(outcomes);
+  const gone = new Set(counted.slice(0, read));
+  const ahead = betting ? pairsAhead(betting.products, askBetter) : counted.length;
+  const next = new Set(verdict === null ? counted.slice(read, read + ahead) : []);
+
+  // Once there is a verdict, the pairs that it did not need are no part of the check.
+  const own = pairs.filter((pair) => pair.status !== "dropped" && (!verdict || pair.regression || gone.has(pair)));
+  const lost = own.filter(({ status }) => status === "lost").length;
+  const tooManyLost = lost * 5 > own.length;
+  const due = tooManyLost ? [] : own.filter((pair) => isOpen(pair) && (pair.regression || next.has(pair)));
+
+  const fed = [...gone].filter(({ status }) => status === "scored");
+  const mean = (of: (pair: PairScores) => number | null): number | null =>
+    fed.length > 0 ? sum(fed.map(of)) / fed.length : null;
+  const cases = own.filter((pair) => pair.regression).map((pair) => regressionOutcome(pair, rules.threshold));
+  const casesThat = (outcome: RegressionOutcome): number => cases.filter((each) => each === outcome).length;
+  return {
+    verdict,
+    tooManyLost,
+    due: due.map(({ position }) => position),
+    readUpTo: (counted[read - 1]?.position ?? -1) + 1,
+    figures: {
+      pairs: fed.length,
+      difference: mean((pair) => outcomeOf(pair) as number),
+      defaultMean: mean((pair) => pair.defaultScore),
+      newMean: mean((pair) => pair.newScore),
+      lost,
+      progress: { finished: own.filter((pair) => !isOpen(pair)).length, planned: own.length },
+      regression: {
+        cases: cases.length,
+        fixed: casesThat("fixed"),
+        stillWrong: casesThat("still_wrong"),
+        worse: casesThat("worse"),
+      },
+      tokens: {
+        default: mean((pair) => pair.defaultTokens),
+        new: mean((pair) => pair.newTokens),
+        spent: sum(pairs.map((pair) => pair.spentTokens)),
+      },
+      bets: betting?.products ?? null,
+    },
+  };
+}

@@ -1,0 +1,35 @@
+import type { VersionView } from "../../api/prompts.ts";
+import { isoTime } from "../../core/days.ts";
+import { standingCheck } from "../../core/gate/gate.ts";
+import { variablesOf } from "../../core/gate/variables.ts";
+import { NO_SCORES } from "../../core/insights/measures.ts";
+import { promptLabel } from "../../core/insights/rollup-delta.ts";
+import { summarise } from "../../core/insights/scores.ts";
+import { checksOfTexts } from "../../store/prompts/checks.ts";
+import { defaultOf, promotedVersions } from "../../store/prompts/prompts.ts";
+import { sumScores } from "../../store/rollups.ts";
+import type { PromptRow, VersionRow } from "../../store/schema/prompts.ts";
+import type { Store } from "../../store/store.ts";
+import { checkView } from "./check-views.ts";
+
+const ALL_DAYS = { from: "0000-01-01", to: "9999-12-31" };
+
+/** Versions with their scores, and where each stands with the gate. */
+export async function versionViews(store: Store, prompt: PromptRow, rows: VersionRow[]): Promise<VersionView[]> {
+  const filter = { projectKey: prompt.projectKey, tags: [], days: ALL_DAYS };
+  const sums = new Map((await sumScores(store.slow, filter, "prompt", ["value"])).map((row) => [row.value, row]));
+  const present = (await defaultOf(store, prompt))?.version;
+  const promoted = new Set(await promotedVersions(store, prompt));
+  const hashes = rows.map(({ hash }) => hash);
+  const checks = present ? await checksOfTexts(store, prompt, present.hash, hashes) : [];
+  return rows.map(({ version, text, hash, note, createdBy, createdAt }) => {
+    const isDefault = present?.promptId === prompt.id && present.version === version;
+    const check = isDefault ? undefined : standingCheck(checks.filter(({ newHash }) => newHash === hash));
+    const label = promptLabel({ promptKey: prompt.name, promptVersion: String(version) });
+    return {
+      ...{ version, text, variables: variablesOf(text), note, createdBy, createdAt: isoTime(createdAt) },
+      ...{ isDefault, wasDefault: promoted.has(version), check: check ? checkView(check) : null },
+      scores: summarise(sums.get(label as string) ?? NO_SCORES),
+    };
+  });
+}

@@ -1,0 +1,132 @@
+import type { PromotionView } from "../../api/prompts.ts";
+import { isoTime } from "../../core/days.ts";
+import { UserError } from "../../core/errors.ts";
+import { type HoldReason, passGate, standingCheck } from "../../core/gate/gate.ts";
+import { EVALUATION, isGated } from "../../core/gate/purposes.ts";
+import type { Gate, PromotionKind } from "../../core/gate/types.ts";
+import { raiseEvaluatorVersions } from "../../store/evaluators/evaluators.ts";
+import { checksOfTexts } from "../../store/prompts/checks.ts";
+import { type Default, defaultOf, lastPromotion, promotedVersions, slotOf } from "../../store/prompts/prompts.ts";
+import type { CheckRow, PromotionRow, PromptRow } from "../../store/schema/prompts.ts";
+import type { Tx } from "../../store/store.ts";
+import { audit } from "../access/audit.ts";
+import { type Actor, type App, writeProject } from "../context.ts";
+import { evaluatorInstructions } from "../evaluators/instructions.ts";
+import { requirePrompt, requireVersion } from "./prompts.ts";
+
+const ACTIONS: Partial<Record<PromotionKind, string>> = {
+  overridden: "prompt.overridden",
+  rollback: "prompt.rolled_back",
+  removed: "prompt.default_removed",
+};
+
+const HELD: Record<HoldReason, string> = {
+  no_check: "has no finished check against the present default",
+  worse: "was found worse than the present default",
+  inconclusive: "has only an inconclusive check against the present default",
+};
+
+export function promotionView(row: PromotionRow): PromotionView {
+  const { promptId, promptName, version, kind, checkId, verdict, actorName, at } = row;
+  return { promptId, promptName, version, kind, checkId, verdict, by: actorName, at: isoTime(at) };
+}
+
+interface Change {
+  prompt: PromptRow;
+  version: number;
+  kind: PromotionKind;
+  check?: CheckRow;
+  actor: Pick<Actor, "kind" | "id" | "name">;
+  at: number;
+}
+
+export async function recordPromotion(tx: Tx, change: Change): Promise<PromotionView> {
+  const { prompt, version, kind, check, actor, at } = change;
+  const { projectKey, id, name, purpose } = prompt;
+  const instructions = purpose === EVALUATION ? await evaluatorInstructions(tx, projectKey) : undefined;
+  const on = { checkId: check?.id ?? null, verdict: check?.verdict ?? null };
+  const row: PromotionRow = {
+    ...slotOf(prompt),
+    number: ((await lastPromotion(tx, prompt))?.number ?? 0) + 1,
+    ...{ promptId: id, promptName: name, version, kind, ...on, actorId: actor.id, actorName: actor.name, at },
+  };
+  await tx.insertMany("promotions", [row]);
+  if (instructions !== undefined && instructions !== (await evaluatorInstructions(tx, projectKey))) {
+    await raiseEvaluatorVersions(tx, projectKey);
+  }
+  await audit(tx, { key: projectKey }, actor, ACTIONS[kind] ?? "prompt.promoted", { id, name, version, kind, ...on });
+  return promotionView(row);
+}
+
+const isDefault = (present: Default | undefined, prompt: PromptRow, version: number): boolean =>
+  present?.version.promptId === prompt.id && present.version.version === version;
+
+function refusal(what: string, reason: HoldReason, gate: Gate, check: CheckRow | undefined): UserError {
+  const next = { no_check: "Run the check", worse: "Edit it", inconclusive: "Continue the check" }[reason];
+  const override = gate === "ask" ? ", or set it anyway with force." : ". This project's gate cannot be overridden.";
+  return new UserError("conflict", `${what} ${HELD[reason]}. ${next}${override}`, {
+    reason,
+    gate,
+    checkId: check?.id ?? null,
+  });
+}
+
+/** The gate. It reads the default, the setting and the verdict in the transaction that changes the default. */
+export function promote(
+  app: App,
+  projectKey: number,
+  actor: Actor,
+  id: string,
+  wanted: { version?: number; force?: boolean },
+): Promise<PromotionView> {
+  return writeProject(app, projectKey, async (tx, project) => {
+    const prompt = await requirePrompt(tx, projectKey, id);
+    const { version, hash } = await requireVersion(tx, prompt, wanted.version);
+    const present = await defaultOf(tx, prompt);
+    if (present && isDefault(present, prompt, version)) return promotionView(present.promotion);
+    const check = present && standingCheck(await checksOfTexts(tx, prompt, present.version.hash, [hash]));
+    const gate = project.settings.promptGate;
+    const passage = passGate({
+      gate,
+      purpose: prompt.purpose,
+      hasDefault: present !== undefined,
+      wasDefault: (await promotedVersions(tx, prompt)).includes(version),
+      verdict: check?.verdict ?? null,
+      force: wanted.force ?? false,
+    });
+    if ("held" in passage) throw refusal(`Version ${version} of ${prompt.name}`, passage.held, gate, check);
+    return recordPromotion(tx, { prompt, version, kind: passage.kind, check, actor, at: app.now() });
+  });
+}
+
+export function rollBack(
+  app: App,
+  projectKey: number,
+  actor: Actor,
+  id: string,
+  wanted: number | undefined,
+): Promise<PromotionView> {
+  return writeProject(app, projectKey, async (tx) => {
+    const prompt = await requirePrompt(tx, projectKey, id);
+    const present = await defaultOf(tx, prompt);
+    const promoted = await promotedVersions(tx, prompt);
+    const version = wanted ?? promoted.find((each) => !isDefault(present, prompt, each));
+    if (version === undefined) throw new UserError("conflict", `${prompt.name} has no earlier default.`);
+    if (!promoted.includes(version)) {
+      throw new UserError("conflict", `version: ${version} has never been the default, so it must pass the gate.`);
+    }
+    if (present && isDefault(present, prompt, version)) return promotionView(present.promotion);
+    return recordPromotion(tx, { prompt, version, kind: "rollback", actor, at: app.now() });
+  });
+}
+
+export function removeDefault(app: App, projectKey: number, actor: Actor, id: string): Promise<void> {
+  return writeProject(app, projectKey, async (tx) => {
+    const prompt = await requirePrompt(tx, projectKey, id);
+    // The next one would be a first default, and so pass unchecked.
+    if (isGated(prompt.purpose)) throw new UserError("conflict", `A default ${prompt.purpose} prompt can only be replaced.`);
+    const present = (await defaultOf(tx, prompt))?.version;
+    if (present?.promptId !== id) return;
+    await recordPromotion(tx, { prompt, version: present.version, kind: "removed", actor, at: app.now() });
+  });
+}
