@@ -24,7 +24,9 @@ export const checkView = z.object({
   lost: count.describe("Pairs lost to errors or the budget."),
   progress: z.object({ finished: count, planned: count }).describe("A thorough check often stops before `planned`."),
   regression: z.object({ cases: count, fixed: count, stillWrong: count, worse: count }),
-  tokens: z.object({ default: mean, new: mean, spent: count }).describe("The mean for an answer, and all that it used."),
+  tokens: z
+    .object({ default: mean, new: mean, spent: count })
+    .describe("The mean for an answer, and all that it used."),
   bets: z.object({ worse: z.number(), noWorse: z.number(), better: z.number() }).nullable().describe("20 decides."),
   askedIfBetter: z.boolean(),
   error: z.string().nullable(),

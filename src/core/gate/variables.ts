@@ -7,7 +7,7 @@ export const placeholdersOf = (text: string): string[] => [...text.matchAll(VARI
 
 export const variablesOf = (text: string): string[] => [...new Set(placeholdersOf(text))];
 
-function valueOf(values: Record<string, unknown>, name: string): unknown {
+function lookUp(values: Record<string, unknown>, name: string): unknown {
   if (Object.hasOwn(values, name)) return values[name];
   let value: unknown = values;
   for (const step of name.split(".")) value = isRecord(value) && Object.hasOwn(value, step) ? value[step] : undefined;
@@ -26,7 +26,7 @@ export function fillPrompt(
   const written = new Map<string, string>();
   const missing: string[] = [];
   for (const name of variablesOf(text)) {
-    const value = valueOf(values, name);
+    const value = lookUp(values, name);
     if (value === undefined || value === null) missing.push(name);
     else written.set(name, shorten(typeof value === "string" ? value : JSON.stringify(value)));
   }

@@ -1,6 +1,6 @@
 import * as checks from "../../api/checks.ts";
-import * as api from "../../api/prompts.ts";
 import type { VersionView } from "../../api/prompts.ts";
+import * as api from "../../api/prompts.ts";
 import { PAIR_JOB } from "../../services/prompts/advance.ts";
 import { checkView, pairView, requireCheck } from "../../services/prompts/check-views.ts";
 import { fillDemoPrompts } from "../../services/prompts/demo.ts";

@@ -66,7 +66,13 @@ async function generatedPair(
 async function generatedCheck(tx: Tx, project: Project, prompt: PromptRow, at: number): Promise<CheckRow> {
   const [version, present] = [await requireVersion(tx, prompt), (await defaultOf(tx, prompt)) as Default];
   const texts = { ...slotOf(prompt), defaultHash: present.version.hash, newHash: version.hash };
-  const check = await newCheck(tx, project, { prompt, version, present, texts, method: "thorough" }, GENERATED.name, at);
+  const check = await newCheck(
+    tx,
+    project,
+    { prompt, version, present, texts, method: "thorough" },
+    GENERATED.name,
+    at,
+  );
   const filter = { ...slotOf(prompt), sources: ["team_chat"], time: { start: 0, end: at } };
   const random = seededRandom(prompt.latestVersion);
   const pairs: PairRow[] = [];

@@ -20,7 +20,12 @@ export async function estimateCheck(
   id: string,
   request: CheckRequest,
 ): Promise<CheckEstimate> {
-  const { method, conversations, candidates, existing, version, present } = await planCheck(app, project.key, id, request);
+  const { method, conversations, candidates, existing, version, present } = await planCheck(
+    app,
+    project.key,
+    id,
+    request,
+  );
   const ownModels = candidates.map(({ ownModel }) => ownModel);
   const { byOwnModel, unserved, suggested } = await findAnswerers(app, project.key, ownModels, request);
 

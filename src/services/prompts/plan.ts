@@ -42,7 +42,8 @@ export async function precedents(
   const existing = [thorough, same].find(holds);
   if (existing) return { existing };
   if (method === "quick" && thorough?.status === "cancelled" && (figuresOf(thorough).difference ?? 0) < 0) {
-    const message = "method: a thorough check of these texts was cancelled while behind. Only it can be taken up again.";
+    const message =
+      "method: a thorough check of these texts was cancelled while behind. Only it can be taken up again.";
     throw new UserError("conflict", message, { checkId: thorough.id });
   }
   return same && same.status !== "done" && figuresOf(same).progress.finished > 0 ? { resumed: same } : {};

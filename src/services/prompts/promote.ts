@@ -124,7 +124,8 @@ export function removeDefault(app: App, projectKey: number, actor: Actor, id: st
   return writeProject(app, projectKey, async (tx) => {
     const prompt = await requirePrompt(tx, projectKey, id);
     // The next one would be a first default, and so pass unchecked.
-    if (isGated(prompt.purpose)) throw new UserError("conflict", `A default ${prompt.purpose} prompt can only be replaced.`);
+    if (isGated(prompt.purpose))
+      throw new UserError("conflict", `A default ${prompt.purpose} prompt can only be replaced.`);
     const present = (await defaultOf(tx, prompt))?.version;
     if (present?.promptId !== id) return;
     await recordPromotion(tx, { prompt, version: present.version, kind: "removed", actor, at: app.now() });

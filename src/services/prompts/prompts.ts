@@ -55,7 +55,11 @@ export async function promptView(reader: Reader, prompt: PromptRow): Promise<Pro
   return { ...(await summaryOf(reader, prompt)), text, variables: variablesOf(text) };
 }
 
-export async function findPrompts(reader: Reader, projectKey: number, query: PromptQuery): Promise<Page<PromptSummary>> {
+export async function findPrompts(
+  reader: Reader,
+  projectKey: number,
+  query: PromptQuery,
+): Promise<Page<PromptSummary>> {
   const { items, nextCursor } = await pageOfPrompts(reader, projectKey, query);
   return { items: await Promise.all(items.map((prompt) => summaryOf(reader, prompt))), nextCursor };
 }
