@@ -2,16 +2,22 @@ import type { Answer, AnswerFilterQuery, AnswerSummary } from "../api/answers.ts
 import type { FilterQuery, Page, PageQuery } from "../api/common.ts";
 import type { ConversationView } from "../api/conversations.ts";
 import type { Overview } from "../api/overview.ts";
-import type { Rating } from "../core/conversation/types.ts";
+import { DEFAULT_NAME, type Rating } from "../core/conversation/types.ts";
+import { fillPrompt } from "../core/gate/variables.ts";
 import { Connection } from "./connection.ts";
+import { MarksheetError } from "./error.ts";
 import { Outbox } from "./outbox.ts";
 import { conversationParcel, ratingParcel, turnParcel } from "./parcels.ts";
+import { PromptCache } from "./prompt-cache.ts";
 import { type Report, reporter } from "./report.ts";
-import type { ConversationInput, Counts, MarksheetOptions, TurnInput } from "./types.ts";
+import { snapshot } from "./snapshot.ts";
+import { Stamps } from "./stamps.ts";
+import type { ConversationInput, Counts, MarksheetOptions, Prompt, PromptOptions, TurnInput } from "./types.ts";
 
 const DEFAULT_URL = "http://127.0.0.1:7318";
 const DEFAULT_BUFFER_BYTES = 32 * 1024 * 1024;
 const DEFAULT_TIMEOUT_MS = 10_000;
+const DEFAULT_PROMPT_CACHE_MS = 30_000;
 const READ_PAUSES_MS = [200, 1000];
 
 /** A client of one project. No method throws or rejects: faults go to `onError`. */
@@ -19,10 +25,12 @@ export class Marksheet {
   readonly #connection: Connection;
   readonly #outbox: Outbox;
   readonly #report: Report;
+  readonly #prompts: PromptCache;
+  readonly #stamps: Stamps;
   readonly #defaults: Pick<MarksheetOptions, "agent" | "environment">;
 
   constructor(options?: MarksheetOptions) {
-    const { url, key, agent, environment, onError, maxBufferBytes, timeoutMs } = options ?? {};
+    const { url, key, agent, environment, onError, maxBufferBytes, timeoutMs, promptCacheMs } = options ?? {};
     const variables = globalThis.process?.env ?? {};
     this.#connection = new Connection(
       String(url || variables.MARKSHEET_URL || DEFAULT_URL),
@@ -32,19 +40,45 @@ export class Marksheet {
     this.#report = reporter(onError);
     this.#outbox = new Outbox(this.#connection, this.#report, maxBufferBytes ?? DEFAULT_BUFFER_BYTES);
     this.#defaults = { agent, environment };
+    this.#prompts = new PromptCache(this.#connection, this.#report, promptCacheMs ?? DEFAULT_PROMPT_CACHE_MS);
+    this.#stamps = new Stamps(agent ?? DEFAULT_NAME);
+  }
+
+  /** An agent's default prompt, or the last one fetched while the server is down. Null where there is neither. */
+  async prompt(options?: PromptOptions): Promise<Prompt | null> {
+    try {
+      const { agent = this.#defaults.agent ?? DEFAULT_NAME, purpose = "system", conversationId } = options ?? {};
+      // A copy, so that the values that are recorded are those that were filled in.
+      const variables = JSON.parse(snapshot(options?.variables ?? {})) as Prompt["variables"];
+      const served = await this.#prompts.get(agent, purpose);
+      if (!served) return null;
+      const { id, key, version } = served;
+      const { text, missing } = fillPrompt(served.text, variables);
+      if (missing.length > 0) {
+        this.#report(
+          new MarksheetError("missing_variable", `The prompt ${key} has no value for ${missing.join(", ")}.`),
+        );
+      }
+      const prompt = { id, key, version, text, variables };
+      this.#stamps.remember(prompt, agent, served.purpose, conversationId);
+      return prompt;
+    } catch (error) {
+      this.#report(error);
+      return null;
+    }
   }
 
   /** Records a whole conversation in the background, and gives its id. */
   recordConversation(conversation: ConversationInput): string {
     const id = idOf(conversation);
-    this.#outbox.add(() => conversationParcel(id, conversation, this.#defaults));
+    this.#outbox.add(() => conversationParcel(id, this.#stamps.onConversation(id, conversation), this.#defaults));
     return id;
   }
 
   /** Adds a turn to a conversation in the background, and gives the id by which its answer is rated and read. */
   recordTurn(turn: TurnInput): string {
     const id = idOf(turn);
-    this.#outbox.add(() => turnParcel(id, turn, this.#defaults));
+    this.#outbox.add(() => turnParcel(id, this.#stamps.onTurn(turn), this.#defaults));
     return id;
   }
 

@@ -24,6 +24,34 @@ export interface MarksheetOptions {
   maxBufferBytes?: number;
   /** For one request, 10 seconds by default. */
   timeoutMs?: number;
+  /** How long a fetched prompt is used before the server is asked again, 30 seconds by default. */
+  promptCacheMs?: number;
+}
+
+export interface PromptOptions {
+  /** By default the client's. */
+  agent?: string;
+  /** By default `system`. */
+  purpose?: string;
+  /** Values for the text's `{{variables}}`. */
+  variables?: Record<string, unknown>;
+  /** Ties the prompt to what is then recorded of this conversation. */
+  conversationId?: string;
+}
+
+/** What an answer carries of the prompt that it was given under. */
+export type PromptStamp = Omit<PromptUse, "version" | "variables"> & {
+  version?: string | number;
+  variables?: Record<string, unknown>;
+};
+
+export interface Prompt {
+  id: string;
+  key: string;
+  version: number;
+  /** With its variables filled. */
+  text: string;
+  variables: Record<string, unknown>;
 }
 
 /** A date, ISO 8601 text or an epoch number. */
@@ -52,6 +80,8 @@ export interface ConversationInput extends AboutConversation {
   startedAt?: Time;
   /** In any chat shape that Marksheet reads, such as OpenAI's, Anthropic's or the AI SDK's. */
   messages: readonly object[];
+  /** For the answers that name none. By default the one that `prompt()` gave; null for none. */
+  prompt?: PromptStamp | null;
 }
 
 export interface ToolCallInput {
@@ -82,7 +112,8 @@ export interface TurnInput extends AboutConversation {
   latencyMs?: number;
   status?: Status;
   kind?: "query";
-  prompt?: Omit<PromptUse, "version"> & { version?: string | number };
+  /** By default the one that `prompt()` gave; null for none. */
+  prompt?: PromptStamp | null;
   skill?: Skill;
   citations?: readonly (Citation | string)[];
   documents?: readonly (RetrievedDocument | string)[];

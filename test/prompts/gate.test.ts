@@ -52,8 +52,12 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(await promote(prompt)).toBe("ungated");
 
       const { items } = await server.get(`${prompt}/promotions`);
-      expect(items.map(({ version, kind }) => `${version} ${kind}`).join()).toBe("3 ungated,1 rollback,2 overridden,1 first");
-      expect((await server.get("/audit-log?limit=200")).items.map(({ action }) => action)).toContain("prompt.overridden");
+      expect(items.map(({ version, kind }) => `${version} ${kind}`).join()).toBe(
+        "3 ungated,1 rollback,2 overridden,1 first",
+      );
+      expect((await server.get("/audit-log?limit=200")).items.map(({ action }) => action)).toContain(
+        "prompt.overridden",
+      );
       await addChats(server, "shop", 1, 2, { prompt: { key: "shop", version: 2 } });
       const versions = (await server.get(`${prompt}/versions`)).items;
       expect(versions.map(({ scores }) => scores.evaluatorMean)).toEqual([null, 75, null]);
@@ -69,7 +73,11 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(worse).toMatchObject({ method: "quick", status: "done", verdict: "worse", pairs: 4, difference: -50 });
       const copy = await server.post("/prompts", { agent: "bound", name: "copy", text: "Grade 2." });
       const calls = model.calls.length;
-      for (const [path, version] of [[prompt, 2], [prompt, 3], [`/prompts/${copy.id}`, 1]]) {
+      for (const [path, version] of [
+        [prompt, 2],
+        [prompt, 3],
+        [`/prompts/${copy.id}`, 1],
+      ]) {
         expect((await server.post(`${path}/checks`, { version })).id).toBe(worse.id);
         expect(await promote(path, { version })).toBe("409 worse");
       }

@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { assistant, toolUse, user } from "../support/records.ts";
 import { addProvider, startModel, verdict } from "../support/scripted-model.ts";
 
@@ -30,7 +30,7 @@ export async function addChats(server, agent, from, to, fields = {}) {
     ],
   }));
   await server.post("/conversations", records);
-  await server.settled();
+  await vi.waitUntil(async () => (await server.get("/work")).pending === 0, { timeout: 30_000 });
 }
 
 /** An agent's prompt with `texts` as its versions, the first of them the default. Gives its path. */

@@ -4,7 +4,9 @@ import { replayOf } from "./replay.ts";
 import { fillPrompt } from "./variables.ts";
 
 test("a value stays text, whatever it holds", () => {
-  const value = fc.array(fc.constantFrom("{{b}}", "{{a}}", "$&", "$1", "$$", "$`", "}}", "x")).map((all) => all.join(""));
+  const value = fc
+    .array(fc.constantFrom("{{b}}", "{{a}}", "$&", "$1", "$$", "$`", "}}", "x"))
+    .map((all) => all.join(""));
   fc.assert(
     fc.property(value, value, (a, b) => {
       expect(fillPrompt("<{{a}}|{{ b }}>", { a, b })).toEqual({ text: `<${a}|${b}>`, missing: [] });

@@ -5,27 +5,17 @@ import { sourcesFor } from "../../core/gate/purposes.ts";
 import { CHECK_LIMITS, type Method } from "../../core/gate/types.ts";
 import { seededRandom, shuffled } from "../../core/stats/random.ts";
 import { answersByKey } from "../../store/answers.ts";
-import { type Evaluator, evaluatorsOf } from "../../store/evaluators/evaluators.ts";
 import { recentlyScored } from "../../store/prompts/candidates.ts";
 import { pageOfRegressionSet } from "../../store/reviews/regression-set.ts";
 import type { CheckRow, PairRow, Slot } from "../../store/schema/prompts.ts";
 import type { Reader } from "../../store/store.ts";
-import { readsSource } from "../evaluators/manage.ts";
+import { firstEvaluatorFor } from "../evaluators/manage.ts";
 import { loadSnapshot } from "../evaluators/snapshots.ts";
 
 export type Candidate = Pick<PairRow, "answerKey" | "entryId" | "conversationId" | "answerId" | "userId"> &
   Pick<PairRow, "regression" | "counted"> & { ownModel: string | null };
 
 export type Texts = Slot & Pick<CheckRow, "defaultHash" | "newHash">;
-
-/** The first enabled evaluator for a source. */
-export async function judgeFor(
-  reader: Reader,
-  projectKey: number,
-  source: AnswerSnapshot["source"],
-): Promise<Evaluator | undefined> {
-  return (await evaluatorsOf(reader, projectKey, "enabled")).find((evaluator) => readsSource(evaluator, source));
-}
 
 export async function requireJudges(
   reader: Reader,
@@ -34,7 +24,7 @@ export async function requireJudges(
   const sources = sourcesFor(purpose);
   const judges = [];
   for (const source of sources) {
-    const evaluator = await judgeFor(reader, projectKey, source);
+    const evaluator = await firstEvaluatorFor(reader, projectKey, source);
     if (evaluator) judges.push({ source, evaluatorId: evaluator.id });
   }
   if (judges.length > 0) return judges;

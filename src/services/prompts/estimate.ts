@@ -4,8 +4,9 @@ import { tokensIn } from "../../core/judging/tokens.ts";
 import type { Project } from "../../store/projects.ts";
 import type { App } from "../context.ts";
 import { expectedTokens } from "../evaluators/ask.ts";
+import { firstEvaluatorFor } from "../evaluators/manage.ts";
 import { budgetRoom } from "../models/budget.ts";
-import { judgeFor, loadSubject } from "./candidates.ts";
+import { loadSubject } from "./candidates.ts";
 import { checkView } from "./check-views.ts";
 import { findAnswerers } from "./models.ts";
 import { planCheck } from "./plan.ts";
@@ -33,7 +34,7 @@ export async function estimateCheck(
   let [sampled, tokens] = [0, 0];
   for (const candidate of candidates.slice(0, SAMPLE_SIZE)) {
     const snapshot = (await loadSubject(app.store, project.key, candidate))?.snapshot;
-    const evaluator = snapshot && (await judgeFor(app.store, project.key, snapshot.source));
+    const evaluator = snapshot && (await firstEvaluatorFor(app.store, project.key, snapshot.source));
     if (!snapshot || !evaluator) continue;
     sampled += 1;
     tokens += 2 * (tokensIn(snapshot.answer) + (await expectedTokens(app, evaluator, snapshot)));

@@ -13,9 +13,10 @@ import { versionWith } from "../../store/prompts/prompts.ts";
 import type { CheckRow, PairRow } from "../../store/schema/prompts.ts";
 import type { App } from "../context.ts";
 import { criteriaOf } from "../evaluators/ask.ts";
+import { firstEvaluatorFor } from "../evaluators/manage.ts";
 import { complete, judge, type NotCalled } from "../models/call.ts";
 import { advance, readPairKey } from "./advance.ts";
-import { judgeFor, loadSubject, type Subject } from "./candidates.ts";
+import { loadSubject, type Subject } from "./candidates.ts";
 import { SIDES, type Side, textOf, withText } from "./pair-text.ts";
 
 const MAX_TEXT_LENGTH = 20_000;
@@ -109,7 +110,7 @@ async function score(work: Work, side: Side, evaluator: Evaluator): Promise<Halt
 
 /** The calls that a pair needs next: first both answers, then both scores, by the same version of one evaluator. */
 async function nextCalls(work: Work): Promise<(Halt | undefined)[]> {
-  const evaluator = await judgeFor(work.app.store, work.project.key, work.subject.snapshot.source);
+  const evaluator = await firstEvaluatorFor(work.app.store, work.project.key, work.subject.snapshot.source);
   if (!evaluator) return [{ error: "No evaluator is enabled for this answer's source any more." }];
   const text = textOf(work.pair);
   // Neither side is always asked first.
