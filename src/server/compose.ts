@@ -1,7 +1,8 @@
 import { destination, pino } from "pino";
 import type { Config } from "../services/config.ts";
 import type { App } from "../services/context.ts";
-import { createSecrets, secretKeyOf } from "../services/secrets.ts";
+import { agreeOnSecretKey } from "../services/operations/secret-key.ts";
+import { createSecrets } from "../services/secrets.ts";
 import { openStore } from "../store/open.ts";
 import type { Feature } from "./feature.ts";
 import { access } from "./features/access.ts";
@@ -48,10 +49,15 @@ export const FEATURES: readonly Feature[] = [
 ];
 
 export async function createApp(config: Config): Promise<App> {
+  const store = await openStore(config);
+  const secretKey = await agreeOnSecretKey(config, store).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
   return {
     config,
-    store: await openStore(config),
-    secrets: createSecrets(secretKeyOf(config)),
+    store,
+    secrets: createSecrets(secretKey),
     hooks: FEATURES.flatMap((feature) => feature.listeners ?? []),
     // A log that cannot be written, as on a full disk, must not end the server.
     log: pino(

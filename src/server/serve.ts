@@ -17,6 +17,20 @@ export interface RunningServer {
 }
 
 export async function serve(config: Config): Promise<RunningServer> {
+  if (config.databaseUrl) return start(config);
+  // Jobs on SQLite are leased in memory, so a second server would run each of them again.
+  const { lockFolder } = await import("../store/sqlite/folder-lock.ts");
+  const unlock = lockFolder(config.data, "Stop it, choose another folder with --data, or set MARKSHEET_DATABASE_URL to run several on PostgreSQL.");
+  try {
+    const { url, stop } = await start(config);
+    return { url, stop: () => stop().finally(unlock) };
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}
+
+async function start(config: Config): Promise<RunningServer> {
   const app = await createApp(config);
   let markStarted = (): void => {};
   const started = new Promise<void>((resolve) => {

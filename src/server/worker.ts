@@ -1,7 +1,35 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { UserError } from "../core/errors.ts";
+import { URL_FACT } from "../services/access/password-reset.ts";
+import type { Config } from "../services/config.ts";
+import { installationFact } from "../store/installation.ts";
+import { createApp, FEATURES } from "./compose.ts";
 import type { App } from "../services/context.ts";
 import type { JobHandler } from "../store/jobs/types.ts";
 import type { Feature, PeriodicTask } from "./feature.ts";
+
+/** Runs a process that does background work and answers no requests, and gives the function that stops it. */
+export async function startWorker(config: Config): Promise<() => Promise<void>> {
+  if (!config.databaseUrl) {
+    throw new UserError(
+      "invalid",
+      "A worker needs PostgreSQL: set MARKSHEET_DATABASE_URL. On the embedded store, marksheet serve does the background work itself.",
+    );
+  }
+  const app = await createApp(config);
+  // For the links in what it sends, a worker takes the address that a server has recorded, perhaps only later.
+  const adoptServerUrl = async (): Promise<void> => {
+    config.publicUrl ??= await installationFact(app.store, URL_FACT);
+  };
+  await adoptServerUrl();
+  const own: Feature = { periodic: [{ name: "adopt-server-url", everyMs: 5000, run: adoptServerUrl }] };
+  const stopWork = await startBackgroundWork(app, [...FEATURES, own]);
+  return async () => {
+    await stopWork();
+    for (const feature of FEATURES) await feature.stop?.(app);
+    await app.store.close();
+  };
+}
 
 /** Starts jobs and periodic tasks, and gives the function that stops them. */
 export async function startBackgroundWork(app: App, features: readonly Feature[]): Promise<() => Promise<void>> {

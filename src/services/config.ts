@@ -1,14 +1,12 @@
 import { z } from "zod";
 import { UserError } from "../core/errors.ts";
+import { isPostgresUrl, POSTGRES_URL_RULE } from "../store/location.ts";
 
 const variables = z.object({
   MARKSHEET_HOST: z.string().default("127.0.0.1"),
   MARKSHEET_PORT: z.coerce.number().int().min(0).max(65_535).default(7318),
   MARKSHEET_DATA: z.string().default(".marksheet"),
-  MARKSHEET_DATABASE_URL: z
-    .string()
-    .regex(/^postgres(ql)?:\/\//, "must be a postgres:// URL")
-    .optional(),
+  MARKSHEET_DATABASE_URL: z.string().refine(isPostgresUrl, POSTGRES_URL_RULE).optional(),
   MARKSHEET_ADMIN_KEY: z.string().optional(),
   MARKSHEET_SECRET_KEY: z.string().min(32).optional(),
   MARKSHEET_PUBLIC_URL: z.url({ protocol: /^https?$/ }).optional(),

@@ -1,10 +1,6 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { UserError } from "../core/errors.ts";
-import type { Config } from "./config.ts";
 
-export const SECRET_KEY_FILE = "secret.key";
 const CIPHER = "aes-256-gcm";
 
 /** Encrypts what must be read back, such as providers' keys. */
@@ -13,17 +9,6 @@ export interface Secrets {
   open(sealed: string): string;
   /** A key for another use, derived from the secret key and the same on every machine that shares it. */
   derive(purpose: string): Buffer;
-}
-
-/** The secret key: the configured one, else one made in the data folder on first use. */
-export function secretKeyOf({ secretKey, data }: Pick<Config, "secretKey" | "data">): string {
-  if (secretKey) return secretKey;
-  const path = join(data, SECRET_KEY_FILE);
-  if (!existsSync(path)) {
-    mkdirSync(data, { recursive: true, mode: 0o700 });
-    writeFileSync(path, randomBytes(32).toString("base64url"), { mode: 0o600, flush: true });
-  }
-  return readFileSync(path, "utf8").trim();
 }
 
 export function createSecrets(secretKey: string): Secrets {
@@ -45,7 +30,7 @@ export function createSecrets(secretKey: string): Secrets {
       } catch {
         throw new UserError(
           "conflict",
-          "A stored secret was encrypted with another key. Set MARKSHEET_SECRET_KEY to that key, or enter the secret again.",
+          "A stored secret was encrypted with another key. Enter the secret again.",
         );
       }
     },

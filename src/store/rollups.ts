@@ -14,7 +14,7 @@ import type { Dialect, Reader, Tx } from "./store.ts";
 
 const SCOPE = ["projectKey", "tagged", "agent", "day", "environment", "source", "tags"] as const;
 
-export async function applyDelta(tx: Tx, projectKey: number, delta: RollupDelta): Promise<void> {
+export async function applyDelta(tx: Tx, projectKey: number, delta: Pick<RollupDelta, "cells">): Promise<void> {
   const { totals, scores } = delta.cells();
   const inProject = <Cell extends object>(cell: Cell): Cell & { projectKey: number } =>
     Object.assign(cell, { projectKey });

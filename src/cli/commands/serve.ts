@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { ConfigFlags } from "../../services/config.ts";
+import { stopInTime } from "../operations/stop.ts";
 import { stopRequested } from "../signals.ts";
 
 export function register(program: Command): void {
@@ -18,6 +19,6 @@ export function register(program: Command): void {
       const server = await serve(readConfig(process.env, flags));
       console.log(`Marksheet is listening on ${server.url}`);
       await stop;
-      await server.stop();
+      await stopInTime(server.stop);
     });
 }

@@ -15,7 +15,7 @@ import { hashPassword } from "./passwords.ts";
 import { unlockAccount } from "./sign-in-limit.ts";
 import { hashToken, issueToken, LIFETIME_MS } from "./tokens.ts";
 
-const URL_FACT = "publicUrl";
+export const URL_FACT = "publicUrl";
 
 /** Lets a command that runs beside the server make links to it. */
 export async function rememberPublicUrl({ store, config: { publicUrl } }: App): Promise<void> {

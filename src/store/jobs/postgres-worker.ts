@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, runTaskList, type Task, type WorkerPool } from "graphile-worker";
 import { sql } from "kysely";
 import pg from "pg";
+import type { Reader } from "../store.ts";
 import type { JobId, JobStore } from "./job-table.ts";
 import type { JobRunner } from "./runner.ts";
 import {
@@ -185,4 +186,9 @@ export class PostgresWorker {
     );
     await db.deleteFrom("job_workers").where("id", "in", deadIds).execute();
   }
+}
+
+export async function hasLiveWorkers({ db }: Reader): Promise<boolean> {
+  const live = db.selectFrom("job_workers").select("id").where("seenAt", ">=", sql<number>`${NOW} - ${DEAD_AFTER_MS}`);
+  return (await live.limit(1).execute()).length > 0;
 }

@@ -1,23 +1,15 @@
 import pg from "pg";
 import { asStorageFault } from "../faults.ts";
-import { type AnyRow, insertSql } from "../insert-sql.ts";
+import type { AnyRow } from "../insert-sql.ts";
 import { PostgresJobs } from "../jobs/postgres-jobs.ts";
-import { type Execute, kyselyOver, storable } from "../kysely.ts";
+import { kyselyOver } from "../kysely.ts";
 import { assertNotNewer, migrate } from "../migrate.ts";
 import { NO_PROJECT, type OnConflict, type Reader, type Store, type Tx } from "../store.ts";
 import { type Transaction, WriteQueue } from "../write-queue.ts";
-
-/** Sets our advisory locks apart from those of other programs in the same database. */
-const LOCK_SPACE = 7318;
-const MAX_PARAMETERS = 30_000;
-
-const { INT8, NUMERIC } = pg.types.builtins;
-const numberTypes: pg.CustomTypesConfig = {
-  getTypeParser: (type: number) => (type === INT8 || type === NUMERIC ? Number : pg.types.getTypeParser(type)),
-};
+import { beginWriting, connectionSettings, executor, insertRows } from "./statements.ts";
 
 export async function openPostgresStore(url: string): Promise<Store> {
-  const pool = new pg.Pool({ connectionString: url, max: 12, connectionTimeoutMillis: 5000, types: numberTypes });
+  const pool = new pg.Pool({ ...connectionSettings(url), max: 12 });
   // A connection that breaks also fails its query, which is where the fault is handled.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
 
@@ -53,17 +45,6 @@ export async function openPostgresStore(url: string): Promise<Store> {
   };
 }
 
-function executor(client: pg.Pool | pg.PoolClient): Execute {
-  return async (sql, parameters) => {
-    try {
-      const { rows, rowCount } = await client.query(sql, parameters.map(storable));
-      return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
-    } catch (error) {
-      throw asStorageFault(error);
-    }
-  };
-}
-
 async function begin(pool: pg.Pool, jobs: PostgresJobs, projectKey: number): Promise<Transaction> {
   const client = await pool.connect().catch((error: unknown) => Promise.reject(asStorageFault(error)));
   const execute = executor(client);
@@ -92,7 +73,7 @@ async function begin(pool: pg.Pool, jobs: PostgresJobs, projectKey: number): Pro
       ),
   };
   try {
-    await execute(`begin; select pg_advisory_xact_lock(${LOCK_SPACE}, ${projectKey})`, []);
+    await execute(beginWriting(projectKey), []);
   } catch (error) {
     await transaction.abandon();
     throw error;
@@ -100,22 +81,3 @@ async function begin(pool: pg.Pool, jobs: PostgresJobs, projectKey: number): Pro
   return transaction;
 }
 
-async function insertRows(
-  execute: Execute,
-  table: string,
-  rows: AnyRow[],
-  onConflict?: OnConflict<AnyRow>,
-): Promise<void> {
-  if (!rows[0]) return;
-  const columns = Object.keys(rows[0]);
-  const { head, tail } = insertSql("postgres", table, columns, onConflict);
-  const rowsPerStatement = Math.floor(MAX_PARAMETERS / columns.length);
-  for (let start = 0; start < rows.length; start += rowsPerStatement) {
-    const parameters: unknown[] = [];
-    const placeholder = (value: unknown): string => (value === null ? "null" : `$${parameters.push(value)}`);
-    const tuples = rows
-      .slice(start, start + rowsPerStatement)
-      .map((row) => `(${columns.map((column) => placeholder(row[column])).join(",")})`);
-    await execute(head + tuples.join(",") + tail, parameters);
-  }
-}

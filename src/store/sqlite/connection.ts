@@ -1,6 +1,7 @@
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import type { QueryResult } from "kysely";
 
+export const PAGE_BYTES = 8192;
 const CACHED_STATEMENTS = 300;
 
 interface Prepared {

@@ -1,16 +1,16 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { asStorageFault } from "../faults.ts";
-import { type AnyRow, insertSql } from "../insert-sql.ts";
+import type { AnyRow } from "../insert-sql.ts";
 import { SqliteJobs } from "../jobs/sqlite-jobs.ts";
-import { type Execute, kyselyOver, storable } from "../kysely.ts";
+import { type Execute, kyselyOver } from "../kysely.ts";
 import { assertNotNewer, migrate } from "../migrate.ts";
 import type { OnConflict, Reader, Store, Tx } from "../store.ts";
 import { type Transaction, WriteQueue } from "../write-queue.ts";
-import { SqliteConnection } from "./connection.ts";
+import { PAGE_BYTES, SqliteConnection } from "./connection.ts";
+import { DATABASE_FILE } from "../location.ts";
+import { openSqliteSession } from "./session.ts";
+import { executor, insertRows } from "./statements.ts";
 import { ReaderPool } from "./reader-pool.ts";
-
-export const DATABASE_FILE = "marksheet.db";
 
 /** `secure_delete` overwrites erased text. The larger log spreads a checkpoint's cost over more commits. */
 const WRITER_PRAGMAS = `pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = on;
@@ -19,16 +19,15 @@ const WRITER_PRAGMAS = `pragma journal_mode = wal; pragma synchronous = full; pr
 export async function openSqliteStore(folder: string): Promise<Store> {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const path = join(folder, DATABASE_FILE);
+  if (existsSync(path)) {
+    // Not by the writer, which would fold a left-over log into the file as it closes.
+    const session = openSqliteSession(path, { readOnly: true });
+    await assertNotNewer(session).finally(() => session.close());
+  }
   const writer = new SqliteConnection(path, { readOnly: false });
   const execute = executor(writer);
   const writing: Reader = { dialect: "sqlite", db: kyselyOver("sqlite", execute) };
-  try {
-    await assertNotNewer(writing);
-  } catch (error) {
-    writer.close();
-    throw error;
-  }
-  writer.database.exec(`pragma page_size = 8192; ${WRITER_PRAGMAS}`);
+  writer.database.exec(`pragma page_size = ${PAGE_BYTES}; ${WRITER_PRAGMAS}`);
 
   const transaction: Transaction = {
     tx: {
@@ -46,7 +45,7 @@ export async function openSqliteStore(folder: string): Promise<Store> {
     await execute("begin immediate", []);
     return transaction;
   });
-  await queue.write(migrate);
+  await queue.write((tx) => migrate(tx));
 
   const quick = new SqliteConnection(path, { readOnly: true });
   const pool = new ReaderPool(path);
@@ -67,28 +66,6 @@ export async function openSqliteStore(folder: string): Promise<Store> {
       writer.close();
     },
   };
-}
-
-function executor(connection: SqliteConnection | ReaderPool): Execute {
-  return async (sql, parameters) => {
-    try {
-      return await connection.execute(sql, parameters.map(storable));
-    } catch (error) {
-      throw asStorageFault(error);
-    }
-  };
-}
-
-function insertRows(writer: SqliteConnection, table: string, rows: AnyRow[], onConflict?: OnConflict<AnyRow>): void {
-  if (!rows[0]) return;
-  const columns = Object.keys(rows[0]);
-  const { head, tail } = insertSql("sqlite", table, columns, onConflict);
-  try {
-    const { statement } = writer.prepare(`${head}(${columns.map(() => "?").join(", ")})${tail}`);
-    for (const row of rows) statement.run(...columns.map((column) => storable(row[column])));
-  } catch (error) {
-    throw asStorageFault(error);
-  }
 }
 
 async function reserveKeys(execute: Execute, count: number): Promise<number[]> {

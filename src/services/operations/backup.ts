@@ -1,0 +1,49 @@
+import { createReadStream, createWriteStream, existsSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { constants, createGzip } from "node:zlib";
+import { UserError } from "../../core/errors.ts";
+import { DATABASE_FILE, describeLocation, explainFault } from "../../store/location.ts";
+import { type StoreContents, writeBackup } from "../../store/operations/backup-file.ts";
+import type { OnRows } from "../../store/operations/copy.ts";
+import { readingStore } from "../../store/operations/sessions.ts";
+import type { Config } from "../config.ts";
+import { VERSION } from "../version.ts";
+import { withScratchFolder } from "./scratch.ts";
+import { newSecretKey, SECRET_KEY_FILE, storeSecretKey } from "./secret-key.ts";
+
+export interface BackupResult extends StoreContents {
+  file: string;
+  bytes: number;
+  createdAt: string;
+}
+
+/** The file appears only once it is whole. It is gzipped, whose checksum lets a restore notice any damage. */
+export async function backUp(config: Config, file: string, replace: boolean, onRows: OnRows): Promise<BackupResult> {
+  const ownFiles = [DATABASE_FILE, `${DATABASE_FILE}-wal`, `${DATABASE_FILE}-shm`, SECRET_KEY_FILE];
+  if (ownFiles.some((name) => resolve(config.data, name) === resolve(file))) {
+    throw new UserError("invalid", `${file} is a file of the store itself. Name another.`);
+  }
+  if (existsSync(file)) {
+    if (!statSync(file).isFile()) throw new UserError("invalid", `${file} is not a plain file. Name the file to write.`);
+    if (!replace) throw new UserError("conflict", `${file} exists already. Name another file, or add --force to replace it.`);
+  }
+  return readingStore(config, async (source) => {
+    const secretKey = (await storeSecretKey(config, source)) ?? newSecretKey();
+    const createdAt = new Date().toISOString();
+    mkdirSync(dirname(file), { recursive: true });
+    return withScratchFolder(dirname(file), async (scratch) => {
+      const [plain, zipped] = [join(scratch, DATABASE_FILE), join(scratch, "zipped")];
+      const contents = await writeBackup(source, resolve(plain), { secretKey, version: VERSION, createdAt }, onRows);
+      await pipeline(
+        createReadStream(plain, { highWaterMark: 2 ** 20 }),
+        createGzip({ level: constants.Z_BEST_SPEED, chunkSize: 2 ** 18 }),
+        createWriteStream(zipped, { mode: 0o600, flush: true }),
+      );
+      renameSync(zipped, file);
+      return { file, bytes: statSync(file).size, createdAt, ...contents };
+    });
+  }).catch((error: unknown) => {
+    throw explainFault(`Cannot back up ${describeLocation(config)} to ${file}`, error);
+  });
+}

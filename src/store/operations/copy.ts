@@ -1,0 +1,78 @@
+import { hash } from "node:crypto";
+import { sql } from "kysely";
+import { UserError } from "../../core/errors.ts";
+import type { AnyRow } from "../insert-sql.ts";
+import { appliedMigrations, migrate } from "../migrate.ts";
+import type { Session } from "../session.ts";
+import type { Reader } from "../store.ts";
+import { type TableShape, tableShapes } from "../tables.ts";
+import { withFile } from "./sessions.ts";
+
+/** These describe one database and its processes, not the data. */
+const NOT_COPIED = ["migrations", "last_key", "job_workers"];
+
+export interface CopiedTable {
+  table: string;
+  rows: number;
+  checksum: string;
+}
+
+export type OnRows = (step: "Copying" | "Verifying", table: string, rows: number) => void;
+
+/** The tables that this store's migrations make. A PostgreSQL database may hold other programs' too. */
+export async function ownTables(reader: Reader): Promise<TableShape[]> {
+  const applied = await appliedMigrations(reader);
+  return withFile(":memory:", async (model) => {
+    await migrate(model, applied);
+    return (await tableShapes(model)).filter(({ name }) => reader.dialect === "sqlite" || name !== "last_key");
+  });
+}
+
+/** A sum of the rows' hashes, which their order does not change. */
+async function digest(
+  session: Session,
+  table: TableShape,
+  each: (rows: AnyRow[], soFar: number) => Promise<void> | void,
+): Promise<CopiedTable> {
+  let [count, sum] = [0, 0n];
+  for await (const rows of session.scan(table)) {
+    for (const row of rows) {
+      sum += hash("sha256", JSON.stringify(table.columns.map((column) => row[column])), "buffer").readBigUInt64BE();
+    }
+    count += rows.length;
+    await each(rows, count);
+  }
+  return { table: table.name, rows: count, checksum: BigInt.asUintN(64, sum).toString(16).padStart(16, "0") };
+}
+
+/**
+ * Makes the source's schema in a target that has none, copies one moment of the source into it, and reads each table
+ * back. Call it in a transaction of the target, so that a failure leaves nothing.
+ */
+export function copyStore(source: Session, target: Session, onRows: OnRows): Promise<CopiedTable[]> {
+  return source.snapshot(async () => {
+    await migrate(target, await appliedMigrations(source));
+    const copied: CopiedTable[] = [];
+    for (const table of await ownTables(source)) {
+      if (NOT_COPIED.includes(table.name)) continue;
+      const read = await digest(source, table, async (rows, soFar) => {
+        await target.insert(table.name, rows);
+        onRows("Copying", table.name, soFar);
+      });
+      const written = await digest(target, table, (_, soFar) => onRows("Verifying", table.name, soFar));
+      if (written.rows !== read.rows || written.checksum !== read.checksum) {
+        throw new UserError(
+          "unavailable",
+          `The copy of the table ${table.name} differs from its source (${written.rows} of ${read.rows} rows), and was undone.`,
+        );
+      }
+      // Without statistics, PostgreSQL would plan the first queries for empty tables.
+      if (target.dialect === "postgres" && read.rows > 0) await sql`analyze ${sql.id(table.name)}`.execute(target.db);
+      copied.push(read);
+    }
+    await target.setLastKey(await source.lastKey());
+    // The processes that held these do not work on the copy.
+    await target.db.updateTable("jobs").set({ lease: null }).where("lease", "is not", null).execute();
+    return copied;
+  });
+}

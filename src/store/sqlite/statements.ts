@@ -1,0 +1,29 @@
+import { asStorageFault } from "../faults.ts";
+import { type AnyRow, insertSql } from "../insert-sql.ts";
+import { type Execute, storable } from "../kysely.ts";
+import type { OnConflict } from "../store.ts";
+import type { SqliteConnection } from "./connection.ts";
+import type { ReaderPool } from "./reader-pool.ts";
+
+export function executor(connection: SqliteConnection | ReaderPool): Execute {
+  return async (sql, parameters) => {
+    try {
+      return await connection.execute(sql, parameters.map(storable));
+    } catch (error) {
+      throw asStorageFault(error);
+    }
+  };
+}
+
+export function insertRows(writer: SqliteConnection, table: string, rows: AnyRow[], onConflict?: OnConflict<AnyRow>): void {
+  if (!rows[0]) return;
+  const columns = Object.keys(rows[0]);
+  const { head, tail } = insertSql("sqlite", table, columns, onConflict);
+  try {
+    const { statement } = writer.prepare(`${head}(${columns.map(() => "?").join(", ")})${tail}`);
+    for (const row of rows) statement.run(...columns.map((column) => storable(row[column])));
+  } catch (error) {
+    throw asStorageFault(error);
+  }
+}
+
