@@ -20,7 +20,10 @@ export async function serve(config: Config): Promise<RunningServer> {
   if (config.databaseUrl) return start(config);
   // Jobs on SQLite are leased in memory, so a second server would run each of them again.
   const { lockFolder } = await import("../store/sqlite/folder-lock.ts");
-  const unlock = lockFolder(config.data, "Stop it, choose another folder with --data, or set MARKSHEET_DATABASE_URL to run several on PostgreSQL.");
+  const unlock = lockFolder(
+    config.data,
+    "Stop it, choose another folder with --data, or set MARKSHEET_DATABASE_URL to run several on PostgreSQL.",
+  );
   try {
     const { url, stop } = await start(config);
     return { url, stop: () => stop().finally(unlock) };

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../core/errors.ts";
 import { URL_FACT } from "../services/access/password-reset.ts";
 import type { Config } from "../services/config.ts";
-import { installationFact } from "../store/installation.ts";
-import { createApp, FEATURES } from "./compose.ts";
 import type { App } from "../services/context.ts";
+import { installationFact } from "../store/installation.ts";
 import type { JobHandler } from "../store/jobs/types.ts";
+import { createApp, FEATURES } from "./compose.ts";
 import type { Feature, PeriodicTask } from "./feature.ts";
 
 /** Runs a process that does background work and answers no requests, and gives the function that stops it. */

@@ -28,10 +28,7 @@ export function createSecrets(secretKey: string): Secrets {
         const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, 12)).setAuthTag(bytes.subarray(12, 28));
         return Buffer.concat([decipher.update(bytes.subarray(28)), decipher.final()]).toString();
       } catch {
-        throw new UserError(
-          "conflict",
-          "A stored secret was encrypted with another key. Enter the secret again.",
-        );
+        throw new UserError("conflict", "A stored secret was encrypted with another key. Enter the secret again.");
       }
     },
   };

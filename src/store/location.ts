@@ -48,7 +48,10 @@ export function explainFault(failure: string, error: unknown): UserError {
   if (error instanceof UserError && !error.cause) return error;
   const cause = causeOf(error);
   if (isDamage(error)) {
-    return new UserError("invalid", `${failure}: the file is damaged (${cause}). marksheet restore brings back a backup.`);
+    return new UserError(
+      "invalid",
+      `${failure}: the file is damaged (${cause}). marksheet restore brings back a backup.`,
+    );
   }
   if (/EACCES|EPERM|EROFS|EEXIST|ENOTDIR|readonly database|unable to open database/.test(cause)) {
     return new UserError("invalid", `${failure}: ${cause}. Name a folder that this user may read and write.`);

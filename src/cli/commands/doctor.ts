@@ -28,6 +28,8 @@ function describe({ projects, daysRecounted, daysSealed, problems }: Diagnosis):
     `Recounted ${counted(daysRecounted, "day")} in ${counted(projects, "project")}${sealed}.`,
     left.length === 0 ? "The store is sound." : `Found ${counted(left.length, "problem")}.`,
     ...(left.some(({ check }) => check === "rollups") ? ["marksheet doctor --repair mends rollups."] : []),
-    ...(left.some(({ check }) => check === "integrity") ? ["For a damaged store, marksheet restore brings back a backup."] : []),
+    ...(left.some(({ check }) => check === "integrity")
+      ? ["For a damaged store, marksheet restore brings back a backup."]
+      : []),
   ];
 }

@@ -14,7 +14,9 @@ export function register(program: Command): void {
         (result) => [
           `Restored ${describeContents(result)}, as they were at ${result.createdAt}.`,
           ...(result.secretKeyFile ? [`The secret key is in ${result.secretKeyFile}.`] : []),
-          ...(result.replaced ? [`The files that were there are in ${result.replaced}. Delete it once all is well.`] : []),
+          ...(result.replaced
+            ? [`The files that were there are in ${result.replaced}. Delete it once all is well.`]
+            : []),
         ],
       );
     });

@@ -7,7 +7,10 @@ export function register(program: Command): void {
   program
     .command("worker")
     .description("run background work only, on the PostgreSQL database in MARKSHEET_DATABASE_URL")
-    .option("--data <folder>", "folder of secret.key, where MARKSHEET_SECRET_KEY is not set (MARKSHEET_DATA, default .marksheet)")
+    .option(
+      "--data <folder>",
+      "folder of secret.key, where MARKSHEET_SECRET_KEY is not set (MARKSHEET_DATA, default .marksheet)",
+    )
     .action(async (flags: ConfigFlags) => {
       const stop = stopRequested();
       const [{ readConfig }, { startWorker }] = await Promise.all([

@@ -25,7 +25,8 @@ export async function runOnStore<Result>(
   describe: (result: Result) => string[],
 ): Promise<Result> {
   // A signal's own way of ending the process would leave half-written files behind.
-  for (const signal of ["SIGINT", "SIGTERM"] as const) process.once(signal, () => process.exit(128 + constants.signals[signal]));
+  for (const signal of ["SIGINT", "SIGTERM"] as const)
+    process.once(signal, () => process.exit(128 + constants.signals[signal]));
   const { readConfig } = await import("../../services/config.ts");
   const progress = new Progress();
   const result = await work(readConfig(process.env, flags), progress).finally(() => progress.clear());

@@ -14,7 +14,8 @@ export const operations: Feature = {
         () => false,
       );
       http.header("Cache-Control", "no-store");
-      if (await Promise.race([answered, sleep(PATIENCE_MS, false, { ref: false })])) return http.json({ status: "ready" });
+      if (await Promise.race([answered, sleep(PATIENCE_MS, false, { ref: false })]))
+        return http.json({ status: "ready" });
       throw new UserError("unavailable", "The store is unavailable. Try again shortly.");
     });
   },

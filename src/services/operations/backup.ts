@@ -25,8 +25,10 @@ export async function backUp(config: Config, file: string, replace: boolean, onR
     throw new UserError("invalid", `${file} is a file of the store itself. Name another.`);
   }
   if (existsSync(file)) {
-    if (!statSync(file).isFile()) throw new UserError("invalid", `${file} is not a plain file. Name the file to write.`);
-    if (!replace) throw new UserError("conflict", `${file} exists already. Name another file, or add --force to replace it.`);
+    if (!statSync(file).isFile())
+      throw new UserError("invalid", `${file} is not a plain file. Name the file to write.`);
+    if (!replace)
+      throw new UserError("conflict", `${file} exists already. Name another file, or add --force to replace it.`);
   }
   return readingStore(config, async (source) => {
     const secretKey = (await storeSecretKey(config, source)) ?? newSecretKey();

@@ -52,7 +52,10 @@ export async function diagnose(config: Config, options: DoctorOptions, onStep: O
   try {
     await readingStore(config, async (session) => {
       if (!(await isUpToDate(session))) {
-        throw new UserError("conflict", "This store was written by an earlier version. Start marksheet serve once to bring it up to date.");
+        throw new UserError(
+          "conflict",
+          "This store was written by an earlier version. Start marksheet serve once to bring it up to date.",
+        );
       }
       onStep("Checking the store");
       // A recount of a damaged store would prove nothing, and a repair could make it worse.
@@ -63,7 +66,11 @@ export async function diagnose(config: Config, options: DoctorOptions, onStep: O
         if (options.acceptSecretKey) await acceptSecretKey(config, await writable());
         found.problems.push(
           options.acceptSecretKey
-            ? { check: "secretKey", message: "The store has a new secret key. Enter the stored secrets, such as providers' keys, again.", repaired: true }
+            ? {
+                check: "secretKey",
+                message: "The store has a new secret key. Enter the stored secrets, such as providers' keys, again.",
+                repaired: true,
+              }
             : { check: "secretKey", message, repaired: false },
         );
       }
@@ -81,19 +88,25 @@ export async function diagnose(config: Config, options: DoctorOptions, onStep: O
 const isWrong = (check: DayCheck | undefined): check is DayCheck =>
   check !== undefined && check.wrongAnswerRows + check.wrongPipelineRows > 0;
 
-async function recountAll(session: Session, found: Diagnosis, writable: (() => Promise<Store>) | undefined, onStep: OnStep): Promise<void> {
+async function recountAll(
+  session: Session,
+  found: Diagnosis,
+  writable: (() => Promise<Store>) | undefined,
+  onStep: OnStep,
+): Promise<void> {
   for (const { key, id } of await allProjects(session)) {
     found.projects++;
     const days = await daysWithData(session, key);
-    for (const [index, day] of days.entries()) {
+    for (const [index, place] of days.entries()) {
+      const { day } = place;
       onStep(`Recounting ${id}, ${day}`, index / days.length);
-      const first = await checkDay(session, key, day);
+      const first = await checkDay(session, place);
       found[first ? "daysRecounted" : "daysSealed"]++;
       if (!isWrong(first)) continue;
       let latest: DayCheck | undefined = first;
       for (let round = 0; writable && isWrong(latest) && round < REPAIR_ROUNDS; round++) {
         await repairDay(await writable(), key, day, latest);
-        latest = await checkDay(session, key, day);
+        latest = await checkDay(session, place);
       }
       const message = `Rollup rows of ${id} on ${day} that differ from a recount: ${first.wrongAnswerRows} of answers, ${first.wrongPipelineRows} of pipelines.`;
       found.problems.push({ check: "rollups", message, repaired: !isWrong(latest), project: id, day });

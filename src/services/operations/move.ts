@@ -17,7 +17,11 @@ export interface MoveResult {
 }
 
 /** Copies the embedded store into an empty PostgreSQL database, and only reads the source. */
-export async function moveToPostgres({ data, secretKey }: Config, databaseUrl: string, onRows: OnRows): Promise<MoveResult> {
+export async function moveToPostgres(
+  { data, secretKey }: Config,
+  databaseUrl: string,
+  onRows: OnRows,
+): Promise<MoveResult> {
   if (!isPostgresUrl(databaseUrl)) throw new UserError("invalid", `--to: ${POSTGRES_URL_RULE}`);
   assertEmbeddedStore(data);
   const unlock = lockFolder(data, "Stop it first: what it took in during the move would be left behind.");

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { installationFact, setInstallationFact } from "../../store/installation.ts";
-import { type RollupCells, rollupCorrection } from "../../store/operations/recount.ts";
+import { type RollupCells, type RollupDay, rollupCorrection } from "../../store/operations/recount.ts";
 import { checkPipelineRollups, repairPipelineRollups } from "../../store/pipelines/recount.ts";
 import { projectByKey } from "../../store/projects.ts";
+import { firstUnsealedDay } from "../../store/retention.ts";
 import { applyDelta } from "../../store/rollups.ts";
 import type { Session } from "../../store/session.ts";
 import type { Reader, Store } from "../../store/store.ts";
@@ -23,15 +24,16 @@ export interface DayCheck {
 }
 
 /** A day past retention has lost the rows that its rollups were made from. */
-async function isRecountable(reader: Reader, projectKey: number, _day: string): Promise<boolean> {
-  return (await projectByKey(reader, projectKey)) !== undefined;
+async function isRecountable(reader: Reader, projectKey: number, day: string): Promise<boolean> {
+  return day >= ((await firstUnsealedDay(reader, projectKey)) ?? "") && !!(await projectByKey(reader, projectKey));
 }
 
 /** Undefined for a day that is sealed. */
-export function checkDay(session: Session, projectKey: number, day: string): Promise<DayCheck | undefined> {
+export function checkDay(session: Session, place: RollupDay): Promise<DayCheck | undefined> {
+  const { projectKey, day } = place;
   return session.snapshot(async () => {
     if (!(await isRecountable(session, projectKey, day))) return undefined;
-    const correction = await rollupCorrection(session, projectKey, day);
+    const correction = await rollupCorrection(session, place);
     return {
       correction,
       wrongAnswerRows: correction.totals.length + correction.scores.length,
@@ -46,9 +48,13 @@ export async function repairDay(store: Store, projectKey: number, day: string, c
   const { totals, scores } = check.correction;
   let { mark } = check;
   for (let start = 0; start < Math.max(totals.length, scores.length); start += CELLS_PER_WRITE) {
-    const part = { totals: totals.slice(start, start + CELLS_PER_WRITE), scores: scores.slice(start, start + CELLS_PER_WRITE) };
+    const part = {
+      totals: totals.slice(start, start + CELLS_PER_WRITE),
+      scores: scores.slice(start, start + CELLS_PER_WRITE),
+    };
     mark = await store.write(projectKey, async (tx) => {
-      const holds = (await installationFact(tx, markName(projectKey))) === mark && (await isRecountable(tx, projectKey, day));
+      const holds =
+        (await installationFact(tx, markName(projectKey))) === mark && (await isRecountable(tx, projectKey, day));
       if (!holds) return undefined;
       const next = randomUUID();
       await applyDelta(tx, projectKey, { cells: () => part });

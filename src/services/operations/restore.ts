@@ -3,7 +3,14 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { UserError } from "../../core/errors.ts";
-import { causeOf, DATABASE_FILE, describeLocation, explainFault, hasEmbeddedStore, isDamage } from "../../store/location.ts";
+import {
+  causeOf,
+  DATABASE_FILE,
+  describeLocation,
+  explainFault,
+  hasEmbeddedStore,
+  isDamage,
+} from "../../store/location.ts";
 import { assertNotNewer } from "../../store/migrate.ts";
 import { type BackupLabel, contentsOf, type StoreContents, takeLabel } from "../../store/operations/backup-file.ts";
 import type { OnRows } from "../../store/operations/copy.ts";
@@ -34,13 +41,17 @@ export async function restore(config: Config, file: string, replace: boolean, on
   const unlock = lockFolder(data, "Stop it before you restore.");
   try {
     if (!databaseUrl && !replace && hasEmbeddedStore(data)) {
-      throw new UserError("conflict", `There is a store in ${data} already. Name an empty folder with --data, or add --force to replace it.`);
+      throw new UserError(
+        "conflict",
+        `There is a store in ${data} already. Name an empty folder with --data, or add --force to replace it.`,
+      );
     }
     return await withScratchFolder(data, async (scratch) => {
       const path = join(scratch, DATABASE_FILE);
       const { secretKey, createdAt, contents } = await unpack(file, path);
       const writeKey = needsKeyFile(config, secretKey, replace);
-      if (databaseUrl) await withFile(path, (source) => fillDatabase(source, databaseUrl, { replace, advice: FORCE, onRows }));
+      if (databaseUrl)
+        await withFile(path, (source) => fillDatabase(source, databaseUrl, { replace, advice: FORCE, onRows }));
       const replaced = setAside(data, databaseUrl ? (writeKey ? [SECRET_KEY_FILE] : []) : STORE_FILES);
       const secretKeyFile = config.secretKey ? null : writeKeyFile(data, secretKey);
       if (!databaseUrl) renameSync(path, join(data, DATABASE_FILE));
@@ -57,7 +68,11 @@ async function unpack(file: string, path: string): Promise<BackupLabel & { conte
   const damaged = (cause: string): UserError =>
     new UserError("invalid", `${file} is damaged, or is not a Marksheet backup (${cause}). Nothing was changed.`);
   try {
-    await pipeline(createReadStream(file), createGunzip({ chunkSize: 2 ** 18 }), createWriteStream(path, { mode: 0o600, flush: true }));
+    await pipeline(
+      createReadStream(file),
+      createGunzip({ chunkSize: 2 ** 18 }),
+      createWriteStream(path, { mode: 0o600, flush: true }),
+    );
     return await withFile(path, async (session) => {
       await assertNotNewer(session);
       const [problem] = await fileProblems(session);

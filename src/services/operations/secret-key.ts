@@ -77,7 +77,11 @@ export async function acceptSecretKey(source: KeySource, store: Store): Promise<
   await setSecretKey(source, store, async () => keyAtHand(source));
 }
 
-function setSecretKey(source: KeySource, store: Store, choose: (tx: Reader) => Promise<string | undefined>): Promise<string> {
+function setSecretKey(
+  source: KeySource,
+  store: Store,
+  choose: (tx: Reader) => Promise<string | undefined>,
+): Promise<string> {
   return store.write(NO_PROJECT, async (tx) => {
     const chosen = await choose(tx);
     const key = chosen ?? newSecretKey();

@@ -1,8 +1,9 @@
 import { Logger, runMigrations } from "graphile-worker";
 import type { JobRow } from "../schema/jobs.ts";
 import { type JobId, type JobStore, JobTable, type JobTx } from "./job-table.ts";
-import { PostgresWorker, ticketConnections } from "./postgres-worker.ts";
+import { PostgresWorker } from "./postgres-worker.ts";
 import { JobRunner } from "./runner.ts";
+import { ticketConnections } from "./ticket-connections.ts";
 import { issueTickets, letTaskIdsCycle, removeTickets, TICKET_SCHEMA } from "./tickets.ts";
 import type { JobHandler, JobQueue, OnJobError } from "./types.ts";
 

@@ -3,10 +3,11 @@ import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, runTaskList, type Task, type WorkerPool } from "graphile-worker";
 import { sql } from "kysely";
-import pg from "pg";
+import type pg from "pg";
 import type { Reader } from "../store.ts";
 import type { JobId, JobStore } from "./job-table.ts";
 import type { JobRunner } from "./runner.ts";
+import { ticketConnections } from "./ticket-connections.ts";
 import {
   issueTickets,
   jobsWithoutTicket,
@@ -24,18 +25,10 @@ const DEAD_AFTER_MS = 30_000;
 const GRACE_BEATS = 2;
 /** New jobs are notified. This is for those whose time has come. */
 const POLL_MS = 500;
-/** One for each lane to listen on, and two to take and return tickets. */
-const CONNECTIONS = Object.keys(LANES).length + 2;
 const TICKETS_PER_REPAIR = 500;
 
 /** The database's clock, which all workers share. */
 const NOW = sql<number>`(extract(epoch from now()) * 1000)::bigint`;
-
-export function ticketConnections(url: string, onFault: () => void): pg.Pool {
-  return new pg.Pool({ connectionString: url, max: CONNECTIONS, connectionTimeoutMillis: 5000 })
-    .on("error", onFault)
-    .on("connect", (client) => client.on("error", onFault));
-}
 
 /** Runs a graphile-worker pool for each lane, reports that this process lives, and takes over from those that died. */
 export class PostgresWorker {

@@ -26,12 +26,19 @@ export async function contentsOf({ db }: Session): Promise<StoreContents> {
 }
 
 /** Writes one moment of either store to a new SQLite file. */
-export async function writeBackup(source: Session, path: string, label: BackupLabel, onRows: OnRows): Promise<StoreContents> {
+export async function writeBackup(
+  source: Session,
+  path: string,
+  label: BackupLabel,
+  onRows: OnRows,
+): Promise<StoreContents> {
   if (source.dialect === "sqlite") await sql`vacuum into ${path}`.execute(source.db);
   return withFile(path, (copy) =>
     copy.transaction(async () => {
       if (source.dialect === "postgres") await copyStore(source, copy, onRows);
-      await sql`create table backup ("secretKey" text not null, version text not null, "createdAt" text not null)`.execute(copy.db);
+      await sql`create table backup ("secretKey" text not null, version text not null, "createdAt" text not null)`.execute(
+        copy.db,
+      );
       await copy.insert("backup", [{ ...label }]);
       return contentsOf(copy);
     }),

@@ -23,7 +23,9 @@ export async function schemaProblems(session: Session): Promise<string[]> {
   return (await ownTables(session)).flatMap(({ name, columns }) => {
     const found = present.get(name);
     if (!found) return `The table ${name} is missing.`;
-    return columns.filter((column) => !found.includes(column)).map((column) => `The column ${name}.${column} is missing.`);
+    return columns
+      .filter((column) => !found.includes(column))
+      .map((column) => `The column ${name}.${column} is missing.`);
   });
 }
 

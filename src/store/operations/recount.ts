@@ -1,6 +1,12 @@
 import { sql } from "kysely";
 import { DAY_MS } from "../../core/days.ts";
-import { type RollupScope, SCORE_MEASURES, type ScoresCell, TOTAL_MEASURES, type TotalsCell } from "../../core/insights/measures.ts";
+import {
+  type RollupScope,
+  SCORE_MEASURES,
+  type ScoresCell,
+  TOTAL_MEASURES,
+  type TotalsCell,
+} from "../../core/insights/measures.ts";
 import { CLUSTER_SIZE, RollupDelta } from "../../core/insights/rollup-delta.ts";
 import { judgementsOf } from "../answers.ts";
 import type { AnswerRow } from "../schema/conversations.ts";
@@ -13,32 +19,70 @@ const RELATIVE_DRIFT = 1e-10;
 const ABSOLUTE_DRIFT = 1e-4;
 /** No time zone is further from UTC. */
 const ZONE_MS = 15 * 3_600_000;
-const WITH_DAYS = ["answers", "conversations", "daily_totals", "daily_scores", "pipeline_results", "daily_pipelines", "daily_rubric", "pipeline_flags"] as const;
+const WITH_DAYS = [
+  "answers",
+  "conversations",
+  "daily_totals",
+  "daily_scores",
+  "pipeline_results",
+  "daily_pipelines",
+  "daily_rubric",
+  "pipeline_flags",
+] as const;
 
 export interface RollupCells {
   totals: TotalsCell[];
   scores: ScoresCell[];
 }
 
+/** One day of a project, with the agents and facets that its rollups hold on any day. */
+export interface RollupDay {
+  projectKey: number;
+  day: string;
+  agents: readonly string[];
+  facets: readonly string[];
+}
+
 /** The days on which a project has rows or rollups, in order. */
-export async function daysWithData({ db }: Reader, projectKey: number): Promise<string[]> {
-  const days = new Set<string>();
-  for (const table of WITH_DAYS) {
-    const rows = await db.selectFrom(table).select("day").distinct().where("projectKey", "=", projectKey).execute();
-    for (const { day } of rows) days.add(day);
-  }
-  return [...days].sort();
+export async function daysWithData({ db }: Reader, projectKey: number): Promise<RollupDay[]> {
+  const distinct = async (column: string, tables: readonly string[]): Promise<string[]> => {
+    const parts = tables.map(
+      (table) =>
+        sql`select distinct ${sql.id(column)} as value from ${sql.id(table)} where "projectKey" = ${projectKey}`,
+    );
+    return (await sql<{ value: string }>`${sql.join(parts, sql` union `)}`.execute(db)).rows.map(({ value }) => value);
+  };
+  const agents = await distinct("agent", ["daily_totals", "daily_scores"]);
+  const facets = await distinct("facet", ["daily_scores"]);
+  return (await distinct("day", WITH_DAYS)).sort().map((day) => ({ projectKey, day, agents, facets }));
 }
 
 /**
  * What must be added to a day's rollups to make them equal a recount; nothing where they do. Read it in one snapshot.
  * Every later write only adds to the rollups too, so the correction stays right however late it is applied.
  */
-export async function rollupCorrection(reader: Reader, projectKey: number, day: string): Promise<RollupCells> {
+export async function rollupCorrection(
+  reader: Reader,
+  { projectKey, day, agents, facets }: RollupDay,
+): Promise<RollupCells> {
+  const { db, dialect } = reader;
   const counted = await recount(reader, projectKey, day);
-  const ofDay = sql<boolean>`"projectKey" = ${projectKey} and day = ${day}`;
-  const totals = await reader.db.selectFrom("daily_totals").selectAll().where(ofDay).execute();
-  const scores = await reader.db.selectFrom("daily_scores").selectAll().where(ofDay).execute();
+  // Naming the columns that stand before the day in the key lets the index find it without reading the other days.
+  const among = (column: string, known: readonly string[], fresh: string[]) =>
+    isAnyOf(dialect, column, [...new Set([...known, ...fresh])]);
+  const ofAgents = among(
+    "agent",
+    agents,
+    [...counted.totals, ...counted.scores].map(({ agent }) => agent),
+  );
+  const ofFacets = among(
+    "facet",
+    facets,
+    counted.scores.map(({ facet }) => facet),
+  );
+  const ofDay = sql<boolean>`"projectKey" = ${projectKey} and tagged in (0, 1) and ${ofAgents} and day = ${day}`;
+  const totals = await db.selectFrom("daily_totals").selectAll().where(ofDay).execute();
+  const scores = await db.selectFrom("daily_scores").selectAll().where(ofDay).where(ofFacets).execute();
   return {
     totals: differences(counted.totals, totals, TOTAL_MEASURES, scopeKey),
     scores: differences(counted.scores, scores, SCORE_MEASURES, (cell) => scopeKey(cell, cell.facet, cell.value)),
@@ -93,7 +137,11 @@ async function recount(reader: Reader, projectKey: number, day: string): Promise
     if (heads.length === 0) return delta.cells();
     last = heads.at(-1) as typeof last;
     const { rows: answers } = await sql<AnswerRow>`select other.* from answers head cross join answers other
-      where ${isAnyOf(dialect, "head.key", heads.map(({ key }) => key))} and ${sameDay}
+      where ${isAnyOf(
+        dialect,
+        "head.key",
+        heads.map(({ key }) => key),
+      )} and ${sameDay}
         and other.number >= head.number and other.number < ${clusterStart} + ${sql.lit(CLUSTER_SIZE)}
       order by other."conversationKey", other.number`.execute(db);
     delta.addAnswers(answers, await judgementsOf(reader, answers), 1);

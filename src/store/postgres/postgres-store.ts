@@ -80,4 +80,3 @@ async function begin(pool: pg.Pool, jobs: PostgresJobs, projectKey: number): Pro
   }
   return transaction;
 }
-

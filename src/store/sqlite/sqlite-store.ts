@@ -3,14 +3,14 @@ import { join } from "node:path";
 import type { AnyRow } from "../insert-sql.ts";
 import { SqliteJobs } from "../jobs/sqlite-jobs.ts";
 import { type Execute, kyselyOver } from "../kysely.ts";
+import { DATABASE_FILE } from "../location.ts";
 import { assertNotNewer, migrate } from "../migrate.ts";
 import type { OnConflict, Reader, Store, Tx } from "../store.ts";
 import { type Transaction, WriteQueue } from "../write-queue.ts";
 import { PAGE_BYTES, SqliteConnection } from "./connection.ts";
-import { DATABASE_FILE } from "../location.ts";
+import { ReaderPool } from "./reader-pool.ts";
 import { openSqliteSession } from "./session.ts";
 import { executor, insertRows } from "./statements.ts";
-import { ReaderPool } from "./reader-pool.ts";
 
 /** `secure_delete` overwrites erased text. The larger log spreads a checkpoint's cost over more commits. */
 const WRITER_PRAGMAS = `pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = on;

@@ -15,7 +15,12 @@ export function executor(connection: SqliteConnection | ReaderPool): Execute {
   };
 }
 
-export function insertRows(writer: SqliteConnection, table: string, rows: AnyRow[], onConflict?: OnConflict<AnyRow>): void {
+export function insertRows(
+  writer: SqliteConnection,
+  table: string,
+  rows: AnyRow[],
+  onConflict?: OnConflict<AnyRow>,
+): void {
   if (!rows[0]) return;
   const columns = Object.keys(rows[0]);
   const { head, tail } = insertSql("sqlite", table, columns, onConflict);
@@ -26,4 +31,3 @@ export function insertRows(writer: SqliteConnection, table: string, rows: AnyRow
     throw asStorageFault(error);
   }
 }
-
