@@ -1,0 +1,107 @@
+import { Alert, Progress, Stack, Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import { type CheckView, getCheck } from "../../../api/checks.ts";
+import { conclusionOf } from "../../../core/gate/wording.ts";
+import { useApi } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { formatChange, formatCompact, formatCount, formatScore, plural } from "../../ui/format.ts";
+import { PageHeader } from "../../ui/page-header.tsx";
+import { StatCard, StatGrid } from "../../ui/stat-card.tsx";
+import { Loaded } from "../../ui/states.tsx";
+import { Time } from "../../ui/time.tsx";
+import { usePathParam } from "../../ui/url.ts";
+import { CheckActions } from "./check-actions.tsx";
+import { Pairs } from "./pairs.tsx";
+import { againstLabel, CheckBadge, promptPath } from "./shared.tsx";
+
+const POLL_MS = 1000;
+
+function Figures({ check }: { check: CheckView }): ReactNode {
+  const { difference, defaultMean, newMean, pairs, lost, method, regression, tokens } = check;
+  const none = "No pair is scored.";
+  const change = tokens.new !== null && tokens.default !== null ? Math.round(tokens.new - tokens.default) : null;
+  return (
+    <StatGrid>
+      <StatCard
+        label="Difference"
+        value={difference === null ? null : formatChange(difference)}
+        suffix="points"
+        basis={difference === null ? none : `From ${formatScore(defaultMean)} to ${formatScore(newMean)}`}
+      />
+      <StatCard
+        label="Pairs"
+        value={formatCount(pairs)}
+        suffix={lost > 0 && `${lost} lost`}
+        basis={method === "quick" ? "Quick check (rough)" : `Thorough check, margin ${check.margin}`}
+      />
+      <StatCard
+        label="Regression cases"
+        value={regression.cases > 0 ? regression.fixed : null}
+        suffix={`of ${regression.cases} fixed`}
+        basis={
+          regression.cases > 0
+            ? `${regression.stillWrong} still wrong, ${regression.worse} worse`
+            : "Accept a review to add one."
+        }
+      />
+      <StatCard
+        label="Tokens an answer"
+        value={change === null ? null : formatChange(change)}
+        basis={change === null ? none : `From ${formatCount(tokens.default)} to ${formatCount(tokens.new)}`}
+      />
+    </StatGrid>
+  );
+}
+
+function Check({ check }: { check: CheckView }): ReactNode {
+  const { can } = useSession();
+  const { finished, planned } = check.progress;
+  return (
+    <>
+      <PageHeader
+        title={`Version ${check.version} against ${againstLabel(check)}`}
+        parent={{ label: check.promptName, to: promptPath(check.promptId) }}
+        badge={<CheckBadge check={check} />}
+        actions={can("manage") && <CheckActions check={check} />}
+      >
+        {conclusionOf(check)}
+        {check.askedIfBetter &&
+          check.status === "done" &&
+          check.verdict === "no_worse" &&
+          " It was not shown to be better."}
+      </PageHeader>
+      {check.status === "running" && (
+        <Stack gap={4}>
+          <Progress aria-label="Pairs finished" value={(100 * finished) / Math.max(1, planned)} />
+          <Text size="xs" c="dimmed">
+            {finished} of up to {plural(planned, "pair")}
+          </Text>
+        </Stack>
+      )}
+      {check.verdict && check.error && <Alert color="yellow">{check.error}</Alert>}
+      <Figures check={check} />
+      <Text size="xs" c="dimmed">
+        {check.startedBy}, <Time value={check.createdAt} />. It used {formatCompact(check.tokens.spent)} tokens. No tool
+        was run: both answers rest on what the tools found at the time.
+        {check.method === "quick" && " In simulation a quick check calls an identical prompt worse 18–35% of the time."}
+      </Text>
+      {can("read") ? (
+        <>
+          {check.regression.cases > 0 && <Pairs check={check} regression />}
+          <Pairs check={check} regression={false} />
+        </>
+      ) : (
+        <Text c="dimmed">Your role does not show the answers or the judge’s reasons.</Text>
+      )}
+    </>
+  );
+}
+
+export default function CheckPage(): ReactNode {
+  const check = useApi(
+    getCheck,
+    { params: { id: usePathParam("id") } },
+    { poll: (data) => (data?.status === "running" ? POLL_MS : false) },
+  );
+  return <Loaded query={check}>{(data) => <Check key={data.id} check={data} />}</Loaded>;
+}

@@ -1,0 +1,77 @@
+import { Button, type ButtonProps, Group, Modal, Text } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { setDefault } from "../../../api/prompts.ts";
+import type { HoldReason } from "../../../core/gate/gate.ts";
+import type { Gate } from "../../../core/gate/types.ts";
+import { useApiMutation } from "../../api/hooks.ts";
+import { PlainLink } from "../../ui/link.tsx";
+import { notifyError } from "../../ui/notify.ts";
+import { CheckDialog } from "./check-dialog.tsx";
+import { checkPath } from "./shared.tsx";
+
+interface Hold {
+  reason: HoldReason;
+  gate: Gate;
+  checkId: string | null;
+}
+
+const REASONS: Record<HoldReason, string> = {
+  no_check: "It has no finished check against the present default.",
+  worse: "Its check found it worse than the present default.",
+  inconclusive: "Its check is inconclusive, and can be continued with new conversations.",
+};
+
+/** Asks the gate, and shows what can be done when that holds the version back. */
+export function PromoteButton(props: { promptId: string; version: number } & ButtonProps): ReactNode {
+  const { promptId, version, ...button } = props;
+  const [hold, setHold] = useState<Hold>();
+  const [checking, setChecking] = useState(false);
+  const close = (): void => setHold(undefined);
+  const promote = useApiMutation(setDefault, {
+    success: `Version ${version} is the default.`,
+    onSuccess: close,
+    quiet: true,
+  });
+  const ask = (force: boolean): void =>
+    promote.mutate(
+      { params: { id: promptId }, body: { version, force } },
+      { onError: (error) => (error.details.gate ? setHold(error.details as unknown as Hold) : notifyError(error)) },
+    );
+  const runCheck = (): void => {
+    close();
+    setChecking(true);
+  };
+  return (
+    <>
+      <Button {...button} loading={promote.isPending && !hold} onClick={() => ask(false)}>
+        Make default
+      </Button>
+      {hold && (
+        <Modal opened onClose={close} title={`The gate holds version ${version} back`} centered>
+          <Text>
+            {REASONS[hold.reason]}{" "}
+            {hold.gate === "ask"
+              ? "If you set it anyway, that is recorded under your name."
+              : "This project’s gate cannot be overridden."}
+          </Text>
+          <Group justify="flex-end" gap="xs" mt="lg">
+            {hold.gate === "ask" && (
+              <Button variant="default" loading={promote.isPending} onClick={() => ask(true)}>
+                Set it anyway
+              </Button>
+            )}
+            {hold.checkId && (
+              <Button component={PlainLink} to={checkPath(hold.checkId)} onClick={close} variant="default">
+                See the check
+              </Button>
+            )}
+            <Button data-autofocus onClick={runCheck}>
+              Run the check
+            </Button>
+          </Group>
+        </Modal>
+      )}
+      {checking && <CheckDialog promptId={promptId} version={version} onClose={() => setChecking(false)} />}
+    </>
+  );
+}

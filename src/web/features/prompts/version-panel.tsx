@@ -1,0 +1,99 @@
+import { Button, Group, Select, Stack, Text } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { getVersion, type PromptView, rollBack, type VersionView } from "../../../api/prompts.ts";
+import { isGated } from "../../../core/gate/purposes.ts";
+import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useSession } from "../../api/session.tsx";
+import { Section } from "../../ui/section.tsx";
+import { Time } from "../../ui/time.tsx";
+import { useSetUrlQuery, useUrlParam } from "../../ui/url.ts";
+import { CheckDialog } from "./check-dialog.tsx";
+import { EditDialog } from "./edit-dialogs.tsx";
+import { PromoteButton } from "./promote-button.tsx";
+import { TextDiff } from "./text-diff.tsx";
+
+export function RollBackButton({ promptId, version }: { promptId: string; version: number }): ReactNode {
+  const back = useApiMutation(rollBack, { success: `Version ${version} is the default again.` });
+  return (
+    <Button
+      variant="default"
+      size="compact-sm"
+      aria-label={`Roll back to version ${version}`}
+      loading={back.isPending}
+      onClick={() => back.mutate({ params: { id: promptId }, body: { version } })}
+    >
+      Roll back
+    </Button>
+  );
+}
+
+function Actions({ prompt, shown }: { prompt: PromptView; shown: VersionView }): ReactNode {
+  const setQuery = useSetUrlQuery();
+  const [dialog, setDialog] = useState<"edit" | "check">();
+  const close = (): void => setDialog(undefined);
+  const showLatest = (): void => {
+    close();
+    setQuery({ version: undefined, against: undefined });
+  };
+  const target = { promptId: prompt.id, version: shown.version };
+  return (
+    <>
+      <Button variant="default" size="xs" onClick={() => setDialog("edit")}>
+        Edit
+      </Button>
+      {!shown.isDefault && isGated(prompt.purpose) && (
+        <Button variant="default" size="xs" onClick={() => setDialog("check")}>
+          Check
+        </Button>
+      )}
+      {!shown.isDefault && <PromoteButton size="xs" {...target} />}
+      {dialog === "edit" && <EditDialog promptId={prompt.id} from={shown} onSaved={showLatest} onClose={close} />}
+      {dialog === "check" && <CheckDialog {...target} onClose={close} />}
+    </>
+  );
+}
+
+/** One version's text, against the default's or else the one before it. */
+export function VersionPanel({ prompt, shown }: { prompt: PromptView; shown: VersionView }): ReactNode {
+  const [chosen, choose] = useUrlParam("against");
+  const usual = shown.isDefault || prompt.defaultVersion === null ? shown.version - 1 : prompt.defaultVersion;
+  const against = chosen ?? String(usual);
+  const params = { id: prompt.id, version: against };
+  const before = useApi(getVersion, { params }, { enabled: Number(against) > 0 }).data;
+  const others = Array.from({ length: prompt.version }, (_, index) => prompt.version - index)
+    .filter((version) => version !== shown.version)
+    .map((version) => ({ value: String(version), label: `Changes since version ${version}` }));
+  return (
+    <Section
+      title={`Version ${shown.version}${shown.isDefault ? ", the default" : ""}`}
+      description={
+        <>
+          {shown.createdBy}, <Time value={shown.createdAt} />
+          {shown.note && `: ${shown.note}`}
+        </>
+      }
+      actions={useSession().can("manage") && <Actions prompt={prompt} shown={shown} />}
+    >
+      <Stack gap="xs">
+        <TextDiff text={shown.text} before={before?.text} />
+        <Group justify="space-between" gap="xs">
+          <Text size="xs" c="dimmed">
+            {shown.variables.length > 0 && `Variables: ${shown.variables.slice(0, 30).join(", ")}`}
+          </Text>
+          {others.length > 0 && (
+            <Select
+              aria-label="Compare with"
+              size="xs"
+              w={220}
+              searchable
+              limit={100}
+              data={[{ value: "0", label: "The text alone" }, ...others]}
+              value={against}
+              onChange={(value) => value && choose(value)}
+            />
+          )}
+        </Group>
+      </Stack>
+    </Section>
+  );
+}
