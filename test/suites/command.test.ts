@@ -158,12 +158,15 @@ test("--repeat marks flaky cases, and --only-failed, --filter and --concurrency 
     agent: ({ prompt }) => ({ text: prompt === "coin" && asked++ === 1 ? "Clarity=1" : "Fine.", delayMs: 20 }),
   });
   write({ cases: ["coin", "steady", "Steady too"].map((name) => ({ name, turns: turns(name) })) });
-  const { code, byName } = await run(["--json", "--repeat", "4", "--concurrency", "2"]);
+  const { code, stdout, byName } = await run(["--json", "--repeat", "4", "--concurrency", "2"]);
   expect(byName.coin).toMatchObject({ verdict: "failed", repeats: 4, passRate: 0.75, flaky: true, score: 4.75 });
   expect(byName.steady).toMatchObject({ verdict: "passed", passRate: 1, flaky: false });
   expect(byName.steady.medianTimeMs).toBeGreaterThanOrEqual(19);
   expect(agent.mostAtOnce).toBeLessThanOrEqual(2);
   expect(code).toBe(1);
+
+  const files = ["a.json", "b.json"].map((name) => write(stdout, name));
+  expect(JSON.parse((await cli(["compare", ...files, "--json"])).stdout)).toMatchObject({ pairs: 3, worsened: 0 });
 
   expect(Object.keys((await run(["--json", "--filter", "STEADY"])).byName)).toEqual(["steady", "Steady too"]);
   expect(Object.keys((await run(["--json", "--only-failed"])).byName)).toEqual(["coin"]);

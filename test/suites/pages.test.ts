@@ -66,7 +66,9 @@ describe.skipIf(!chromium)("the Tests pages", { timeout: 240_000 }, () => {
     agent.script = () => "It holds $1,204.50.";
     await page.getByRole("link", { name: "Open the case" }).click();
     await page.getByLabel("Case’s name").fill("checking balance");
-    await page.getByRole("table", { name: "History" }).getByText("Failed").waitFor();
+    await page.getByRole("table", { name: "History" }).getByText("Failed").click();
+    await page.getByRole("dialog", { name: "balance" }).getByText("Clarity earns 3.").first().waitFor();
+    await press(page.getByRole("dialog", { name: "balance" }), "Close");
     await page.getByRole("link", { name: "← banking" }).click();
     await press(page.getByRole("dialog", { name: "Leave without saving?" }), "Cancel");
     await press(page, "Save and run");

@@ -42,7 +42,7 @@ const WORKED = {
 
   "exactly +20%": [tokens({ max: 20 }, [372, 310]), "passed", ["max", 20, 20, "just_met"]],
   "just above +20%": [tokens({ max: 20 }, [100, 100], [1201, 1000]), "failed", ["max", 20, 20.1, "breached"]],
-  "exactly +10% of a fraction": [tokens({ max: 10 }, [121, 110.0]), "passed", ["max", 10, 10, "just_met"]],
+  "exactly +10%, where 110 / 100 - 1 is more": [tokens({ max: 10 }, [110, 100]), "passed", ["max", 10, 10, "just_met"]],
   "fewer tokens": [tokens({ max: 0 }, [10, 100]), "passed", ["max", 0, -90, "met"]],
   "average is of the totals": [tokens({ average: 10 }, [20, 10], [990, 990]), "passed", ["average", 10, 1, "met"]],
   "average above": [tokens({ average: 10 }, [5, 10], [1106, 990]), "failed", ["average", 10, 11.1, "breached"]],

@@ -117,7 +117,7 @@ test("turns that are shared through an alias get no wrong baseline", () => {
 
 test("a table's rows with one name are one case, and a bad row names its line", async () => {
   const read = (table) => readCaseTable(Buffer.from(table), []);
-  expect((await read("Case\tInput\tExpected output\nx\ta\tb\n\tc\td\nx\te\t\n\tc\tf")).added).toEqual([
+  expect((await read("Case\tInput\tExpected output\nx\ta\tb\n\tc\td\nX\te\t\n\tc\tf")).added).toEqual([
     { name: "x", turns: [{ question: "a", expected: "b" }, { question: "e" }] },
     { name: "c", turns: [{ question: "c", expected: "d" }] },
     { name: "c (2)", turns: [{ question: "c", expected: "f" }] },

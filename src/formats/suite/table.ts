@@ -78,9 +78,10 @@ async function draftsIn({ header, rows }: Table): Promise<Draft[]> {
     for (const { line, cells, fault } of batch) {
       const [question, expected, name, note] = columns.map((column) => cells[column]);
       if (fault || !question) throw refusal(`Line ${line} of the table: ${fault ?? "the question is empty."}`);
-      const draft = drafts.get(name || line) ?? { name: name || nameFrom(question), line, turns: [] };
+      const key = name ? name.normalize("NFKC").toLowerCase().replace(/\s+/g, " ") : line;
+      const draft = drafts.get(key) ?? { name: name || nameFrom(question), line, turns: [] };
       draft.turns.push({ question, ...(expected && { expected }), ...(note && { note }) });
-      drafts.set(name || line, draft);
+      drafts.set(key, draft);
       if (drafts.size > SUITE_LIMITS.cases) throw refusal(`A suite may have at most ${SUITE_LIMITS.cases} cases.`);
     }
   }

@@ -125,7 +125,7 @@ function Quality({ value: { defaultThreshold, dimensions }, onChange, disabled }
   return (
     <Section
       title="Quality"
-      description="The judge rates each answer from 0 to 5."
+      description="Judged from 0 to 5."
       actions={<AddDimension present={dimensions} onAdd={add} />}
     >
       <Stack gap="sm">

@@ -2,29 +2,11 @@ import { Alert, Group, Stack, Text } from "@mantine/core";
 import { Fragment, type ReactNode } from "react";
 import type { AssertionResult, CaseResult, TurnResult } from "../../../core/testing/results.ts";
 import { faultLines, measureText, noteLines, repeatsText } from "../../../core/testing/wording.ts";
-import type { Column } from "../../ui/data-table.tsx";
 import { formatScore } from "../../ui/format.ts";
 import { Markdown, PlainText } from "../../ui/markdown.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Chips, VerdictBadge } from "./chips.tsx";
 import classes from "./tests.module.css";
-
-/** The columns that every list of results ends in. */
-export const RESULT_COLUMNS: Column<CaseResult>[] = [
-  { header: "Verdict", width: 100, cell: ({ verdict }) => <VerdictBadge verdict={verdict} /> },
-  { header: "Score", width: 64, align: "right", cell: ({ score }) => formatScore(score) },
-  {
-    header: "Thresholds",
-    cell: (result) => (
-      <>
-        {result.verdict === "error" ? <Text lineClamp={2}>{result.error}</Text> : <Chips result={result} />}
-        <Text size="xs" c="dimmed">
-          {repeatsText(result)}
-        </Text>
-      </>
-    ),
-  },
-];
 
 function Side({ title, text, absent }: { title: string; text: string | null; absent: string }): ReactNode {
   return (

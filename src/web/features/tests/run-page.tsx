@@ -3,10 +3,9 @@ import { type ReactNode, useEffect } from "react";
 import { cancelRun, getRun, getSuite, listResults, type Run, type RunResult } from "../../../api/suites.ts";
 import { useApi, useApiMutation, usePagedApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
-import { type Column, DataTable } from "../../ui/data-table.tsx";
+import type { Column } from "../../ui/data-table.tsx";
 import { FilterSelect } from "../../ui/filter-bar.tsx";
 import { formatCount, formatPart, formatScore, plural } from "../../ui/format.ts";
-import { ItemDrawer, stepsIn } from "../../ui/item-drawer.tsx";
 import { AppLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -14,22 +13,20 @@ import { Time } from "../../ui/time.tsx";
 import { usePathParam, useUrlParam, useUrlQuery } from "../../ui/url.ts";
 import { Comparison } from "./comparison.tsx";
 import { casePath, suitePath } from "./paths.ts";
-import { RESULT_COLUMNS, ResultView } from "./result-view.tsx";
+import { ResultList } from "./result-list.tsx";
+import { ResultView } from "./result-view.tsx";
 
 const POLL_MS = 700;
 
-const COLUMNS: Column<RunResult>[] = [
-  {
-    header: "Case",
-    width: "22%",
-    cell: ({ name }) => (
-      <Text fw={550} lineClamp={3}>
-        {name}
-      </Text>
-    ),
-  },
-  ...RESULT_COLUMNS,
-];
+const NAME: Column<RunResult> = {
+  header: "Case",
+  width: "22%",
+  cell: ({ name }) => (
+    <Text fw={550} lineClamp={3}>
+      {name}
+    </Text>
+  ),
+};
 
 function Conclusion({ run }: { run: Run }): ReactNode {
   const { status, total, finished, passed, failed, errors, score } = run;
@@ -57,12 +54,8 @@ function Results({ run }: { run: Run }): ReactNode {
   useEffect(() => {
     if (run.finished > 0) refetch();
   }, [run.finished, refetch]);
-  const [caseId, open] = useUrlParam("case");
-  const current = list.data?.find((result) => result.caseId === caseId);
-  const withIds = (results?: RunResult[]): { id: string }[] => results?.map((result) => ({ id: result.caseId })) ?? [];
-  const steps = { ...list, data: withIds(list.data), loadMore: () => list.loadMore().then(withIds) };
-  const detail = (result: RunResult): ReactNode => (
-    <ResultView result={result} actions={<AppLink to={casePath(run.suiteId, result.caseId)}>Open the case</AppLink>} />
+  const link = ({ caseId }: RunResult): ReactNode => (
+    <AppLink to={casePath(run.suiteId, caseId)}>Open the case</AppLink>
   );
   const [only] = run.total === 1 ? (list.data ?? []) : [];
   if (only) {
@@ -71,7 +64,7 @@ function Results({ run }: { run: Run }): ReactNode {
         <Text fw={600} size="md">
           {only.name}
         </Text>
-        {detail(only)}
+        <ResultView result={only} actions={link(only)} />
       </>
     );
   }
@@ -85,31 +78,14 @@ function Results({ run }: { run: Run }): ReactNode {
           onChange={(chosen) => setQuery({ verdict: chosen })}
         />
       </Group>
-      <Loaded query={list}>
-        {(rows) =>
-          rows.length === 0 ? (
-            <Text c="dimmed">{verdict ? "No case has this verdict." : "No case has finished."}</Text>
-          ) : (
-            <DataTable
-              label="Results"
-              columns={COLUMNS}
-              rows={rows}
-              rowKey={(result) => result.caseId}
-              onOpen={(result) => open(result.caseId)}
-              selected={caseId}
-              paging={list}
-            />
-          )
-        }
-      </Loaded>
-      <ItemDrawer
-        opened={Boolean(current)}
-        title={current?.name ?? "Result"}
-        onClose={() => open(undefined)}
-        {...stepsIn(steps, caseId, open)}
-      >
-        {current && detail(current)}
-      </ItemDrawer>
+      <ResultList
+        label="Results"
+        list={list}
+        by="caseId"
+        first={NAME}
+        link={link}
+        empty={verdict ? "No case has this verdict." : "No case has finished."}
+      />
     </>
   );
 }

@@ -133,7 +133,7 @@ export function SuiteForm({ suite, onDone }: { suite?: Suite; onDone: (suite: Su
             name="agent"
             label="Agent"
             required
-            disabled={Boolean(suite)}
+            readOnly={Boolean(suite)}
             defaultValue={suite?.agent}
             data={agents.map(({ name }) => name)}
           />

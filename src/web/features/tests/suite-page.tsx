@@ -249,7 +249,7 @@ function SuiteView({ suite }: { suite: api.Suite }): ReactNode {
       <Runs suite={suite} />
       <Section
         title="In CI"
-        description="The same suite as a file. It runs with no server; --upload sends its results here."
+        description="The same suite as a file, which runs with no server. Name its judge and its keys’ variables in the file; --upload sends the results here."
       >
         <CopyCode code={cliCommand(`suite pull ${id} suite.yaml\nmarksheet test suite.yaml --upload`)} />
       </Section>
