@@ -1,6 +1,7 @@
-import { CLUSTER_SIZE, clusterStart, RollupDelta } from "../core/insights/rollup-delta.ts";
+import { clusterStart, RollupDelta } from "../core/insights/rollup-delta.ts";
 import { answerScore } from "../core/insights/scores.ts";
-import { answersOf, judgementsOf } from "../store/answers.ts";
+import { answersOfClusters, saveScores } from "../store/answer-scores.ts";
+import { judgementsOf } from "../store/answers.ts";
 import { applyDelta } from "../store/rollups.ts";
 import type { AnswerRow } from "../store/schema/conversations.ts";
 import type { Tx } from "../store/store.ts";
@@ -21,11 +22,7 @@ export async function changeScores(
   );
   const delta = new RollupDelta();
   const count = async (sign: 1 | -1): Promise<{ answer: AnswerRow; score: number | null }[]> => {
-    const rows: AnswerRow[] = [];
-    for (const { conversationKey, number } of clusters.values()) {
-      const start = clusterStart(number);
-      rows.push(...(await answersOf(tx, conversationKey, start, start + CLUSTER_SIZE - 1)));
-    }
+    const rows = await answersOfClusters(tx, [...clusters.values()]);
     const judgements = await judgementsOf(tx, rows);
     delta.addAnswers(rows, judgements, sign);
     return rows.map((answer) => ({ answer, score: answerScore(answer.rulesScore, judgements.get(answer.key)) }));
@@ -35,10 +32,10 @@ export async function changeScores(
   await change();
   const keys = new Set(answers.map((answer) => answer.key));
   const changed = (await count(1)).filter(({ answer }) => keys.has(answer.key));
-  for (const { answer, score } of changed) {
-    if (score !== answer.score)
-      await tx.db.updateTable("answers").set({ score }).where("key", "=", answer.key).execute();
-  }
+  await saveScores(
+    tx,
+    changed.flatMap(({ answer, score }) => (score === answer.score ? [] : { key: answer.key, score })),
+  );
   if (answers[0]) await applyDelta(tx, answers[0].projectKey, delta);
   return changed.map(({ answer, score }) => ({ ...answer, score }));
 }

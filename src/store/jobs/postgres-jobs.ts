@@ -4,7 +4,7 @@ import { type JobId, type JobStore, JobTable, type JobTx } from "./job-table.ts"
 import { PostgresWorker } from "./postgres-worker.ts";
 import { JobRunner } from "./runner.ts";
 import { ticketConnections } from "./ticket-connections.ts";
-import { issueTickets, letTaskIdsCycle, removeTickets, TICKET_SCHEMA } from "./tickets.ts";
+import { deleteLeasedJobs, issueTickets, letTaskIdsCycle, removeTickets, TICKET_SCHEMA } from "./tickets.ts";
 import type { JobHandler, JobQueue, OnJobError } from "./types.ts";
 
 export class PostgresJobs extends JobTable implements JobQueue {
@@ -26,7 +26,8 @@ export class PostgresJobs extends JobTable implements JobQueue {
   }
 
   async start(handlers: readonly JobHandler[], onError: OnJobError): Promise<void> {
-    this.worker = new PostgresWorker(this.store, this.url, handlers, new JobRunner(this.store, onError, issueTickets));
+    const runner = new JobRunner(this.store, onError, { deleteDone: deleteLeasedJobs, requeue: issueTickets });
+    this.worker = new PostgresWorker(this.store, this.url, handlers, runner);
   }
 
   async stop(): Promise<void> {

@@ -6,16 +6,10 @@ import { sql } from "kysely";
 import type pg from "pg";
 import type { Reader } from "../store.ts";
 import type { JobId, JobStore } from "./job-table.ts";
-import type { JobRunner } from "./runner.ts";
+import { Leases } from "./leases.ts";
+import { type JobRunner, MAX_UNSETTLED } from "./runner.ts";
 import { ticketConnections } from "./ticket-connections.ts";
-import {
-  issueTickets,
-  jobsWithoutTicket,
-  leaseJob,
-  releaseTickets,
-  TICKET_SCHEMA,
-  type TicketPayload,
-} from "./tickets.ts";
+import { issueTickets, jobsWithoutTicket, releaseTickets, TICKET_SCHEMA, type TicketPayload } from "./tickets.ts";
 import { type JobHandler, LANES, type Lane } from "./types.ts";
 
 const BEAT_MS = 5000;
@@ -37,6 +31,8 @@ export class PostgresWorker {
   /** Also of pools that have ended, which may still hold tickets. */
   private readonly poolIds: string[] = [];
   private readonly connections: pg.Pool;
+  private readonly leases: Leases;
+  private readonly unsettled = new Set<Promise<void>>();
   private readonly stopped = new AbortController();
   private readonly beating: Promise<void>;
   /** After a fault, a ticket may be lost or stuck. Rows that were copied into the store have none either. */
@@ -49,6 +45,7 @@ export class PostgresWorker {
     private readonly runner: JobRunner,
   ) {
     this.connections = ticketConnections(url, () => this.noteFault());
+    this.leases = new Leases(store, this.id, runner);
     this.beating = this.keepBeating();
   }
 
@@ -57,7 +54,7 @@ export class PostgresWorker {
     this.stopped.abort();
     await this.beating;
     await Promise.allSettled([...this.pools.values()].map((pool) => pool.gracefulShutdown()));
-    await this.connections.end();
+    await Promise.all([...this.unsettled, this.connections.end()]);
     // Whatever this process could not put back is found by the next beat of any other.
     await this.store.db
       .updateTable("job_workers")
@@ -149,9 +146,13 @@ export class PostgresWorker {
   }
 
   private async run(handler: JobHandler, id: JobId): Promise<void> {
-    const lease = `${this.id} ${randomUUID()}`;
-    const job = await this.runner.persist(() => leaseJob(this.store, id, lease));
-    if (job) await this.runner.settle(job, await this.runner.run(handler, job));
+    const job = await this.leases.take(id);
+    if (!job) return;
+    const settled = this.runner.settle(job, await this.runner.run(handler, job));
+    this.unsettled.add(settled);
+    void settled.then(() => this.unsettled.delete(settled));
+    // Its place is free before its outcome is written. If this process dies first, the lease leads to the job.
+    if (this.unsettled.size >= MAX_UNSETTLED) await settled;
   }
 
   private async recover(buryDead: boolean): Promise<void> {

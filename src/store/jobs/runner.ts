@@ -3,13 +3,15 @@ import { sql } from "kysely";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import type { JobRow } from "../schema/jobs.ts";
-import type { JobStore, JobTx } from "./job-table.ts";
+import { idText, type JobId, type JobStore, type JobTx } from "./job-table.ts";
 import { type Job, type JobHandler, type JobOutcome, MAX_ATTEMPTS, type OnJobError } from "./types.ts";
 
 const MAX_ERROR_LENGTH = 2000;
 const UNAVAILABLE_WAIT_MS = 2000;
 const STORE_RETRY_MS = 1000;
 const SETTLED_PER_WRITE = 200;
+/** While this many outcomes wait to be written, as on a full disk, no further job starts. */
+export const MAX_UNSETTLED = 400;
 
 /** What a run changes in its job's row, or that the row goes. */
 export type Change = Partial<JobRow> | "done";
@@ -18,6 +20,14 @@ interface Settlement {
   row: JobRow;
   change: Change;
   written(): void;
+}
+
+/** What a store with round trips does for many jobs at once, in the transaction that records their outcomes. */
+interface BulkWrites {
+  /** Gives the jobs that it deleted. */
+  deleteDone(tx: JobTx, jobs: JobRow[]): Promise<JobId[]>;
+  /** Called with the jobs that are to run again. */
+  requeue(tx: JobTx, jobs: JobRow[]): Promise<void>;
 }
 
 /** Runs handlers and records their outcomes, in the same way on both stores. */
@@ -29,8 +39,7 @@ export class JobRunner {
   constructor(
     private readonly store: JobStore,
     readonly onError: OnJobError,
-    /** Called, in the transaction that records them, with the jobs that are to run again. */
-    private readonly requeue?: (tx: JobTx, jobs: JobRow[]) => Promise<void>,
+    private readonly bulk?: BulkWrites,
   ) {}
 
   abort(): void {
@@ -94,8 +103,12 @@ export class JobRunner {
           // More have ended while this write waited for its turn.
           batch = waiting.slice(0, SETTLED_PER_WRITE);
           const again: JobRow[] = [];
-          for (const { row, change } of batch) if (await record(tx, row, change)) again.push(row);
-          if (again.length > 0) await this.requeue?.(tx, again);
+          const done = batch.flatMap(({ row, change }) => (change === "done" ? row : []));
+          const deleted = new Set(done.length > 0 ? (await this.bulk?.deleteDone(tx, done))?.map(idText) : []);
+          for (const { row, change } of batch) {
+            if (!deleted.has(idText(row)) && (await record(tx, row, change))) again.push(row);
+          }
+          if (again.length > 0) await this.bulk?.requeue(tx, again);
         }),
       );
       for (const { written } of waiting.splice(0, batch.length)) written();

@@ -2,15 +2,13 @@ import { sql } from "kysely";
 import type { JobRow } from "../schema/jobs.ts";
 import { NO_PROJECT } from "../store.ts";
 import { idText, type JobId, type JobStore } from "./job-table.ts";
-import type { JobRunner } from "./runner.ts";
+import { type JobRunner, MAX_UNSETTLED } from "./runner.ts";
 import { type JobHandler, LANES, type Lane } from "./types.ts";
 
 /** How soon a job that another process added, or a change of the clock, is noticed. Looking writes nothing. */
 const LONGEST_SLEEP_MS = 10_000;
 /** Jobs that end at once follow each other for this long before requests get their turn. */
 const SLICE_MS = 10;
-/** While this many outcomes wait to be written, as on a full disk, no further job starts. */
-const MAX_UNSETTLED = 400;
 
 type Candidate = JobRow & { rowid: number };
 

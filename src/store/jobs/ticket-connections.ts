@@ -4,6 +4,9 @@ import { LANES } from "./types.ts";
 /** One for each lane to listen on, and two to take and return tickets. */
 const CONNECTIONS = Object.keys(LANES).length + 2;
 
+/** Statistics lag behind a queue that fills, and the planner would then sort all of it for each few tickets. */
+const SESSION_SETTINGS = "set enable_sort = off; set jit = off";
+
 type OnConnected = (error: Error | undefined, client: pg.PoolClient | undefined, release: () => void) => void;
 
 /**
@@ -27,7 +30,13 @@ class ForgivingPool extends pg.Pool {
 }
 
 export function ticketConnections(url: string, onFault: () => void): pg.Pool {
-  return new ForgivingPool({ connectionString: url, max: CONNECTIONS, connectionTimeoutMillis: 5000, keepAlive: true })
+  return new ForgivingPool({
+    connectionString: url,
+    max: CONNECTIONS,
+    connectionTimeoutMillis: 5000,
+    keepAlive: true,
+    onConnect: (client) => client.query(SESSION_SETTINGS),
+  })
     .on("error", onFault)
     .on("connect", (client) => client.on("error", onFault));
 }

@@ -20,6 +20,8 @@ export type TicketPayload = Pick<JobId, "projectKey" | "key">;
 const TICKET_KEY = sql`encode(sha256(convert_to(concat_ws(' ', job."projectKey", job.kind, job.key), 'UTF8')), 'base64')`;
 const DUE_AT = sql`to_timestamp(job."runAt" / 1000.0)`;
 const WAITING = sql`job.lease is null and job."failedAt" is null`;
+/** In a lateral subquery this is one index look-up a job. A join would scan a table whose statistics lag behind it. */
+const SAME_JOB = sql`job."projectKey" = given."projectKey" and job.kind = given.kind and job.key = given.key`;
 
 function listed(jobs: readonly JobId[]): RawBuilder<unknown> {
   return sql`unnest(${jobs.map((job) => job.projectKey)}::bigint[], ${jobs.map((job) => job.kind)}::text[],
@@ -33,8 +35,8 @@ export async function issueTickets({ db }: Reader, jobs: readonly JobId[]): Prom
     const skipped = await sql<JobId>`
       with waiting as (
         select job."projectKey", job.kind, job.key, ${TICKET_KEY} as ticket, ${DUE_AT} as due, job.priority
-        from ${listed(left)} as given ("projectKey", kind, key) join jobs job using ("projectKey", kind, key)
-        where ${WAITING} for update of job)
+        from ${listed(left)} as given ("projectKey", kind, key), lateral (
+          select * from jobs job where ${SAME_JOB} and ${WAITING} for update) job)
       select "projectKey", kind, key from waiting where ticket in (
         select ticket from waiting
         except
@@ -58,6 +60,33 @@ export async function leaseJob({ db }: Reader, job: JobId, lease: string): Promi
       and (lease = ${lease} or ${WAITING} and ${DUE_AT} <= now())
     returning *`.execute(db);
   return rows[0];
+}
+
+/**
+ * Like `leaseJob` for many, but it passes over rows that another transaction holds: waiting for one while holding the
+ * rest could deadlock with an enqueue. Nor does it wait for the disk, since a lost lease only makes a job run again.
+ */
+export async function leaseFreeJobs({ db }: Reader, jobs: readonly JobId[], lease: string): Promise<JobRow[]> {
+  const { rows } = await sql<JobRow>`update jobs set lease = ${lease}
+    where ctid = any(array(
+      select free.ctid from ${listed(jobs)} as given ("projectKey", kind, key), lateral (
+        select ctid from jobs job where ${SAME_JOB} and ${WAITING} and ${DUE_AT} <= now() for update skip locked) free))
+      and (select set_config('synchronous_commit', 'off', true)) = 'off'
+    returning *`.execute(db);
+  return rows;
+}
+
+/** Deletes those of these jobs that nothing has replaced or taken over since they were leased, and gives them. */
+export async function deleteLeasedJobs({ db }: Reader, jobs: readonly JobRow[]): Promise<JobId[]> {
+  const { rows } = await sql<JobId>`delete from jobs where ctid = any(array(
+      select done.ctid from unnest(${jobs.map((job) => job.projectKey)}::bigint[], ${jobs.map((job) => job.kind)}::text[],
+        ${jobs.map((job) => job.key)}::text[], ${jobs.map((job) => job.revision)}::bigint[],
+        ${jobs.map((job) => job.lease)}::text[]) as given ("projectKey", kind, key, revision, lease), lateral (
+        select ctid, revision, lease from jobs job where ${SAME_JOB} limit 1) done
+      where done.revision = given.revision and done.lease = given.lease))
+      and revision = any(${jobs.map((job) => job.revision)}::bigint[])
+    returning "projectKey", kind, key`.execute(db);
+  return rows;
 }
 
 /** Waiting jobs whose ticket is gone, or was taken by a worker that may never use it. */

@@ -6,17 +6,31 @@ import { kyselyOver } from "../kysely.ts";
 import { assertNotNewer, migrate } from "../migrate.ts";
 import { NO_PROJECT, type OnConflict, type Reader, type Store, type Tx } from "../store.ts";
 import { type Transaction, WriteQueue } from "../write-queue.ts";
+import { sharingRoundTrips } from "./look-ups.ts";
 import { beginWriting, connectionSettings, executor, insertRows } from "./statements.ts";
 
+/**
+ * Compiling a query costs more than any of ours gains by it. lz4, where the server has it, packs text several times
+ * faster than the default. A machine that vanishes in a write would hold its project's lock until TCP gives up.
+ */
+const SESSION_SETTINGS = `set jit = off; set tcp_keepalives_idle = 15; set tcp_keepalives_interval = 5;
+  set tcp_keepalives_count = 3; select set_config(name, 'lz4', false) from pg_settings
+  where name = 'default_toast_compression' and 'lz4' = any(enumvals)`;
+
 export async function openPostgresStore(url: string): Promise<Store> {
-  const pool = new pg.Pool({ ...connectionSettings(url), max: 12 });
+  const pool = new pg.Pool({
+    ...connectionSettings(url),
+    max: 12,
+    onConnect: (client) => client.query(SESSION_SETTINGS),
+  });
   // A connection that breaks also fails its query, which is where the fault is handled.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
 
   const queues = new Map<number, WriteQueue>();
   const reader: Reader = { dialect: "postgres", db: kyselyOver("postgres", executor(pool)) };
   const access = {
-    ...reader,
+    dialect: reader.dialect,
+    db: kyselyOver("postgres", sharingRoundTrips(executor(pool))),
     slow: reader,
     write<T>(projectKey: number, work: (tx: Tx) => Promise<T>): Promise<T> {
       const queue = queues.get(projectKey) ?? new WriteQueue(() => begin(pool, jobs, projectKey));
