@@ -65,9 +65,10 @@ export async function leadingCause(
   const query = { agent, environment, metric: byJudges ? "evaluators" : "rules" } as const;
   const inWindow = FROM_ANSWERS.includes(rule.metric) ? await causeInWindow(app, project, rule, query, now) : undefined;
   if (inWindow) return shown(inWindow, `Leading cause: ${inWindow.description}.`);
+  const to = dayOf(now, project.settings.timeZone);
   for (const days of [1, DAYS]) {
     const metric = rule.metric === "pipeline" ? "overall" : query.metric;
-    const { verdict, causes, sentence } = await whatChanged(app, project, { ...query, metric, days });
+    const { verdict, causes, sentence } = await whatChanged(app, project, { ...query, metric, days, to });
     if (causes[0] && fits(rule, verdict)) return shown(causes[0], sentence);
   }
   return null;

@@ -75,10 +75,10 @@ export function describeCause(cause: NamedCause, metric: ChangeMetric, today: st
   return `${label}${since}, which scores ${points(metric, after.mean ?? 0)}, ${direction} from ${points(metric, baseline)}`;
 }
 
-/** A failing tool is often the sharpest description of what a new version broke, and then the sentence names both. */
+/** Where a tool fails in a new version too, the sentence names both, though a smaller group may come first. */
 function leadOf([first, ...others]: NamedCause[]): NamedCause | undefined {
-  const tool = first?.dimension === "tool" ? first.failingTool?.name : undefined;
-  if (!first || tool === undefined) return first;
+  const tool = first?.failingTool?.name;
+  if (!first || first.new || tool === undefined) return first;
   const isBehind = (other: NamedCause): boolean =>
     other.new && other.failingTool?.name === tool && explainsNearlyAsMuch(other, first);
   return others.find(isBehind) ?? first;

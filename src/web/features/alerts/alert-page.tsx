@@ -122,7 +122,7 @@ function Details({ alert }: { alert: Alert }): ReactNode {
     patch.mutate({ params, body: { destinations: [...alert.destinations.map((each) => each.id), id] } });
   const schedule = (
     <>
-      Checked every {minutesText(alert.everyMinutes)}, last at <Time value={alert.lastCheck?.at} />.
+      Checked every {minutesText(alert.everyMinutes).replace(/^1 /, "")}, last at <Time value={alert.lastCheck?.at} />.
       {alert.mutedUntil && (
         <>
           {" "}
