@@ -105,6 +105,7 @@ export function ResultTable({ result }: { result: QueryResult }): ReactNode {
       <ScrollArea.Autosize
         mah={560}
         type="auto"
+        offsetScrollbars="present"
         viewportProps={{ tabIndex: 0, role: "group", "aria-label": "Rows, scrollable" }}
       >
         <DataTable bare label="Rows" columns={columns} rows={rows} rowKey={({ key }) => key} />
