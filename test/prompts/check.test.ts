@@ -93,6 +93,24 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(JSON.stringify(erased)).not.toMatch(/Worth|Question|private|city/);
     });
 
+    test("an RCA prompt is checked on the agent's RCAs alone, with their facts", async () => {
+      const messages = [{ role: "assistant", content: "The disk was full." }];
+      const rca = (number) => ({
+        id: `rca-${number}`,
+        agent: "many",
+        source: "incident_rca",
+        facts: { host: "db-7" },
+        messages,
+      });
+      await server.post("/conversations", [1, 2, 3].map(rca));
+      const { id } = await server.post("/prompts", { agent: "many", purpose: "rca", name: "rca", text: "Grade 4." });
+      await server.post(`/prompts/${id}/default`);
+      await server.post(`/prompts/${id}/versions`, { text: "Grade 1." });
+      await server.settled();
+      expect(await runCheck(server, `/prompts/${id}`)).toMatchObject({ verdict: "worse", pairs: 3 });
+      expect(model.calls.filter((call) => !isJudging(call) && call.prompt.includes("db-7"))).toHaveLength(6);
+    });
+
     test("thorough stops early and wastes little, yet runs every regression case", async () => {
       for (const number of [1, 2, 3, 4]) await makeRegressionCase(server, `many-${number}:1`);
       await edit("Grade 2.");
@@ -115,6 +133,14 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       const check = await runCheck(server, many);
       expect(check.verdict).toBe("no_worse");
       expect((await server.request("POST", `/checks/${check.id}/continue`)).status).toBe(409);
+      const release = holdAfter(0);
+      expect(await server.post(`/checks/${check.id}/better`)).toMatchObject({ status: "running", verdict: "no_worse" });
+      expect(await server.post(`/checks/${check.id}/cancel`)).toMatchObject({
+        status: "done",
+        verdict: "no_worse",
+        pairs: check.pairs,
+      });
+      release();
       expect(await finished(server, server.post(`/checks/${check.id}/better`))).toMatchObject({
         verdict: "better",
         pairs: 15,

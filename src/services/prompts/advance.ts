@@ -5,6 +5,7 @@ import { runningChecks, saveCheck } from "../../store/prompts/checks.ts";
 import { barePairsOf, setPairStatus } from "../../store/prompts/pairs.ts";
 import type { CheckRow } from "../../store/schema/prompts.ts";
 import type { Tx } from "../../store/store.ts";
+import { figuresOf } from "./check-views.ts";
 
 export const PAIR_JOB = "check-pair";
 
@@ -26,7 +27,7 @@ function concluded(check: CheckRow, progress: CheckProgress, now: number): Check
   const loss = `${figures.lost} of ${figures.progress.planned} pairs were lost to errors or the budget`;
   if (check.verdict) {
     const error = tooManyLost ? `Going on failed: ${loss}. The earlier verdict stands.` : null;
-    return { ...check, status: "done", askBetter: 0, error, finishedAt: now };
+    return { ...underWay(check, progress), status: "done", askBetter: 0, error, finishedAt: now };
   }
   if (!tooManyLost) return { ...ended, status: "cancelled" };
   return { ...ended, status: "failed", error: `The check failed, and counts as none: ${loss}.` };
@@ -55,5 +56,7 @@ export async function advance(tx: Tx, before: CheckRow, now: number, { cancel = 
 
 function underWay(check: CheckRow, { readUpTo, figures }: CheckProgress): CheckRow {
   if (!check.verdict) return { ...check, readUpTo, figures: JSON.stringify(figures) };
-  return { ...check, figures: JSON.stringify({ ...JSON.parse(check.figures), progress: figures.progress }) };
+  const earlier = figuresOf(check);
+  const tokens = { ...earlier.tokens, spent: figures.tokens.spent };
+  return { ...check, figures: JSON.stringify({ ...earlier, progress: figures.progress, tokens }) };
 }

@@ -42,7 +42,7 @@ async function generatedPair(
   random: Random,
 ): Promise<PairRow | undefined> {
   const snapshot = (await loadSnapshot(tx, row))?.snapshot;
-  if (!snapshot || row.conversationId === null || row.rulesScore !== 100) return undefined;
+  if (!snapshot?.answer || row.conversationId === null || row.rulesScore !== 100) return undefined;
   const { key: answerKey, conversationId, userId, model } = row;
   const ids = { answerKey, entryId: null, conversationId, answerId: answerId(conversationId, row.number), userId };
   const candidate = { ...ids, regression: 0, counted: 1, ownModel: model } as const;

@@ -19,7 +19,8 @@ const POLL_MS = 1000;
 function Figures({ check }: { check: CheckView }): ReactNode {
   const { difference, defaultMean, newMean, pairs, lost, method, regression, tokens } = check;
   const none = "No pair is scored.";
-  const change = tokens.new !== null && tokens.default !== null ? Math.round(tokens.new - tokens.default) : null;
+  const change =
+    tokens.new !== null && tokens.default !== null ? Math.round(tokens.new) - Math.round(tokens.default) : null;
   return (
     <StatGrid>
       <StatCard

@@ -30,7 +30,7 @@ function Standing({ prompt, row }: { prompt: PromptView; row: VersionView }): Re
   const manages = useSession().can("manage");
   if (row.isDefault) return <StatusBadge tone="info">Default</StatusBadge>;
   return (
-    <Group gap={6} wrap="nowrap">
+    <Group gap={4}>
       {row.check && (
         <PlainLink to={checkPath(row.check.id)}>
           <CheckBadge check={row.check} />
@@ -70,7 +70,7 @@ export function Versions({ prompt, selected }: { prompt: PromptView; selected: s
       ),
     },
     { header: "Judged", width: 70, align: "right", cell: ({ scores }) => formatCount(scores.evaluatorCount) },
-    { header: "Status", width: 200, cell: (row) => <Standing prompt={prompt} row={row} /> },
+    { header: "Status", width: 130, cell: (row) => <Standing prompt={prompt} row={row} /> },
   ];
   return (
     <Section title="Versions" description="Scores are of all answers that carry the prompt’s name and the version.">

@@ -53,7 +53,11 @@ export default function PromptsPage(): ReactNode {
   const { promptGate } = useSettings();
   const prompts = usePagedApi(listPrompts, { query: { limit: 200 } });
   const [creating, setCreating] = useState(false);
-  const add = useSession().can("manage") && <Button onClick={() => setCreating(true)}>New prompt</Button>;
+  const add = useSession().can("manage") && (
+    <Button size="xs" onClick={() => setCreating(true)}>
+      New prompt
+    </Button>
+  );
   const all = prompts.data ?? [];
   const live = all.filter(({ defaultVersion }) => defaultVersion !== null).length;
   return (
