@@ -64,6 +64,8 @@ describe("the snippets in docs/sdk.md", () => {
 
   test("print what their comments say", async () => {
     expect(snippets.length).toBeGreaterThanOrEqual(3);
+    const { id } = await server.post("/prompts", { agent: "concierge", name: "concierge", text: "You help {{name}}." });
+    await server.post(`/prompts/${id}/default`);
     for (const snippet of snippets) {
       const stdout = [...snippet.matchAll(/^console\.log.* \/\/ (.*\n)/gm)].map((match) => match[1]).join("");
       expect(await runModule(snippet, server.env)).toEqual({ code: 0, stdout, stderr: "" });

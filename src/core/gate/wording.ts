@@ -10,7 +10,7 @@ interface Told {
   error: string | null;
 }
 
-export const signed = (value: number): string => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
+const signed = (value: number): string => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
 
 /** A check's conclusion, as the page and the command say it. */
 export function conclusionOf({ status, method, verdict, pairs, difference, margin, error }: Told): string {
