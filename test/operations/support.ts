@@ -18,7 +18,7 @@ export async function onStore(location, args, env = {}) {
   return { ...run, result: run.stdout ? JSON.parse(run.stdout) : undefined };
 }
 
-/** Changes a store behind Marksheet's back. */
+/** Reads or changes a store behind Marksheet's back. */
 export async function runSql({ data, databaseUrl }, statements) {
   if (databaseUrl) {
     const client = new pg.Client(databaseUrl);
@@ -26,8 +26,9 @@ export async function runSql({ data, databaseUrl }, statements) {
     return (await client.query(statements).finally(() => client.end())).rows;
   }
   const database = new DatabaseSync(join(data, "marksheet.db"), { timeout: 5000 });
-  database.exec(statements);
+  const rows = statements.startsWith("select") ? database.prepare(statements).all() : database.exec(statements);
   database.close();
+  return rows;
 }
 
 export const fileHash = (...path) => hash("sha256", readFileSync(join(...path)));
