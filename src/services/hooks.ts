@@ -19,8 +19,12 @@ export interface Events {
       scored: AnswerRow[];
     }[];
   };
-  /** An answer's rules score changed under the same text: it was rated, unrated or scored with other settings. */
-  rescored: { answers: AnswerRow[] };
+  /** An answer's rating or rules score changed under the same text. */
+  rescored: {
+    answers: AnswerRow[];
+    /** It was rated or unrated, perhaps by an import that asked for no judges or alerts, or the rules ran again. */
+    cause: "rating" | "quiet_rating" | "rules";
+  };
   /** The text of these must go wherever it was copied to, for they turned personal or are being erased. */
   textErased: {
     conversations: Pick<ConversationRow, "key" | "id">[];

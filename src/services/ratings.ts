@@ -58,9 +58,9 @@ export function rate(app: App, projectKey: number, target: RatingTarget, change:
     const rater = raterOf(conversation, change.userId);
     if (change.rating) {
       const comment = conversation.source === "personal_chat" ? null : (change.comment ?? null);
-      await saveRatings(tx, [
-        { answerKey: answer.key, rater, projectKey, rating: change.rating, comment, ratedAt: app.now() },
-      ]);
+      const row = { answerKey: answer.key, rater, projectKey, rating: change.rating, comment, ratedAt: app.now() };
+      const given = (await ratingsOf(tx, [answer.key])).find((each) => each.rater === rater);
+      if (given?.rating !== row.rating || given.comment !== comment) await saveRatings(tx, [row]);
     } else {
       await deleteRating(tx, answer.key, rater);
     }
@@ -72,7 +72,7 @@ export function rate(app: App, projectKey: number, target: RatingTarget, change:
       const answers = await changeScores(tx, [answer], async () => {
         await tx.db.updateTable("answers").set({ rating, feedback, rulesScore }).where("key", "=", key).execute();
       });
-      await emit(app, tx, project, "rescored", { answers });
+      await emit(app, tx, project, "rescored", { answers, cause: "rating" });
       answer = answers[0] ?? answer;
     }
     return {

@@ -2,7 +2,6 @@ import { eraseEvaluationText, evaluationsOf } from "../../store/evaluators/evalu
 import { evaluatorsOf } from "../../store/evaluators/evaluators.ts";
 import { deleteGrades } from "../../store/evaluators/grades.ts";
 import type { Project } from "../../store/projects.ts";
-import { ratingsOf } from "../../store/ratings.ts";
 import type { AnswerRow } from "../../store/schema/conversations.ts";
 import type { EvaluationRow } from "../../store/schema/evaluations.ts";
 import type { Tx } from "../../store/store.ts";
@@ -61,31 +60,11 @@ async function judgeNotHelpful(app: App, tx: Tx, project: Project, candidates: r
   if (rows.length > 0) await changeScores(tx, candidates, () => schedule(tx, rows));
 }
 
-/** A rating is told of in the transaction that stores it, so one older than this only had its rules scored again. */
-const JUST_RATED_MS = 30_000;
-/** The conversations that each transaction imported without judges. */
-const quietIn = new WeakMap<Tx, Set<number>>();
-
-async function justRatedNotHelpful(app: App, tx: Tx, answers: readonly AnswerRow[]): Promise<AnswerRow[]> {
-  const rated = answers.filter(
-    ({ rating, conversationKey }) => rating === "not_helpful" && !quietIn.get(tx)?.has(conversationKey),
-  );
-  if (rated.length === 0) return [];
-  const keys = rated.map(({ key }) => key);
-  const fresh = (await ratingsOf(tx, keys)).filter(({ ratedAt }) => app.now() - ratedAt < JUST_RATED_MS);
-  const freshKeys = new Set(fresh.map(({ answerKey }) => answerKey));
-  return rated.filter(({ key }) => freshKeys.has(key));
-}
-
 export const evaluatorListeners: Listeners = {
-  async ingested(app, tx, project, event) {
-    const quiet = event.conversations.filter((each) => each.quiet);
-    quietIn.set(tx, new Set(quiet.map(({ conversation }) => conversation.key)));
-    await drawNewAnswers(app, tx, project, event);
-  },
+  ingested: drawNewAnswers,
 
-  async rescored(app, tx, project, { answers }) {
-    const rated = await justRatedNotHelpful(app, tx, answers);
+  async rescored(app, tx, project, { answers, cause }) {
+    const rated = cause === "rating" ? answers.filter(({ rating }) => rating === "not_helpful") : [];
     if (rated.length > 0) await judgeNotHelpful(app, tx, project, rated);
     await admitToReview(app, tx, project, answers, "rules");
   },

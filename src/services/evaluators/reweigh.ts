@@ -6,6 +6,7 @@ import { answersByKey } from "../../store/answers.ts";
 import { type Drawn, drawsIn, evaluationsOf, saveEvaluations } from "../../store/evaluators/evaluations.ts";
 import type { Job, NewJob } from "../../store/jobs/types.ts";
 import { projectByKey } from "../../store/projects.ts";
+import { sealOf } from "../../store/retention.ts";
 import { sumScores } from "../../store/rollups.ts";
 import type { AnswerRow } from "../../store/schema/conversations.ts";
 import type { EvaluationRow } from "../../store/schema/evaluations.ts";
@@ -71,6 +72,8 @@ export async function runReweighing(app: App, job: Job): Promise<undefined> {
     job.signal.throwIfAborted();
     const part = new Map(changes.slice(start, start + PER_WRITE).map((draw) => [draw.answerKey, draw]));
     await writeProject(app, project.key, async (tx) => {
+      // Some of a sealed day's draws may be gone.
+      if (day < ((await sealOf(tx, project.key))?.firstUnsealedDay ?? day)) return;
       const rows = (await evaluationsOf(tx, [...part.keys()])).flatMap((row) => {
         const { chance, drawChance, occasion } = part.get(row.answerKey) as Drawn;
         const same = row.evaluatorId === evaluatorId && row.drawChance === drawChance && row.occasion === occasion;

@@ -1,8 +1,10 @@
 import { loadAgentSettings } from "../../store/agents.ts";
 import { conversationsById } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
+import { sealOf } from "../../store/retention.ts";
 import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
+import { loadExpiredCopies } from "../privacy/expired-copies.ts";
 import { loadShort } from "./load.ts";
 import { type Plan, type Planning, planUpdate } from "./plan.ts";
 import type { Outcome, Update } from "./update.ts";
@@ -10,7 +12,15 @@ import { Writes } from "./writes.ts";
 
 /** Merges, scores and stores updates in the caller's transaction, with their rollups. Gives an outcome for each. */
 export async function applyUpdates(app: App, tx: Tx, project: Project, updates: readonly Update[]): Promise<Outcome[]> {
-  const planning: Planning = { tx, project, settingsOf: await loadAgentSettings(tx, project.key), now: app.now() };
+  const ids = updates.map((update) => update.id);
+  const planning: Planning = {
+    tx,
+    project,
+    settingsOf: await loadAgentSettings(tx, project.key),
+    now: app.now(),
+    seal: await sealOf(tx, project.key),
+    expired: await loadExpiredCopies(app, tx, project, ids),
+  };
   const outcomes = new Map<Update, Outcome>();
   for (const round of rounds(updates)) {
     const rows = await conversationsById(

@@ -1,22 +1,27 @@
 import { type Merged, type MergedTurn, mergeAppended, mergeRecord, unchanged } from "../../core/conversation/merge.ts";
 import type { Message, Turn } from "../../core/conversation/types.ts";
 import { LIMITS } from "../../core/limits.ts";
+import type { ExpiredCopies, Seal } from "../../core/privacy/retention.ts";
 import { scoreTurns } from "../../core/rules/score.ts";
 import { RULE_KEYS, type RuleSettings, type TurnScore } from "../../core/rules/types.ts";
 import { hasReceipt, type StoredTurn } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { Tx } from "../../store/store.ts";
+import { Expiry } from "./expired.ts";
 import { loadAll, loadNeeded, NOTHING_STORED, type Stored } from "./load.ts";
 import { type Header, headerOf } from "./rows.ts";
 import { fieldsOfLaterTurns, mergeSingleTurns, withNewIds } from "./single-turns.ts";
-import type { Update } from "./update.ts";
+import { firstTimestamp, type Update } from "./update.ts";
 
 export interface Planning {
   tx: Tx;
   project: Project;
   settingsOf(agent: string): RuleSettings;
   now: number;
+  seal: Seal | undefined;
+  /** By conversation id. */
+  expired: ReadonlyMap<string, ExpiredCopies>;
 }
 
 export interface PlannedTurn extends MergedTurn<StoredTurn> {
@@ -43,10 +48,19 @@ export async function planUpdate(
   before: ConversationRow | undefined,
   loaded: Stored | undefined,
 ): Promise<Plan | string | undefined> {
-  const { tx, project, now } = planning;
+  const { tx, now, seal } = planning;
   if (!before && update.kind === "refresh") return undefined;
   const fields = before && update.kind === "turns" ? fieldsOfLaterTurns(before, update.fields) : update.fields;
-  const header = headerOf(project, update.id, before, fields, firstTimestamp(update) ?? now);
+  const copies = planning.expired.get(update.id);
+  const expiry =
+    (seal || copies) && update.kind !== "refresh" ? new Expiry(update, before, seal, copies, now) : undefined;
+  const header = headerOf(
+    planning,
+    update.id,
+    before,
+    expiry?.withStart(fields) ?? fields,
+    firstTimestamp(update) ?? now,
+  );
   const relabelled = before !== undefined && LABELS.some((label) => before[label] !== header.row[label]);
   const repeated =
     before && update.kind === "append" && update.receipt && (await hasReceipt(tx, before.key, update.receipt));
@@ -59,12 +73,16 @@ export async function planUpdate(
     await score(planning, header, merged, rescoreAll);
     return { update, before, stored, header, merged };
   };
-  if (!before) return withinLimits(await planFrom(NOTHING_STORED));
+  const admitted = (plan: Plan): Plan | string | undefined => {
+    const left = expiry?.prune(plan.merged) ?? true;
+    return left === true ? withinLimits(plan) : left || undefined;
+  };
+  if (!before) return admitted(await planFrom(NOTHING_STORED));
   const plan = await planFrom(loaded ?? (await (relabelled ? loadAll(tx, before) : loadNeeded(tx, before, update))));
   // The value may come from a turn that was not loaded.
   const unsure =
     plan.stored.skipped > 0 && plan.merged.turns.some((turn: PlannedTurn) => turn.score?.signals.some(isUnsupported));
-  return withinLimits(unsure ? await planFrom(await loadAll(tx, before)) : plan);
+  return admitted(unsure ? await planFrom(await loadAll(tx, before)) : plan);
 }
 
 const isUnsupported = ({ kind }: { kind: string }): boolean => kind === "unsupported_value";
@@ -79,15 +97,6 @@ function withinLimits(plan: Plan): Plan | string {
     return `messages: a conversation has at most ${LIMITS.messagesPerConversation} messages. Go on under a new id.`;
   }
   return plan;
-}
-
-function firstTimestamp(update: Update): number | undefined {
-  if (update.kind === "refresh") return undefined;
-  const lists =
-    update.kind === "append"
-      ? [update.messages]
-      : [update.transcript.opening, update.transcript.turns[0]?.messages ?? [], update.transcript.trailing];
-  return lists.flat().find((message) => message.timestamp !== undefined)?.timestamp;
 }
 
 function merge(stored: Stored, update: Update): Merged<StoredTurn> {

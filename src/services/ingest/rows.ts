@@ -8,9 +8,9 @@ import {
   type Rating,
   type Turn,
 } from "../../core/conversation/types.ts";
-import { dayOf } from "../../core/days.ts";
 import type { ToolUse } from "../../core/insights/rollup-delta.ts";
 import { tagsOf } from "../../core/insights/tags.ts";
+import { filingDay, type Seal } from "../../core/privacy/retention.ts";
 import { feedback } from "../../core/rules/feedback.ts";
 import { rulesMean } from "../../core/rules/mean.ts";
 import { RULE_KEYS, SIGNAL_KINDS, type TurnScore } from "../../core/rules/types.ts";
@@ -24,9 +24,15 @@ export interface Header {
   details: ConversationDetails;
 }
 
+/** What decides the day of a row. */
+interface Calendar {
+  project: Project;
+  seal: Seal | undefined;
+}
+
 /** A conversation's row with `fields` laid over it. What it says of the messages is still the stored row's. */
 export function headerOf(
-  project: Project,
+  { project, seal }: Calendar,
   id: string,
   stored: ConversationRow | undefined,
   fields: ConversationFields,
@@ -55,7 +61,7 @@ export function headerOf(
     source,
     userId: fields.userId ?? stored?.userId ?? null,
     startedAt,
-    day: dayOf(startedAt, timeZone),
+    day: filingDay(startedAt, timeZone, seal, stored && { at: stored.startedAt, day: stored.day }),
     tags: tagsOf(details.metadata, metadataKeys),
     receivedAt: stored?.receivedAt ?? 0,
     ended: stored?.ended ?? 0,
@@ -106,13 +112,15 @@ export function setLabels(
   answer: AnswerRow,
   { row, details }: Header,
   fingerprint: Fingerprint,
-  timeZone: string,
+  { project, seal }: Calendar,
 ): void {
   const personal = row.source === "personal_chat";
   answer.projectKey = row.projectKey;
   answer.conversationKey = row.key;
-  answer.at = Math.round(fingerprint.at ?? row.startedAt);
-  answer.day = answer.at === row.startedAt ? row.day : dayOf(answer.at, timeZone);
+  const at = Math.round(fingerprint.at ?? row.startedAt);
+  const former = answer.day === "" ? undefined : answer;
+  answer.day = at === row.startedAt ? row.day : filingDay(at, project.settings.timeZone, seal, former);
+  answer.at = at;
   answer.agent = fingerprint.agent ?? row.agent;
   answer.environment = row.environment;
   answer.channel = row.channel;

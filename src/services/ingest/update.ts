@@ -26,3 +26,19 @@ export interface Outcome {
   /** Why nothing was stored. */
   refusal?: string;
 }
+
+export function messagesOf(update: Update): Message[] {
+  if (update.kind === "refresh") return [];
+  if (update.kind === "append") return update.messages;
+  const { opening, turns, trailing } = update.transcript;
+  return [...opening, ...turns.flatMap((turn) => turn.messages), ...trailing];
+}
+
+export function firstTimestamp(update: Update): number | undefined {
+  if (update.kind === "refresh") return undefined;
+  const lists =
+    update.kind === "append"
+      ? [update.messages]
+      : [update.transcript.opening, update.transcript.turns[0]?.messages ?? [], update.transcript.trailing];
+  return lists.flat().find((message) => message.timestamp !== undefined)?.timestamp;
+}

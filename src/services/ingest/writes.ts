@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.ts";
 import { type Judgement, RollupDelta } from "../../core/insights/rollup-delta.ts";
 import { answerScore } from "../../core/insights/scores.ts";
 import { decidingRating } from "../../core/rules/feedback.ts";
@@ -35,7 +36,7 @@ export class Writes {
   private readonly unjudged: number[] = [];
   private readonly personal: Events["textErased"] = { conversations: [], answerKeys: [], cause: "personal" };
   private readonly ingested: Events["ingested"]["conversations"] = [];
-  private readonly rescored: AnswerRow[] = [];
+  private readonly rescored: { answer: AnswerRow; cause: Events["rescored"]["cause"] }[] = [];
   private readonly relabelled: ConversationRow[] = [];
 
   constructor(
@@ -103,9 +104,9 @@ export class Writes {
     judgements: Map<number, Judgement[]>,
   ): boolean {
     const { turn, fingerprint, stored, score } = planned;
-    const { project, settingsOf } = this.planning;
+    const { settingsOf } = this.planning;
     if (score) setScore(answer, turn, score, rulesVersion(settingsOf(fingerprint.agent ?? header.row.agent)));
-    setLabels(answer, header, fingerprint, project.settings.timeZone);
+    setLabels(answer, header, fingerprint, this.planning);
     setRating(answer, answer.rating);
 
     const newText = fingerprint.text !== stored?.fingerprint.text;
@@ -120,12 +121,10 @@ export class Writes {
 
     if (!stored || !sameRow(stored.answer, answer)) this.answers.push(answer);
     if (score || turnedPersonal) this.turns.push(encodeTurn(answer, turn, fingerprint, score ?? NOT_SHOWN));
-    if (
-      stored &&
-      !newText &&
-      (stored.answer.rulesScore !== answer.rulesScore || stored.answer.rating !== answer.rating)
-    ) {
-      this.rescored.push(answer);
+    if (stored && !newText) {
+      if (stored.answer.rating !== answer.rating) {
+        this.rescored.push({ answer, cause: update.quiet ? "quiet_rating" : "rating" });
+      } else if (stored.answer.rulesScore !== answer.rulesScore) this.rescored.push({ answer, cause: "rules" });
     }
     return newText;
   }
@@ -134,6 +133,8 @@ export class Writes {
   private async takeRating(answer: AnswerRow, { turn: { rating }, stored }: PlannedTurn): Promise<void> {
     if (!rating) return;
     const { tx, project, now } = this.planning;
+    const given = stored?.answer.rating ? await ratingsOf(tx, [answer.key]) : [];
+    if (given.some((each) => each.rater === ASKER && each.rating === rating)) return;
     this.ratings.push({
       answerKey: answer.key,
       rater: ASKER,
@@ -142,9 +143,7 @@ export class Writes {
       comment: null,
       ratedAt: now,
     });
-    const others = stored?.answer.rating
-      ? (await ratingsOf(tx, [answer.key])).filter(({ rater }) => rater !== ASKER)
-      : [];
+    const others = given.filter(({ rater }) => rater !== ASKER);
     answer.rating = decidingRating([rating, ...others.map((other) => other.rating)]) ?? null;
   }
 
@@ -171,7 +170,9 @@ export class Writes {
       await emit(app, tx, project, "textErased", this.personal);
     }
     if (this.ingested.length > 0) await emit(app, tx, project, "ingested", { conversations: this.ingested });
-    if (this.rescored.length > 0) await emit(app, tx, project, "rescored", { answers: this.rescored });
+    for (const [cause, own] of groupBy(this.rescored, (each) => each.cause)) {
+      await emit(app, tx, project, "rescored", { answers: own.map(({ answer }) => answer), cause });
+    }
     if (this.relabelled.length > 0) await emit(app, tx, project, "relabelled", { conversations: this.relabelled });
   }
 }

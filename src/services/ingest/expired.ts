@@ -1,0 +1,66 @@
+import type { Merged } from "../../core/conversation/merge.ts";
+import type { ConversationFields, Message } from "../../core/conversation/types.ts";
+import type { ExpiredCopies, Seal } from "../../core/privacy/retention.ts";
+import type { StoredTurn } from "../../store/conversations.ts";
+import type { ConversationRow } from "../../store/schema/conversations.ts";
+import { firstTimestamp, messagesOf, type Update } from "./update.ts";
+
+/** Keeps an update from counting again what retention has removed. What is new in it goes on under the same id. */
+export class Expiry {
+  private readonly copies: ExpiredCopies | undefined;
+  private readonly sentStart: number;
+  private readonly sealedBefore: number;
+
+  constructor(
+    private readonly update: Update,
+    private readonly before: ConversationRow | undefined,
+    private readonly seal: Seal | undefined,
+    copies: ExpiredCopies | undefined,
+    private readonly now: number,
+  ) {
+    const start = update.fields.startedAt ?? firstTimestamp(update);
+    // One that starts after all that expired only shares its id.
+    this.copies = copies && start !== undefined && start > copies.lastAt ? undefined : copies;
+    this.sentStart = update.fields.startedAt ?? before?.startedAt ?? start ?? now;
+    this.sealedBefore = seal?.sealedBefore ?? Number.NEGATIVE_INFINITY;
+  }
+
+  private get startsInThePast(): boolean {
+    return this.copies !== undefined || this.sentStart < this.sealedBefore;
+  }
+
+  private readonly isLater = ({ timestamp }: Message): boolean =>
+    timestamp !== undefined &&
+    timestamp >= this.sealedBefore &&
+    Math.round(timestamp) > (this.copies?.lastAt ?? Number.NEGATIVE_INFINITY);
+
+  /** A conversation that goes on starts anew with its first new message, and no later copy moves it back. */
+  withStart(fields: ConversationFields): ConversationFields {
+    if (!this.startsInThePast) return fields;
+    const startedAt = this.before ? undefined : (messagesOf(this.update).find(this.isLater)?.timestamp ?? this.now);
+    return { ...fields, startedAt };
+  }
+
+  /** Takes out the turns that were counted or fall on a sealed day. Gives true where something is left to store, or a refusal. */
+  prune(merged: Merged<StoredTurn>): boolean | string {
+    const { copies, update, before } = this;
+    let endsSealed = false;
+    merged.turns = merged.turns.filter(({ stored, fingerprint }, place) => {
+      endsSealed = false;
+      if (stored) return true;
+      if (copies?.hold(fingerprint, update.kind === "record" ? place : undefined)) return false;
+      endsSealed = (fingerprint.at ?? (copies ? this.now : this.sentStart)) < this.sealedBefore;
+      return !endsSealed;
+    });
+    if (this.asksAnew(merged.trailing)) return true;
+    const empty = !before && merged.turns.length === 0 && this.startsInThePast;
+    if (!(endsSealed || (empty && !copies))) return !empty;
+    return `startedAt: the days before ${this.seal?.firstUnsealedDay} are past scoreRetentionDays, and sealed. A later answer needs a timestamp of its own.`;
+  }
+
+  private asksAnew(trailing: readonly Message[]): boolean {
+    const last = trailing.at(-1);
+    if (!last || last.timestamp !== undefined) return last !== undefined && this.isLater(last);
+    return this.copies !== undefined && (this.update.kind === "append" || !this.copies.unanswered);
+  }
+}

@@ -1,0 +1,101 @@
+import type { Erased } from "../../api/privacy.ts";
+import { UserError } from "../../core/errors.ts";
+import { RollupDelta } from "../../core/insights/rollup-delta.ts";
+import { conversationsById } from "../../store/conversations.ts";
+import {
+  conversationsOfUser,
+  countCopies,
+  deleteRatingsBy,
+  forgetExpiredCopies,
+  type Subject,
+  traceKeysOfUser,
+} from "../../store/erasure.ts";
+import { conversationsByKey } from "../../store/pipelines/conversations.ts";
+import type { Project } from "../../store/projects.ts";
+import { erasePairs } from "../../store/prompts/pairs.ts";
+import { sealOf } from "../../store/retention.ts";
+import { deleteRegressionEntries } from "../../store/reviews/regression-set.ts";
+import { applyDelta } from "../../store/rollups.ts";
+import type { ConversationRow } from "../../store/schema/conversations.ts";
+import type { Tx } from "../../store/store.ts";
+import { eraseCases } from "../../store/suites/suites.ts";
+import { deleteTraces } from "../../store/traces.ts";
+import { audit } from "../access/audit.ts";
+import { type Actor, type App, writeProject } from "../context.ts";
+import { eraseUnscoredTraces } from "../traces/erase.ts";
+import { firstSlice, idHasher, removeConversations, SLICE_CONVERSATIONS } from "./remove.ts";
+import { noteErasedText, scrubLog } from "./scrub-log.ts";
+
+const ROWS_PER_WRITE = 500;
+
+/** Erases what no stored conversation leads to: spans that wait, and snapshots that have outlived theirs. */
+async function eraseCopies(app: App, tx: Tx, project: Project, by: Subject, id: string): Promise<number> {
+  const copies = await countCopies(tx, project.key, by, id);
+  await deleteRegressionEntries(tx, project.key, by, [id]);
+  await eraseCases(tx, project.key, by, [id]);
+  await erasePairs(tx, project.key, by, [id]);
+  noteErasedText(app, tx);
+  return copies + (await eraseUnscoredTraces(tx, project.key, by, id));
+}
+
+async function erase(app: App, tx: Tx, project: Project, rows: ConversationRow[]): Promise<number> {
+  const hash = idHasher(app, project);
+  await forgetExpiredCopies(
+    tx,
+    project.key,
+    rows.map(({ id }) => hash(id)),
+  );
+  // The rollups count conversations from their rows, and answers from the score rows, which stay.
+  const firstUnsealed = (await sealOf(tx, project.key))?.firstUnsealedDay ?? "";
+  const delta = new RollupDelta();
+  for (const row of rows) if (row.day >= firstUnsealed) delta.addConversation(row, -1);
+  await applyDelta(tx, project.key, delta);
+  return (await removeConversations(app, tx, project, rows, "erased")).length;
+}
+
+/** The audit log gets the counts and never the id, which may be a phone number or an e-mail address. */
+export async function eraseConversation(app: App, projectKey: number, actor: Actor, id: string): Promise<Erased> {
+  const erased = await writeProject(app, projectKey, async (tx, project) => {
+    const rows = await conversationsById(tx, projectKey, [id]);
+    const expired = await forgetExpiredCopies(tx, projectKey, [idHasher(app, project)(id)]);
+    const copies = await eraseCopies(app, tx, project, "conversationId", id);
+    if (rows.length + expired + copies === 0) throw new UserError("not_found", `There is no conversation ${id}.`);
+    const counts = { conversations: rows.length, answers: await erase(app, tx, project, rows), ratings: 0, copies };
+    await audit(tx, project, actor, "conversation.erased", counts);
+    return counts;
+  });
+  await scrubLog(app);
+  return erased;
+}
+
+/** Works in short writes. If it is cut short, asking again finishes it. */
+export async function eraseUser(app: App, projectKey: number, actor: Actor, userId: string): Promise<Erased> {
+  const erased: Erased = { conversations: 0, answers: 0, ratings: 0, copies: 0 };
+  const write = <T>(work: (tx: Tx, project: Project) => Promise<T>): Promise<T> => writeProject(app, projectKey, work);
+  erased.copies = await write((tx, project) => eraseCopies(app, tx, project, "userId", userId));
+  for (let taken = 1; taken > 0; erased.conversations += taken) {
+    taken = await write(async (tx, project) => {
+      const slice = firstSlice(await conversationsOfUser(tx, projectKey, userId, SLICE_CONVERSATIONS));
+      const rows = await conversationsByKey(
+        tx,
+        slice.map(({ key }) => key),
+      );
+      erased.answers += await erase(app, tx, project, rows);
+      return rows.length;
+    });
+  }
+  for (let taken = 1; taken > 0; erased.ratings += taken) {
+    taken = await write((tx) => deleteRatingsBy(tx, projectKey, userId, ROWS_PER_WRITE));
+  }
+  // The user's spans in a session that somebody else began.
+  const traces = await traceKeysOfUser(app.store.slow, projectKey, userId);
+  erased.copies += traces.length;
+  while (traces.length > 0) await write((tx) => deleteTraces(tx, traces.splice(0, ROWS_PER_WRITE)));
+
+  await write((tx, project) => {
+    noteErasedText(app, tx);
+    return audit(tx, project, actor, "user.erased", erased);
+  });
+  await scrubLog(app);
+  return erased;
+}

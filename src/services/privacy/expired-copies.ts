@@ -1,0 +1,26 @@
+import { groupBy } from "../../core/group-by.ts";
+import { type Counted, ExpiredCopies } from "../../core/privacy/retention.ts";
+import type { Project } from "../../store/projects.ts";
+import { expiredCopies, hasExpiredCopies } from "../../store/retention.ts";
+import type { Tx } from "../../store/store.ts";
+import type { App } from "../context.ts";
+import { idHasher } from "./remove.ts";
+
+/** What retention has left of the conversations with these ids, by id. */
+export async function loadExpiredCopies(
+  app: App,
+  tx: Tx,
+  project: Project,
+  ids: readonly string[],
+): Promise<Map<string, ExpiredCopies>> {
+  if (!(await hasExpiredCopies(tx, project.key))) return new Map();
+  const hash = idHasher(app, project);
+  const byHash = new Map(ids.map((id) => [hash(id), id]));
+  const rows = await expiredCopies(tx, project.key, [...byHash.keys()]);
+  return new Map(
+    [...groupBy(rows, (row) => byHash.get(row.idHash as string) as string)].map(([id, own]) => [
+      id,
+      new ExpiredCopies(own.map(({ counted, lastAt }) => ({ ...(JSON.parse(counted as string) as Counted), lastAt }))),
+    ]),
+  );
+}

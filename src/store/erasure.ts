@@ -1,0 +1,113 @@
+import { sql } from "kysely";
+import type { Fingerprint } from "../core/conversation/fingerprint.ts";
+import type { ConversationRow } from "./schema/conversations.ts";
+import { isAnyOf } from "./sql.ts";
+import type { Reader, Tx } from "./store.ts";
+
+/** What an erasure is asked for by. Each is a column of the tables that keep a copy beyond its conversation's life. */
+export type Subject = "conversationId" | "userId";
+
+const WITH_COPIES = ["regression_set", "suite_cases", "suite_results", "check_pairs"] as const;
+
+export function conversationsOfUser(
+  { db }: Reader,
+  projectKey: number,
+  userId: string,
+  limit: number,
+): Promise<Pick<ConversationRow, "key" | "turnCount">[]> {
+  const query = db.selectFrom("conversations").select(["key", "turnCount"]).where("projectKey", "=", projectKey);
+  return query.where("userId", "=", userId).limit(limit).execute();
+}
+
+export async function answersToRemove(
+  { db, dialect }: Reader,
+  conversationKeys: readonly number[],
+): Promise<(Pick<Fingerprint, "firstId"> & { key: number; conversationKey: number })[]> {
+  const rows = await db
+    .selectFrom("answers")
+    .innerJoin("turns", "turns.answerKey", "answers.key")
+    .select(["key", "conversationKey", "fingerprint"])
+    .where(isAnyOf(dialect, "conversationKey", conversationKeys))
+    .execute();
+  return rows.map(({ fingerprint, ...row }) => ({ ...row, firstId: (JSON.parse(fingerprint) as Fingerprint).firstId }));
+}
+
+/** Deletes conversations with their turns and ratings, and leaves their score rows naming nobody. */
+export async function deleteConversations(
+  { db, dialect }: Tx,
+  keys: readonly number[],
+  answerKeys: readonly number[],
+): Promise<void> {
+  for (const table of ["turns", "ratings"] as const) {
+    await db
+      .deleteFrom(table)
+      .where(isAnyOf(dialect, "answerKey", answerKeys))
+      .execute();
+  }
+  await db
+    .updateTable("answers")
+    .set({ conversationId: null, messageId: null, userId: null, incidentId: null })
+    .where(isAnyOf(dialect, "conversationKey", keys))
+    .execute();
+  await db
+    .deleteFrom("receipts")
+    .where(isAnyOf(dialect, "conversationKey", keys))
+    .execute();
+  await db
+    .deleteFrom("conversations")
+    .where(isAnyOf(dialect, "key", keys))
+    .execute();
+}
+
+/** Cuts the last tie between these ids and their expired copies, and says how many had one. */
+export async function forgetExpiredCopies(tx: Tx, projectKey: number, idHashes: readonly string[]): Promise<number> {
+  const { numUpdatedRows } = await tx.db
+    .updateTable("removed_conversations")
+    .set({ idHash: null, counted: null })
+    .where("projectKey", "=", projectKey)
+    .where("idHash", "is not", null)
+    .where(isAnyOf(tx.dialect, "idHash", idHashes))
+    .executeTakeFirstOrThrow();
+  return Number(numUpdatedRows);
+}
+
+/** Deletes up to `limit` of the ratings that a user gave on other people's RCAs, and says how many. */
+export async function deleteRatingsBy({ db }: Tx, projectKey: number, userId: string, limit: number): Promise<number> {
+  // The last condition is the index's, spelt as there.
+  const given = sql`"projectKey" = ${projectKey} and rater = ${userId} and rater <> ''`;
+  const { numAffectedRows } = await sql`delete from ratings
+    where rater = ${userId} and "answerKey" in (select "answerKey" from ratings where ${given} limit ${limit})`.execute(
+    db,
+  );
+  return Number(numAffectedRows);
+}
+
+/** Scans, since only unscored traces are indexed by user. */
+export async function traceKeysOfUser({ db }: Reader, projectKey: number, userId: string): Promise<number[]> {
+  const query = db.selectFrom("traces").select("key").where("projectKey", "=", projectKey);
+  return (await query.where("userId", "=", userId).execute()).map(({ key }) => key);
+}
+
+export async function countCopies({ db }: Reader, projectKey: number, by: Subject, id: string): Promise<number> {
+  const counts = WITH_COPIES.map(
+    (table) =>
+      sql`(select count(*) from ${sql.id(table)} where "projectKey" = ${projectKey} and ${sql.id(by)} = ${id})`,
+  );
+  const { rows } = await sql<{ count: number }>`select ${sql.join(counts, sql` + `)} as count`.execute(db);
+  return rows[0]?.count ?? 0;
+}
+
+/**
+ * Empties SQLite's write-ahead log, which still holds the pages that an erasure has overwritten. False where a read or
+ * write is under way: it must not wait, for that may be on this thread.
+ */
+export async function truncateLog({ db }: Reader): Promise<boolean> {
+  const { DatabaseSync } = await import("@photostructure/sqlite");
+  const { rows } = await sql<{ file: string }>`select file from pragma_database_list where name = 'main'`.execute(db);
+  const database = new DatabaseSync((rows[0] as { file: string }).file, { timeout: 0 });
+  try {
+    return (database.prepare("pragma wal_checkpoint(truncate)").get() as { busy: number }).busy === 0;
+  } finally {
+    database.close();
+  }
+}

@@ -1,0 +1,3 @@
+const MANAGE = "owner admin manage";
+
+export const routes = { "DELETE /conversations/{id}": MANAGE, "DELETE /users/{userId}": MANAGE };

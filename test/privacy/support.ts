@@ -1,0 +1,40 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { expect } from "vitest";
+import { onStore, runSql } from "../operations/support.ts";
+
+export async function select(location, query) {
+  if (location.databaseUrl) return runSql(location, query);
+  const database = new DatabaseSync(join(location.data, "marksheet.db"), { readOnly: true, timeout: 5000 });
+  const rows = database.prepare(query).all();
+  database.close();
+  return rows;
+}
+
+/** The tables with a row that holds `text`, in order. On PostgreSQL these include the job queue's own. */
+export async function tablesWith(location, text) {
+  const tables = await select(
+    location,
+    location.databaseUrl
+      ? `select schemaname || '.' || tablename as name from pg_tables where schemaname not in ('pg_catalog', 'information_schema')`
+      : "select name from sqlite_schema where type = 'table'",
+  );
+  const found = [];
+  for (const { name } of tables) {
+    const rows = await select(location, `select * from ${name}`);
+    if (JSON.stringify(rows).includes(text)) found.push(name.replace("public.", ""));
+  }
+  return found.sort();
+}
+
+/** Those of SQLite's files whose bytes hold `text`. */
+export const filesWith = ({ data }, text) =>
+  ["marksheet.db", "marksheet.db-wal"].filter(
+    (name) => existsSync(join(data, name)) && readFileSync(join(data, name)).includes(text),
+  );
+
+export async function expectSoundStore(location) {
+  const { code, stdout } = await onStore(location, ["doctor"]);
+  expect(code, stdout).toBe(0);
+}
