@@ -11,10 +11,12 @@ const CHUNK_BYTES = 256 * 1024;
 /** The input ends early because its compression is damaged. What came before is good. */
 export class DamagedInput extends Error {}
 
+export const isGzip = (head: Buffer): boolean => head[0] === 0x1f && head[1] === 0x8b;
+
 /** The input's bytes, inflated if they are gzipped, and as UTF-8 if they are UTF-16. */
 export async function* plainBytes(input: ByteSource, maxBytes = Number.POSITIVE_INFINITY): AsyncGenerator<Buffer> {
   let [head, chunks] = await peek(input, 2);
-  if (head[0] === 0x1f && head[1] === 0x8b) [head, chunks] = await peek(inflate(chunks), 2);
+  if (isGzip(head)) [head, chunks] = await peek(inflate(chunks), 2);
   const decoder = utf16DecoderFor(head);
   let total = 0;
   for await (const chunk of chunks) {

@@ -1,16 +1,45 @@
-import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createGunzip } from "node:zlib";
 import { messageOf, UserError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
+import { isGzip } from "../formats/bytes.ts";
+import { busy } from "../services/backlog.ts";
 import type { Http } from "./route.ts";
 
 /** Bodies held at once by requests in flight. Past it senders get 429, which keeps memory bounded under any load. */
 const MAX_BYTES_IN_FLIGHT = 96 * 1024 * 1024;
 /** What a request costs besides its body, so that a flood of small ones is bounded too. */
 const REQUEST_OVERHEAD_BYTES = 32 * 1024;
+const INFLATED_CHUNK_BYTES = 64 * 1024;
 
 let bytesInFlight = 0;
 
+/** Counts bytes against the shared limit until the response ends, or throws. */
+type Hold = (bytes: number) => void;
+
+function holdFor(outgoing: ServerResponse): Hold {
+  let held = 0;
+  let open = !outgoing.destroyed;
+  const release = (): void => {
+    open = false;
+    bytesInFlight -= held;
+    held = 0;
+  };
+  outgoing.once("close", release);
+  return (bytes) => {
+    if (!open) throw cutShort();
+    // A request that is alone always fits.
+    if (bytesInFlight > held && bytesInFlight + bytes > MAX_BYTES_IN_FLIGHT) {
+      // At once, or requests that grow side by side would all be refused.
+      release();
+      throw busy();
+    }
+    held += bytes;
+    bytesInFlight += bytes;
+  };
+}
+
+const cutShort = (): UserError => new UserError("invalid", "The body was cut short.");
 const tooLarge = (limit: number): UserError =>
   new UserError("too_large", `The body is over ${limit / 1024 / 1024} MiB once inflated. Send it in parts.`);
 
@@ -22,25 +51,23 @@ export async function readBody(http: Http, limit: number): Promise<Buffer> {
   if (encoding !== "identity" && encoding !== "gzip") {
     throw new UserError("unsupported_media_type", "Content-Encoding: only gzip is supported.");
   }
-
-  let held = 0;
-  let open = !outgoing.destroyed;
-  outgoing.once("close", () => {
-    open = false;
-    bytesInFlight -= held;
-  });
-  const hold = (bytes: number): void => {
-    if (!open) return;
-    // A request that is alone always fits.
-    if (bytesInFlight > held && bytesInFlight + bytes > MAX_BYTES_IN_FLIGHT) {
-      throw new UserError("rate_limited", "The server is busy. Try again shortly.");
-    }
-    held += bytes;
-    bytesInFlight += bytes;
-  };
+  const hold = holdFor(outgoing);
   hold(REQUEST_OVERHEAD_BYTES);
 
-  const body = await new Promise<Buffer>((resolve, reject) => {
+  let body = await receive(incoming, limit, hold);
+  if (encoding === "gzip" && body.length > 0) {
+    const chunks: Buffer[] = [];
+    const damage = await inflate(body, limit, hold, (chunk) => chunks.push(chunk));
+    if (damage) throw new UserError("invalid", `The body is not gzip: ${damage}.`);
+    body = Buffer.concat(chunks);
+  }
+  // A gzipped file is left to its reader, which keeps what comes before any damage. Here it is only weighed.
+  if (isGzip(body)) await inflate(body, limit, hold, () => {});
+  return body;
+}
+
+function receive(incoming: IncomingMessage, limit: number, hold: Hold): Promise<Buffer> {
+  return new Promise<Buffer>((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
     const take = (chunk: Buffer): void => {
@@ -55,20 +82,32 @@ export async function readBody(http: Http, limit: number): Promise<Buffer> {
         reject(error);
       }
     };
-    const cutShort = (): void => reject(new UserError("invalid", "The body was cut short."));
-    if (incoming.destroyed) cutShort();
-    incoming.on("data", take).once("error", cutShort);
+    if (incoming.destroyed) reject(cutShort());
+    incoming.on("data", take).once("error", () => reject(cutShort()));
     incoming.once("end", () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
   });
-  if (encoding === "identity" || body.length === 0) return body;
+}
 
-  const inflated = await promisify(gunzip)(body, { maxOutputLength: limit }).catch((error: unknown) => {
-    throw error instanceof RangeError
-      ? tooLarge(limit)
-      : new UserError("invalid", `The body is not gzip: ${messageOf(error)}.`);
-  });
-  hold(inflated.length);
-  return inflated;
+/** Holds each chunk as it comes, since a few kilobytes can inflate to the whole limit. Gives the damage, if any. */
+async function inflate(
+  gzipped: Buffer,
+  limit: number,
+  hold: Hold,
+  take: (chunk: Buffer) => void,
+): Promise<string | undefined> {
+  let size = 0;
+  try {
+    for await (const chunk of createGunzip({ chunkSize: INFLATED_CHUNK_BYTES }).end(gzipped)) {
+      size += chunk.length;
+      if (size > limit) throw tooLarge(limit);
+      hold(chunk.length);
+      take(chunk);
+    }
+    return undefined;
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    return messageOf(error);
+  }
 }
 
 /** The body as JSON; undefined where there is none. */

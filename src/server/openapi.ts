@@ -36,9 +36,18 @@ function describe(endpoint: Endpoint): RouteConfig {
   };
 }
 
-export function openApiDocument(endpoints: readonly Endpoint[]): object {
+/**
+ * The generator leaves an expression's flags on its pattern, as in `^a$/i`, where nothing would match. A pattern has no
+ * flags, and many tools cannot read the Unicode classes that need one, so it is left to the server to check.
+ */
+const withoutFlaggedPatterns = (key: string, value: unknown): unknown =>
+  key === "pattern" && typeof value === "string" && /\/[a-z]+$/.test(value) ? undefined : value;
+
+/** The document as JSON text. */
+export function openApiDocument(endpoints: readonly Endpoint[]): string {
   const describer = new OpenAPIHono();
   describer.openAPIRegistry.registerComponent("securitySchemes", "key", { type: "http", scheme: "bearer" });
   for (const endpoint of endpoints) describer.openAPIRegistry.registerPath(describe(endpoint));
-  return describer.getOpenAPI31Document({ openapi: "3.1.0", info: { title: "Marksheet", version: VERSION } });
+  const document = describer.getOpenAPI31Document({ openapi: "3.1.0", info: { title: "Marksheet", version: VERSION } });
+  return JSON.stringify(document, withoutFlaggedPatterns);
 }

@@ -17,9 +17,11 @@ export function createRouter(app: App, features: readonly Feature[]): Router {
   const routes = features.flatMap((feature) => feature.routes ?? []);
   router.onError((error, http) => errorResponse(app, http, error));
   router.get("/healthz", (http) => http.json({ status: "ok" }));
+  let description: string | undefined;
   router.get(`${API_ROOT}/openapi.json`, async (http) => {
     const { openApiDocument } = await import("./openapi.ts");
-    return http.json(openApiDocument(routes.map((each) => each.endpoint)));
+    description ??= openApiDocument(routes.map((each) => each.endpoint));
+    return http.body(description, 200, { "Content-Type": "application/json" });
   });
   for (const each of routes) {
     const path = API_ROOT + each.endpoint.path.replaceAll(/\{(\w+)\}/g, ":$1");

@@ -1,6 +1,7 @@
 import { UserError } from "../core/errors.ts";
 import type { Project } from "../store/projects.ts";
 import type { Tx } from "../store/store.ts";
+import { changeBacklog, letConnectionsIn } from "./backlog.ts";
 import { type App, writeProject } from "./context.ts";
 
 interface Waiting<Item, Result> {
@@ -28,16 +29,21 @@ export class Batcher<Item, Result> {
 
   /** Resolves once the item is durable. */
   add(projectKey: number, item: Item): Promise<Result> {
-    return new Promise((resolve, reject) => {
+    const writes = this.work.sizeOf(item) / this.work.maxSize;
+    changeBacklog(this.app, projectKey, writes);
+    return new Promise<Result>((resolve, reject) => {
       const queue = this.queues.get(projectKey);
       if (queue) queue.push({ item, resolve, reject });
       else void this.drain(projectKey, [{ item, resolve, reject }]);
-    });
+    }).finally(() => changeBacklog(this.app, projectKey, -writes));
   }
 
   private async drain(projectKey: number, queue: Waiting<Item, Result>[]): Promise<void> {
     this.queues.set(projectKey, queue);
-    while (queue.length > 0) await this.write(projectKey, () => this.take(queue));
+    while (queue.length > 0) {
+      await this.write(projectKey, () => this.take(queue));
+      if (queue.length > 0) await letConnectionsIn();
+    }
     this.queues.delete(projectKey);
   }
 

@@ -17,6 +17,12 @@ export async function storeLocation(store = "sqlite") {
   return { data: scratchFolder(), databaseUrl };
 }
 
+/** The variables that point a command at a location's store. */
+export const storeVariables = ({ databaseUrl }) => ({
+  MARKSHEET_DATABASE_URL: databaseUrl ?? "",
+  MARKSHEET_SECRET_KEY: databaseUrl ? "a-secret-key-that-test-processes-share" : "",
+});
+
 /**
  * Calls the API below /api/v1. `request` gives `{status, headers, body}`; the others give the body and throw on a
  * refusal. A string or bytes is sent as it is, anything else as JSON.
@@ -59,8 +65,7 @@ export async function startServer({ store = "sqlite", env = {}, location } = {})
   const child = spawnCli(["serve", "--port", "0", "--data", location.data], {
     env: {
       MARKSHEET_ADMIN_KEY: ADMIN_KEY,
-      MARKSHEET_DATABASE_URL: location.databaseUrl ?? "",
-      MARKSHEET_SECRET_KEY: location.databaseUrl ? "a-secret-key-that-test-processes-share" : "",
+      ...storeVariables(location),
       ...env,
     },
   });

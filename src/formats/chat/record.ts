@@ -4,6 +4,7 @@ import { UserError } from "../../core/errors.ts";
 import { isRecord, type Json } from "../../core/json.ts";
 import { readTime, tryReadTime } from "../time.ts";
 import {
+  asText,
   checkDepth,
   defined,
   FieldError,
@@ -73,7 +74,7 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
   const source = readChoice(record.source, "source", SOURCES);
   // A stray field such as a title or a summary may repeat what a personal chat said.
   const isPrivate = (key: string): boolean =>
-    source === "personal_chat" && /\s|[^\p{ASCII}]/u.test(String(record[key]));
+    source === "personal_chat" && /\s|[^\p{ASCII}]/u.test(asText(record[key]));
   const isTaken = (key: string): boolean => FIELD_SET.has(key) || sources.some(({ field }) => field === key);
 
   return defined({

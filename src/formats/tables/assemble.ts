@@ -2,7 +2,7 @@ import type { Conversation } from "../../core/conversation/types.ts";
 import { readMetadata } from "../chat/metadata.ts";
 import { type RecordOptions, readRecord } from "../chat/record.ts";
 import { speakerOf } from "../chat/roles.ts";
-import type { Fields } from "../values.ts";
+import { asText, type Fields } from "../values.ts";
 import type { Piece } from "./piece.ts";
 
 /** One conversation from its rows. Throws a UserError that names the field. */
@@ -19,7 +19,7 @@ export function assemble(id: string | undefined, rows: readonly Piece[], options
   if (personal) fields.source = "personal_chat";
   fields.ended = pieces.findLast((piece) => piece.fields.ended)?.fields.ended;
   // Another column, such as a title or a comment, may repeat what a personal chat said.
-  const isPrivate = (key: string): boolean => personal && /\s|[^\p{ASCII}]/u.test(String(extras[key]));
+  const isPrivate = (key: string): boolean => personal && /\s|[^\p{ASCII}]/u.test(asText(extras[key]));
   const metadata = readMetadata({ ...extras, metadata: fields.metadata }, isPrivate);
 
   const system = pieces.find((piece) => piece.system)?.system;

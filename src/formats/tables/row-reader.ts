@@ -4,6 +4,7 @@ import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { sizeText } from "../bytes.ts";
 import type { RecordOptions } from "../chat/record.ts";
+import { asText } from "../values.ts";
 import { assemble } from "./assemble.ts";
 import { lettersOf } from "./column-names.ts";
 import { Dates, timeCell } from "./dates.ts";
@@ -143,6 +144,6 @@ export class RowReader {
 /** The same for a row however its file spells or orders the columns, and before and after it is rated. */
 function identityOf({ id, asWritten, system, messages, fields, extras }: Piece): string {
   const said = messages.map(({ timestamp: _time, rating: _rating, ...message }) => message);
-  const others = Object.entries(extras).map(([name, value]) => `${lettersOf(name)}=${JSON.stringify(String(value))}`);
+  const others = Object.entries(extras).map(([name, value]) => `${lettersOf(name)}=${JSON.stringify(asText(value))}`);
   return JSON.stringify([id, asWritten, system, said, fields, others.sort()]);
 }

@@ -265,3 +265,10 @@ test("JSON in Windows-1252, or below a banner, is still JSON", async () => {
   expect((await read(Buffer.from(rows, "latin1"))).texts).toEqual(["Größe? 5 €"]);
   expect(await read(`Export\n${rows}`)).toMatchObject({ ids: [expect.any(String)], rejected: [{ line: 1 }] });
 });
+
+test("rows that differ only inside an object are two, whatever its keys", async () => {
+  const rows = [1, 2].map((number) => ({ question: "q", answer: "a", detail: { toString: number } }));
+  const personal = { ...rows[0], source: "personal_chat" };
+  const { ids, rejected } = await read(jsonLines(...rows, personal));
+  expect([new Set(ids).size, rejected]).toEqual([3, []]);
+});

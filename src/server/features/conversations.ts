@@ -11,6 +11,7 @@ import {
 } from "../../api/ratings.ts";
 import { validate } from "../../api/validate.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { refuseWhileBehind } from "../../services/backlog.ts";
 import { findAnswers, findConversations, readAnswer, readConversation } from "../../services/browse.ts";
 import { receiveMessages, receiveRecords } from "../../services/ingest/receive.ts";
 import { rate } from "../../services/ratings.ts";
@@ -27,11 +28,13 @@ const RATING_ROUTES = [
 export const conversations: Feature = {
   routes: [
     route(sendConversations, async ({ app, project, http, query }) => {
+      refuseWhileBehind(app, project.key);
       const body = await readBody(http, LIMITS.ingestBodyBytes);
       const map = http.req.queries("map")?.join(",");
       return receiveRecords(app, project.key, body, { ...query, map, quiet: query.import === true && !query.judge });
     }),
     route(appendMessages, async ({ app, project, http, params }) => {
+      refuseWhileBehind(app, project.key);
       const receipt = validate(name.optional(), http.req.header("idempotency-key") || undefined, "Idempotency-Key");
       return receiveMessages(app, project.key, params.id, await readJson(http, LIMITS.recordBytes), receipt);
     }),

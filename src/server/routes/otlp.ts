@@ -5,6 +5,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { decodeJson } from "../../formats/otlp/json.ts";
 import { decodeProtobuf, encodePartialSuccess, encodeStatus } from "../../formats/otlp/protobuf.ts";
 import { Decoded, type Signal } from "../../formats/otlp/span.ts";
+import { refuseWhileBehind } from "../../services/backlog.ts";
 import type { App } from "../../services/context.ts";
 import { countUndecodable, receiveTelemetry } from "../../services/traces/receive.ts";
 import { authorizeKey } from "../auth/authorize.ts";
@@ -32,6 +33,7 @@ export async function answerExport(app: App, http: Http, signal: Signal): Promis
     isProtobuf ? http.body(new Uint8Array(bytes()), status, { "Content-Type": PROTOBUF }) : http.json(json, status);
   try {
     const { project } = await authorizeKey(app, keyOf(http), "ingest");
+    refuseWhileBehind(app, project.key);
     const decoded = await decode(http, signal, isProtobuf, type).catch(async (error: unknown) => {
       if (error instanceof UserError && SENDERS_FAULTS.includes(error.code)) await countUndecodable(app, project.key);
       throw error;

@@ -1,0 +1,27 @@
+import { gzipSync } from "node:zlib";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { chat } from "./support/records.ts";
+import { startServer } from "./support/server.ts";
+
+let server;
+beforeAll(async () => {
+  server = await startServer();
+});
+afterAll(() => server.stop());
+
+test("no pattern in the OpenAPI document carries an expression's flags", async () => {
+  const patterns = [];
+  JSON.stringify(await server.get("/openapi.json"), (key, value) => {
+    if (key === "pattern" && typeof value === "string") patterns.push(value);
+    return value;
+  });
+  expect(patterns.length).toBeGreaterThan(0);
+  expect(patterns.filter((pattern) => /\/[a-z]+$|\\p\{/.test(pattern))).toEqual([]);
+});
+
+test("gzipped files count at their inflated size, and not all are refused", async () => {
+  const file = gzipSync(JSON.stringify(chat("padded", [["Q", "A"]])).replace("{", `{${" ".repeat(20 * 2 ** 20)}`));
+  const responses = await Promise.all(Array.from({ length: 20 }, () => server.request("POST", "/conversations", file)));
+  expect(new Set(responses.map(({ status }) => status))).toEqual(new Set([200, 429]));
+  expect(await server.post("/conversations", file)).toMatchObject({ conversations: 1 });
+});
