@@ -10,7 +10,8 @@ const FOLDER = join(ROOT, "test/fixtures/stores");
 const versions = readdirSync(FOLDER).flatMap((name) => /^(.+)\.backup$/.exec(name)?.[1] ?? []);
 
 /** The two stores add up in different orders. */
-const nearly = (_name, value) => (typeof value === "number" && !Number.isInteger(value) ? expect.closeTo(value, 8) : value);
+const nearly = (_name, value) =>
+  typeof value === "number" && !Number.isInteger(value) ? expect.closeTo(value, 8) : value;
 
 for (const version of versions) {
   for (const { store, skip } of STORES) {
@@ -23,7 +24,8 @@ for (const version of versions) {
       const env = { MARKSHEET_SECRET_KEY: "" };
       const server = await startServer({ location: { data, databaseUrl }, env });
       try {
-        for (const [path, body] of Object.entries(responses)) expect.soft(await server.get(path), path).toMatchObject(body);
+        for (const [path, body] of Object.entries(responses))
+          expect.soft(await server.get(path), path).toMatchObject(body);
         const { email, password, key, providerKey } = credentials;
         expect((await apiClient(server.url).post("/session", { email, password })).user.email).toBe(email);
         expect((await apiClient(server.url, { authorization: `Bearer ${key}` }).get("/project")).id).toBe("default");
