@@ -11,7 +11,7 @@ WORKDIR /app
 COPY --from=build /app/package.json /app/LICENSE ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
-RUN ln -s /app/dist/cli/main.js /usr/local/bin/marksheet && install -d -o node -g node -m 700 /data
+RUN ln -s /app/dist/bin/marksheet.js /usr/local/bin/marksheet && install -d -o node -g node -m 700 /data
 USER node
 WORKDIR /data
 ENV NODE_ENV=production MARKSHEET_HOST=0.0.0.0 MARKSHEET_PORT=7318 MARKSHEET_DATA=/data

@@ -4,7 +4,13 @@ import { defineConfig } from "vite";
 export default defineConfig({
   root: "src/web",
   plugins: [react()],
-  build: { outDir: "../../dist/web", emptyOutDir: true, reportCompressedSize: false, chunkSizeWarningLimit: 700 },
+  build: {
+    outDir: "../../dist/web",
+    emptyOutDir: true,
+    license: { fileName: "licenses.md" },
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 700,
+  },
   // `npx vite` serves the pages with hot reload, against a running `marksheet serve`.
   server: { proxy: { "/api/v1": process.env.MARKSHEET_URL ?? "http://127.0.0.1:7318" } },
 });

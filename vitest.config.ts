@@ -5,6 +5,8 @@ export default defineConfig({
     include: ["src/**/*.test.ts", "test/**/*.test.ts"],
     exclude: ["test/faults/**", "test/fixtures/**"],
     globalSetup: ["test/support/global-setup.ts"],
+    // Built code needs no transform, and runs faster without one.
+    server: { deps: { external: [/\/dist\//] } },
     testTimeout: 60_000,
     hookTimeout: 60_000,
     maxWorkers: 3,

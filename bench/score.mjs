@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { chatLog } from "./lib/chat-log.mjs";
 import { median, quick, report } from "./lib/report.mjs";
 
-const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const MAIN = fileURLToPath(new URL("../dist/bin/marksheet.js", import.meta.url));
 const MEGABYTES = quick ? 20 : 200;
 const BASELINE = `
   const lines = require("node:readline").createInterface({ input: require("node:fs").createReadStream(process.argv[1]) });

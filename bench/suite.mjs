@@ -14,7 +14,7 @@ import { stringify } from "yaml";
 import { BUILT_IN_DIMENSIONS } from "../dist/core/testing/defaults.js";
 import { median, quick, report } from "./lib/report.mjs";
 
-const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const MAIN = fileURLToPath(new URL("../dist/bin/marksheet.js", import.meta.url));
 const CACHE = fileURLToPath(new URL(".cache/promptfoo", import.meta.url));
 const CASES = quick ? 32 : 200;
 const ROUNDS = quick ? 1 : 3;

@@ -101,7 +101,7 @@ test.skipIf(!hasShell)("the docs' calls to a server run", async () => {
     ),
   );
   const prelude = `set -e
-    marksheet() { "${process.execPath}" "${join(ROOT, "dist/cli/main.js")}" "$@"; }
+    marksheet() { "${process.execPath}" "${join(ROOT, "dist/bin/marksheet.js")}" "$@"; }
     curl() { command curl --silent --show-error --fail --noproxy '*' "$@"; }\n`;
   const env = { PATH: process.env.PATH, ...server.env, MARKSHEET_ADMIN_KEY: ADMIN_KEY };
   const runnable = pages.flatMap((page) => blocks(page, "sh")).filter((code) => SELF_CONTAINED.test(code));

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import { test as base, describe, expect } from "vitest";
-import { UserError } from "../src/core/errors.ts";
-import { LANES, MAX_ATTEMPTS } from "../src/store/jobs/types.ts";
-import { openStore } from "../src/store/open.ts";
+import { UserError } from "../dist/core/errors.js";
+import { LANES, MAX_ATTEMPTS } from "../dist/store/jobs/types.js";
+import { openStore } from "../dist/store/open.js";
 import { startStuckWorker } from "./support/job-worker.ts";
 import { initdb } from "./support/needs.ts";
 import { startPostgres } from "./support/postgres.ts";
@@ -234,7 +234,9 @@ base.skipIf(!initdb)("jobs outlast a restart of PostgreSQL, also one that ends w
     await postgres.start();
     await queue.add(job("added afterwards"));
     await queue.reaches(NONE);
-    expect(queue.runs.map((run) => run.key).sort()).toEqual(["added afterwards", "due while down", "ends while down"]);
+    // A crash may lose the newest leases, and those jobs run again.
+    const ran = new Set(queue.runs.map((run) => run.key));
+    expect(ran).toEqual(new Set(["added afterwards", "due while down", "ends while down"]));
   } finally {
     await queue.close();
     await postgres.remove();

@@ -31,6 +31,8 @@ test("the package holds the command and the pages, and no sources or tests", () 
   const needed = [
     "LICENSE",
     manifest.bin.marksheet,
+    "dist/bin/licenses.md",
+    "dist/web/licenses.md",
     "dist/web/index.html",
     ...assets.map((path) => `dist/web/${path}`),
   ];
@@ -45,7 +47,8 @@ test("the command is executable", () => {
 
 test("nothing ships whose source is gone", () => {
   const sourceOf = (path) => join(ROOT, path.replace(/^dist/, "src").replace(/\.js$/, ".ts"));
-  expect(programFiles().filter((path) => !existsSync(sourceOf(path)))).toEqual([]);
+  const compiled = programFiles().filter((path) => !path.startsWith("dist/bin/"));
+  expect(compiled.filter((path) => !existsSync(sourceOf(path)))).toEqual([]);
 });
 
 test("the program imports only its own files, Node's modules and its dependencies", () => {

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import pg from "pg";
 
 export const KEY = "bench-key";
-export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const MAIN = fileURLToPath(new URL("../../dist/bin/marksheet.js", import.meta.url));
 
 /** With this set to a PostgreSQL server's URL, benchmarks make a database there instead of using SQLite. */
 const POSTGRES = process.env.MARKSHEET_BENCH_DATABASE_URL;

@@ -35,10 +35,12 @@ test("all waiting connections are let in between two writes", async () => {
   const clients = Array.from({ length: 30 }, () => connect(server.address().port, "127.0.0.1"));
   onTestFinished(() => {
     vi.useRealTimers();
-    for (const socket of [...clients, ...sockets]) socket.end();
+    for (const socket of [...clients, ...sockets]) socket.destroy();
     server.close();
   });
   await once(server, "connection");
+  // Where a write on SQLite ends.
+  await new Promise(setImmediate);
   await letConnectionsIn();
   expect(sockets).toHaveLength(30);
 });

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { openStore } from "../../src/store/open.ts";
-import { insertProject } from "../../src/store/projects.ts";
+import { openStore } from "../../dist/store/open.js";
+import { insertProject } from "../../dist/store/projects.js";
 import { PASSWORD, sessionFrom, setupLink, signedInUser, tokenOf } from "../support/access.ts";
 import { cli, scratchFolder } from "../support/cli.ts";
 import { apiClient, STORES, startServer } from "../support/server.ts";

@@ -167,8 +167,13 @@ describe.skipIf(!chromium)("the pages", { timeout: 120_000 }, () => {
     await page.getByRole("button", { name: "Show Feb 3, 2021 – Mar 4, 2021" }).click();
     await page.getByText("1 answer scored 100.0").waitFor();
 
-    await page.locator(".recharts-line-dots circle").first().hover({ force: true });
-    await page.getByText("Rules score: 100 (1 answer)").waitFor();
+    // The chart moves while the cards above it load.
+    await expect
+      .poll(async () => {
+        await page.locator(".recharts-line-dots circle").first().hover({ force: true });
+        return page.getByText("Rules score: 100 (1 answer)").isVisible();
+      })
+      .toBe(true);
     await page.mouse.down();
     await page.mouse.up();
     await expect.poll(() => queryOf(page)).toEqual({ from: "2021-03-04", to: "2021-03-04" });

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { openStore } from "../../src/store/open.ts";
-import { checkPipelineRollups, repairPipelineRollups } from "../../src/store/pipelines/recount.ts";
-import { anonymiseResults } from "../../src/store/pipelines/results.ts";
+import { openStore } from "../../dist/store/open.js";
+import { checkPipelineRollups, repairPipelineRollups } from "../../dist/store/pipelines/recount.js";
+import { anonymiseResults } from "../../dist/store/pipelines/results.js";
 import { chat } from "../support/records.ts";
 import { STORES, startServer } from "../support/server.ts";
 import { close, DAY, faithful, quality, scene } from "./support.ts";

@@ -9,7 +9,7 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** Starts the built command, with none of the caller's own MARKSHEET_ variables. */
 export function spawnCli(args, { env = {}, cwd } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("MARKSHEET_"));
-  return spawn(process.execPath, [join(ROOT, "dist/cli/main.js"), ...args], {
+  return spawn(process.execPath, [join(ROOT, "dist/bin/marksheet.js"), ...args], {
     cwd,
     env: { ...Object.fromEntries(inherited), ...env },
   });

@@ -29,7 +29,8 @@ export async function startPostgres() {
   }
   const run = (program, ...args) => promisify(execFile)(join(dirname(realpathSync(initdb)), program), args, options);
   const port = await freePort();
-  const settings = `-p ${port} -h 127.0.0.1 -k ${folder} -c max_connections=300`;
+  // Its log is still written at each commit, so all outlives a crash of PostgreSQL, which is all that tests cause.
+  const settings = `-p ${port} -h 127.0.0.1 -k ${folder} -c max_connections=300 -c fsync=off`;
   const start = () => run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", settings);
   const stop = () => run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate");
   await run("initdb", "-D", "data", "-U", "marksheet", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync");

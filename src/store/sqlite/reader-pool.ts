@@ -56,9 +56,7 @@ export class ReaderPool {
   }
 
   private startThread(): Worker {
-    // By way of dist/, so that it is found from src/ too, where tests run this file.
-    const script = new URL("../../../dist/store/sqlite/reader-thread.js", import.meta.url);
-    const thread = new Worker(script, { workerData: this.path });
+    const thread = new Worker(new URL("./reader-thread.js", import.meta.url), { workerData: this.path });
     this.threads.add(thread);
     return thread;
   }
