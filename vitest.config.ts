@@ -2,8 +2,6 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["src/**/*.test.ts", "test/**/*.test.ts"],
-    exclude: ["test/faults/**", "test/fixtures/**"],
     globalSetup: ["test/support/global-setup.ts"],
     // Built code needs no transform, and runs faster without one.
     server: { deps: { external: [/\/dist\//] } },
@@ -11,5 +9,9 @@ export default defineConfig({
     hookTimeout: 60_000,
     maxWorkers: 3,
     expect: { poll: { timeout: 20_000, interval: 50 } },
+    include: ["src/**/*.test.ts", "test/**/*.test.ts"],
+    exclude: ["test/faults/**", "test/fixtures/**"],
+    // Files share their workers, and so their loaded modules and one browser each.
+    isolate: false,
   },
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { chromium as playwright } from "playwright-core";
-import { afterAll, expect, onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { chromium } from "./needs.ts";
 
 const QUIET = [
@@ -13,8 +13,8 @@ const QUIET = [
   "--disable-sync",
 ];
 
+/** It ends with this process, as its pipe closes. */
 let browser: ReturnType<typeof playwright.launch> | undefined;
-afterAll(async () => (await browser)?.close());
 
 /**
  * Opens `path` as `user` (from `signedInUser`; leave it out to be signed out), inside a test. The page closes with the
