@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { endpoint } from "./endpoint.ts";
+import { masking } from "./settings-sections/privacy.ts";
 
 const erased = z.object({
   conversations: z.number(),
@@ -21,4 +22,15 @@ export const deleteUser = endpoint({
   ...erase,
   path: "/users/{userId}",
   summary: "Erase all that an agent's user wrote and rated; anonymous scores stay",
+});
+
+export const MAX_SAMPLE_LENGTH = 10_000;
+
+export const postMaskingTrial = endpoint({
+  method: "POST",
+  path: "/masking/try",
+  summary: "Mask a sample, by the project's setting with any changes given; nothing is stored",
+  access: "manage",
+  body: z.strictObject({ text: z.string().max(MAX_SAMPLE_LENGTH), masking: masking.partial().default({}) }),
+  response: z.object({ text: z.string().describe("Its placeholders are not the project's own.") }),
 });

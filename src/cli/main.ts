@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { register as backup } from "./commands/backup.ts";
 import { register as compare } from "./commands/compare.ts";
 import { register as doctor } from "./commands/doctor.ts";
+import { register as erase } from "./commands/erase.ts";
 import { register as exportData } from "./commands/export.ts";
 import { register as importFiles } from "./commands/import.ts";
 import { register as init } from "./commands/init.ts";
@@ -31,6 +32,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   compare,
   query,
   exportData,
+  erase,
   worker,
   migrate,
   backup,

@@ -23,3 +23,12 @@ export function overlay<T extends object>(base: T, changes: object): T {
   }
   return merged as T;
 }
+
+/** The length of the strings and names in a value, with one for each other member. */
+export function charactersIn(value: unknown): number {
+  if (typeof value === "string") return value.length;
+  if (Array.isArray(value)) return value.reduce<number>((sum, item) => sum + charactersIn(item), 1);
+  let sum = 1;
+  if (isRecord(value)) for (const name in value) sum += name.length + charactersIn(value[name]);
+  return sum;
+}

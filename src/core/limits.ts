@@ -11,8 +11,14 @@ export const LIMITS = {
   jsonDepth: 100,
   messagesPerConversation: 50_000,
   turnsPerConversation: 10_000,
+  /** Of one turn, however many requests it came in. */
+  turnCharacters: 32 * MIB,
   /** Ids and names: agent, environment, model, tool and the like. */
   nameLength: 256,
+  /** In a project, of each kind: agents, environments, models, skills, tools, and the values of a declared key. */
+  distinctNames: 10_000,
+  /** Channels and prompt versions, which are often made by machines. */
+  distinctGeneratedNames: 50_000,
   metadataKeys: 100,
   metadataValueLength: 1000,
   declaredMetadataKeys: 5,

@@ -5,12 +5,16 @@ import { messageOf, UserError } from "./errors.ts";
 const MAX_PATTERN_LENGTH = 2000;
 /** Matching costs the text's length times this at worst. Counted repeats multiply it: `(a{30}){30}` is 900. */
 const MAX_PROGRAM_SIZE = 10_000;
+const WHOLE_SEARCHES = 32;
+const SMALLEST_WINDOW = 256;
 
 export interface Pattern {
   /** True where the pattern matches anywhere in `text`. */
   test(text: string): boolean;
   /** The first match. */
   find(text: string): string | undefined;
+  /** Where each match that is not empty starts and ends. */
+  spans(text: string): [start: number, end: number][];
 }
 
 const compiled = new BoundedCache<Pattern>(500);
@@ -43,5 +47,32 @@ function compile(source: string, ignoreCase: boolean): Pattern {
       const matcher = regex.matcher(text);
       return matcher.find() ? (matcher.group() ?? "") : undefined;
     },
+    spans: (text) => spansOf(regex, text),
   };
+}
+
+/**
+ * Each search is linear, but one for `a.*b|a` reads to the end however soon it matches, and so all of them together are
+ * not. Later searches therefore read a window, which grows until a match ends well inside it.
+ */
+function spansOf(regex: RE2JS, text: string): [number, number][] {
+  const spans: [number, number][] = [];
+  let searches = 0;
+  let size = text.length;
+  for (let from = 0; from < text.length; ) {
+    // One character back, for `^` and `\b` to see.
+    const offset = Math.max(0, from - 1);
+    const matcher = regex.matcher(text.slice(offset, from + size));
+    const end = matcher.find(from - offset) ? offset + matcher.end() : undefined;
+    if (from + size < text.length && (end === undefined || end > from + size / 2)) {
+      size *= 2;
+      continue;
+    }
+    if (end === undefined) break;
+    const start = offset + matcher.start();
+    if (end > start) spans.push([start, end]);
+    from = end > start ? end : end + 1;
+    if (++searches >= WHOLE_SEARCHES) size = SMALLEST_WINDOW;
+  }
+  return spans;
 }

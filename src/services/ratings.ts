@@ -13,6 +13,7 @@ import { changeScores } from "./change-scores.ts";
 import { type App, writeProject } from "./context.ts";
 import { emit } from "./hooks.ts";
 import { setRating } from "./ingest/rows.ts";
+import { maskText } from "./privacy/masking.ts";
 
 export interface RatingTarget {
   by: "answer" | "message" | "conversation";
@@ -57,7 +58,8 @@ export function rate(app: App, projectKey: number, target: RatingTarget, change:
     const conversation = found(await conversationByKey(tx, answer.conversationKey), "such conversation");
     const rater = raterOf(conversation, change.userId);
     if (change.rating) {
-      const comment = conversation.source === "personal_chat" ? null : (change.comment ?? null);
+      const said = conversation.source === "personal_chat" ? undefined : change.comment;
+      const comment = said === undefined ? null : await maskText(app, project, said);
       const row = { answerKey: answer.key, rater, projectKey, rating: change.rating, comment, ratedAt: app.now() };
       const given = (await ratingsOf(tx, [answer.key])).find((each) => each.rater === rater);
       if (given?.rating !== row.rating || given.comment !== comment) await saveRatings(tx, [row]);

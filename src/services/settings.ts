@@ -4,13 +4,15 @@ import { updateSettings } from "../store/projects.ts";
 import { type Actor, type App, writeProject } from "./context.ts";
 import { emit } from "./hooks.ts";
 import { ALL_TIME, startRefresh } from "./ingest/refresh.ts";
+import { checkPatterns } from "./privacy/masking.ts";
 
-export function changeSettings(
+export async function changeSettings(
   app: App,
   projectKey: number,
   actor: Actor,
   changes: SettingsChanges,
 ): Promise<Settings> {
+  await checkPatterns(changes.masking?.patterns);
   return writeProject(app, projectKey, async (tx, before) => {
     const project = { ...before, settings: overlay(before.settings, changes) };
     await updateSettings(tx, projectKey, changes);

@@ -2,6 +2,7 @@ import { promptLabel, type ToolUse } from "../core/insights/rollup-delta.ts";
 import { readTags } from "../core/insights/tags.ts";
 import type { AnswerRow } from "./schema/conversations.ts";
 import type { NameRow } from "./schema/rollups.ts";
+import { isAnyOf } from "./sql.ts";
 import type { Reader, Tx } from "./store.ts";
 
 /** Notes the names that these answers use, for filters and for marking when each first appeared. */
@@ -30,4 +31,20 @@ export async function noteNames(tx: Tx, projectKey: number, answers: readonly An
 export function namesOf({ db }: Reader, projectKey: number, kind: string, limit: number): Promise<NameRow[]> {
   const query = db.selectFrom("names").selectAll().where("projectKey", "=", projectKey).where("kind", "=", kind);
   return query.orderBy("name").limit(limit).execute();
+}
+
+/** Those of `names` that have been noted. */
+export async function notedAmong(
+  { db, dialect }: Reader,
+  projectKey: number,
+  kind: string,
+  names: string[],
+): Promise<string[]> {
+  const query = db.selectFrom("names").select("name").where("projectKey", "=", projectKey).where("kind", "=", kind);
+  return (await query.where(isAnyOf(dialect, "name", names)).execute()).map((row) => row.name);
+}
+
+export async function countNames({ db }: Reader, projectKey: number, kind: string): Promise<number> {
+  const query = db.selectFrom("names").select(db.fn.countAll().as("count")).where("projectKey", "=", projectKey);
+  return Number((await query.where("kind", "=", kind).executeTakeFirstOrThrow()).count);
 }

@@ -8,6 +8,8 @@ const ORDERS = {
   reversed: (requests) => requests.toReversed(),
   twice: (requests) => [...requests, ...requests],
 };
+/** The captures' conversation holds none of these, so masking must leave it as it is. */
+const MASKING = { emails: true, phones: true, cards: true, ibans: true, apiKeys: true };
 const parsed = (value) => (typeof value === "string" ? JSON.parse(value) : value);
 
 describe.for(STORES)("captures of real libraries on $store", ({ store, skip }) => {
@@ -18,9 +20,10 @@ describe.for(STORES)("captures of real libraries on $store", ({ store, skip }) =
   afterAll(() => server?.stop());
 
   /** Sends the requests to a project of their own, and gives its only conversation. */
-  async function replay(requests) {
+  async function replay(requests, masked = false) {
     const { key } = await server.post("/projects", { name: crypto.randomUUID() });
     const project = apiClient(server.url, { authorization: `Bearer ${key}` });
+    if (masked) await project.patch("/settings", { masking: MASKING });
     for (const request of requests) expect((await post(server.url, request, key)).status).toBe(200);
     await expect.poll(async () => (await project.get("/connect")).waitingTraces, { interval: 20 }).toBe(0);
     const { items } = await project.get("/conversations?from=2020-01-01&to=2029-12-01");
@@ -33,7 +36,7 @@ describe.for(STORES)("captures of real libraries on $store", ({ store, skip }) =
     const ways = ["json", "pb"].flatMap((encoding) => {
       const requests = requestsOf(capture, encoding);
       const orders = store === "sqlite" || encoding === "json" ? Object.values(ORDERS) : [ORDERS.reversed];
-      return requests.length === 0 ? [] : orders.map((order) => replay(order(requests)));
+      return requests.length === 0 ? [] : orders.map((order) => replay(order(requests), order === ORDERS.twice));
     });
     const [first, ...others] = await Promise.all(ways);
     // An answer's number, and so its id, tells when it arrived.

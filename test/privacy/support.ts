@@ -12,8 +12,8 @@ export async function select(location, query) {
   return rows;
 }
 
-/** The tables with a row that holds `text`, in order. On PostgreSQL these include the job queue's own. */
-export async function tablesWith(location, text) {
+/** The tables with a row that holds any of `texts`, in order. On PostgreSQL these include the job queue's own. */
+export async function tablesWith(location, ...texts) {
   const tables = await select(
     location,
     location.databaseUrl
@@ -22,8 +22,8 @@ export async function tablesWith(location, text) {
   );
   const found = [];
   for (const { name } of tables) {
-    const rows = await select(location, `select * from ${name}`);
-    if (JSON.stringify(rows).includes(text)) found.push(name.replace("public.", ""));
+    const rows = JSON.stringify(await select(location, `select * from ${name}`));
+    if (texts.some((text) => rows.includes(text))) found.push(name.replace("public.", ""));
   }
   return found.sort();
 }

@@ -1,5 +1,7 @@
-import { deleteConversation, deleteUser } from "../../api/privacy.ts";
+import { deleteConversation, deleteUser, postMaskingTrial } from "../../api/privacy.ts";
+import { overlay } from "../../core/json.ts";
 import { eraseConversation, eraseUser } from "../../services/privacy/erase.ts";
+import { tryMasking } from "../../services/privacy/masking.ts";
 import {
   applyRetention,
   RETENTION_JOB,
@@ -16,6 +18,9 @@ export const privacy: Feature = {
       eraseConversation(app, project.key, actor, params.id),
     ),
     route(deleteUser, ({ app, project, actor, params }) => eraseUser(app, project.key, actor, params.userId)),
+    route(postMaskingTrial, async ({ project, body }) => ({
+      text: await tryMasking(overlay(project.settings.masking, body.masking), body.text),
+    })),
   ],
   listeners: {
     textErased: async (app, tx) => noteErasedText(app, tx),

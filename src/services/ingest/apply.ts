@@ -5,13 +5,17 @@ import { sealOf } from "../../store/retention.ts";
 import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
 import { loadExpiredCopies } from "../privacy/expired-copies.ts";
+import { maskerOf, maskUpdate } from "../privacy/masking.ts";
 import { loadShort } from "./load.ts";
+import { overNameLimit } from "./name-limit.ts";
 import { type Plan, type Planning, planUpdate } from "./plan.ts";
 import type { Outcome, Update } from "./update.ts";
 import { Writes } from "./writes.ts";
 
-/** Merges, scores and stores updates in the caller's transaction, with their rollups. Gives an outcome for each. */
-export async function applyUpdates(app: App, tx: Tx, project: Project, updates: readonly Update[]): Promise<Outcome[]> {
+/** Masks, merges, scores and stores updates in the caller's transaction, with their rollups. Gives an outcome for each. */
+export async function applyUpdates(app: App, tx: Tx, project: Project, sent: readonly Update[]): Promise<Outcome[]> {
+  const masker = await maskerOf(app, project);
+  const updates = masker ? sent.map((update) => maskUpdate(masker.fresh(), update)) : sent;
   const ids = updates.map((update) => update.id);
   const planning: Planning = {
     tx,
@@ -30,13 +34,16 @@ export async function applyUpdates(app: App, tx: Tx, project: Project, updates: 
     );
     const stored = new Map(rows.map((row) => [row.id, row]));
     const loaded = await loadShort(tx, rows);
-    const plans: Plan[] = [];
+    const planned: Plan[] = [];
     for (const update of round) {
       const before = stored.get(update.id);
       const plan = await planUpdate(planning, update, before, before && loaded.get(before.key));
-      if (typeof plan === "object") plans.push(plan);
+      if (typeof plan === "object") planned.push(plan);
       else outcomes.set(update, { changed: 0, refusal: plan });
     }
+    const refusals = await overNameLimit(app, tx, project.key, planned);
+    for (const [{ update }, refusal] of refusals) outcomes.set(update, { changed: 0, refusal });
+    const plans = planned.filter((plan) => !refusals.has(plan));
     const keys = await tx.reserveKeys(plans.reduce((count, plan) => count + keysNeeded(plan), 0));
     let used = 0;
     const writes = new Writes(planning, () => keys[used++] as number);

@@ -1,5 +1,6 @@
 import { type Merged, type MergedTurn, mergeAppended, mergeRecord, unchanged } from "../../core/conversation/merge.ts";
 import type { Message, Turn } from "../../core/conversation/types.ts";
+import { charactersIn } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { ExpiredCopies, Seal } from "../../core/privacy/retention.ts";
 import { scoreTurns } from "../../core/rules/score.ts";
@@ -88,13 +89,24 @@ export async function planUpdate(
 const isUnsupported = ({ kind }: { kind: string }): boolean => kind === "unsupported_value";
 
 function withinLimits(plan: Plan): Plan | string {
-  const { stored, merged } = plan;
+  const { update, stored, merged } = plan;
   const lists = [merged.opening, merged.trailing, ...merged.turns.map(({ turn }) => turn.messages)];
   if (stored.skipped + merged.turns.length > LIMITS.turnsPerConversation) {
     return `messages: a conversation has at most ${LIMITS.turnsPerConversation} turns. Go on under a new id.`;
   }
   if (lists.reduce((count, messages) => count + messages.length, 0) > LIMITS.messagesPerConversation) {
     return `messages: a conversation has at most ${LIMITS.messagesPerConversation} messages. Go on under a new id.`;
+  }
+  // A record's own limit bounds its turns.
+  if (update.kind === "append" || update.kind === "turns") {
+    const grown = [
+      merged.opening,
+      merged.trailing,
+      ...merged.turns.flatMap(({ changed, turn }) => (changed ? [turn.messages] : [])),
+    ];
+    if (grown.some((messages) => charactersIn(messages) > LIMITS.turnCharacters)) {
+      return `messages: a turn has at most ${LIMITS.turnCharacters} characters. Send shorter tool results, or go on under a new id.`;
+    }
   }
   return plan;
 }

@@ -16,6 +16,7 @@ import {
 import type { Project } from "../../store/projects.ts";
 import type { ProviderRow } from "../../store/schema/providers.ts";
 import type { App } from "../context.ts";
+import { maskerOf } from "../privacy/masking.ts";
 import { type Gate, gateOf } from "./gate.ts";
 import { ledgerOf, type Spending } from "./ledger.ts";
 import { type ModelChoice, pickProvider } from "./pick.ts";
@@ -76,10 +77,15 @@ type Outcome = Completion | Failed | NotCalled;
 async function callPatiently(
   app: App,
   project: Project,
-  call: Call,
+  asked: Call,
   options: CallOptions,
   deadline: number,
 ): Promise<Outcome> {
+  // This reaches text that was stored before masking was on, and lets a rubric name a value that the answer has masked.
+  const masker = await maskerOf(app, project);
+  const call = masker
+    ? { ...asked, messages: asked.messages.map((message) => ({ ...message, content: masker.text(message.content) })) }
+    : asked;
   for (;;) {
     const outcome = await callOnce(app, project, call, options);
     if (outcome.status !== "wait" || outcome.paused || outcome.retryAt > deadline) return outcome;

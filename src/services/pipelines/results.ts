@@ -13,6 +13,7 @@ import type { PipelineResultRow } from "../../store/schema/pipelines.ts";
 import type { Reader } from "../../store/store.ts";
 import { visibleConversation } from "../browse.ts";
 import { type App, writeProject } from "../context.ts";
+import { maskText } from "../privacy/masking.ts";
 import { recordFindings } from "./record.ts";
 import { anyEnabled, inSample, JUDGE_JOB } from "./schedule.ts";
 import { loadSubject } from "./subject.ts";
@@ -65,6 +66,7 @@ export function receiveReport(
         throw new UserError("invalid", `${pipeline}.turns: ${id} has no turn ${beyond}; it has ${turnCount}.`);
     }
     const findings = findingsOf(report, subject.counted);
+    for (const finding of findings) finding.reason &&= await maskText(app, project, finding.reason);
     await recordFindings(tx, project, [{ ...subject, findings, origin: "api", model: null, chance: 1 }], app.now());
     // A key that may only send must not read the other pipelines' reasons.
     const stored = (await resultViews(tx, project, [conversation.key])).get(conversation.key)?.results ?? [];

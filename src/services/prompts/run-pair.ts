@@ -15,6 +15,7 @@ import type { App } from "../context.ts";
 import { criteriaOf } from "../evaluators/ask.ts";
 import { firstEvaluatorFor } from "../evaluators/manage.ts";
 import { complete, judge, type NotCalled } from "../models/call.ts";
+import { maskText } from "../privacy/masking.ts";
 import { advance, readPairKey } from "./advance.ts";
 import { loadSubject, type Subject } from "./candidates.ts";
 import { SIDES, type Side, textOf, withText } from "./pair-text.ts";
@@ -69,6 +70,7 @@ async function answer({ app, job, project, check, pair, subject }: Work, side: S
   const outcome = await complete(app, project, messages, { purpose: "check", providerId, model, signal: job.signal });
   if (outcome.status !== "ok") return haltOf(outcome);
   const tokens = totalTokens(outcome.tokens);
+  const said = await maskText(app, project, outcome.text);
   await update(app, job, (now) => {
     const text = textOf(now);
     const paid = { ...now, spentTokens: now.spentTokens + tokens };
@@ -79,7 +81,7 @@ async function answer({ app, job, project, check, pair, subject }: Work, side: S
         question: cut(subject.snapshot.question, MAX_TEXT_LENGTH),
         note: subject.note,
         missingVariables: [...new Set([...(text.missingVariables ?? []), ...missingVariables])],
-        [side]: { answer: cut(outcome.text, MAX_TEXT_LENGTH) },
+        [side]: { answer: cut(said, MAX_TEXT_LENGTH) },
       },
     );
   });

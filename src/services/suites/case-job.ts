@@ -1,4 +1,5 @@
 import { messageOf, UserError } from "../../core/errors.ts";
+import { maskReplay } from "../../core/privacy/mask-replay.ts";
 import type { Replay } from "../../core/testing/results.ts";
 import { resultOf } from "../../core/testing/verdict.ts";
 import { loadAgentSettings } from "../../store/agents.ts";
@@ -9,6 +10,7 @@ import { changeResults, runningResult } from "../../store/suites/runs.ts";
 import { findSuite } from "../../store/suites/suites.ts";
 import type { App } from "../context.ts";
 import { judge } from "../models/call.ts";
+import { maskerOf } from "../privacy/masking.ts";
 import { remoteAgent } from "./remote-agent.ts";
 import { type Agent, askAgent, rateAnswers } from "./replay.ts";
 import { doneColumns } from "./rows.ts";
@@ -92,7 +94,9 @@ async function replayCase(
     const remote = remoteAgent(target);
     const agent: Agent = (request) => look().then(() => remote(request, signal));
     const rules = (await loadAgentSettings(app.store, projectKey))(suite.agent);
-    work.replay = await askAgent(work.testCase, agent, { runId, rules, signal });
+    const replay = await askAgent(work.testCase, agent, { runId, rules, signal });
+    const masker = await maskerOf(app, project);
+    work.replay = masker ? maskReplay(masker, replay) : replay;
     if (work.testCase.dimensions.length > 0) await saveWork();
   }
   await rateAnswers(work.testCase, work.replay, async (request) => {

@@ -1,28 +1,42 @@
 import { isRecord, type Json } from "../../core/json.ts";
+import type { Masker } from "../../core/privacy/masker.ts";
+import { meaningOf } from "../../formats/otlp/labels.ts";
+import { parsedRecord } from "../../formats/otlp/payload.ts";
 import type { Attributes, LogRecord, Span, SpanEvent } from "../../formats/otlp/span.ts";
-import type { Project } from "../../store/projects.ts";
 
-/** `key` is the name of the attribute that holds the text, or "" for a span's name, its error and a log's body. */
-type Admit = (text: string, key: string) => string;
+const TOKEN_COUNT = /[._]usage[._]|\.token_count\./;
 
-/**
- * What every string of a span, log record or resource passes through, once, before it is read or stored. The text is
- * often JSON, which must stay JSON. A lone surrogate is mended as protobuf mends it, so both encodings store the same.
- */
-export function admitText(_project: Project): Admit {
-  return (text) => text.toWellFormed();
+/** A lone surrogate is mended as protobuf mends it, so both encodings store the same. */
+function wellFormed(value: Json): Json {
+  if (typeof value === "string") return value.toWellFormed();
+  if (Array.isArray(value)) return value.map(wellFormed);
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, wellFormed(item)]));
 }
 
-/** Gives copies of spans and log records with their strings admitted. The originals serve again if the write fails. */
+/** As in a record, ids and names stay, also in a bag: erasure must find a `user.id` that is an e-mail address. */
+function maskAttribute(masker: Masker, key: string, value: Json): Json {
+  const { label, isBag } = meaningOf(key);
+  if ((label && label !== "toolCallId") || TOKEN_COUNT.test(key)) return value;
+  const bag = isBag && (parsedRecord(value) as Record<string, Json> | undefined);
+  if (!bag) return masker.json(value, key);
+  const masked = Object.fromEntries(
+    Object.entries(bag).map(([name, item]) => [masker.text(name), maskAttribute(masker, `metadata.${name}`, item)]),
+  );
+  return typeof value === "string" ? JSON.stringify(masked) : masked;
+}
+
+/**
+ * What every span and log record passes through, once, before it is read or stored. It gives copies, since the originals
+ * serve again if the write fails.
+ */
 export class Admission {
-  private readonly admit: Admit;
   private readonly resources = new Map<Attributes, Attributes>();
 
-  constructor(project: Project) {
-    this.admit = admitText(project);
-  }
+  constructor(private readonly masker: Masker | undefined) {}
 
   span(span: Span): Span {
+    const masker = this.masker?.fresh();
     return {
       traceId: span.traceId,
       spanId: span.spanId,
@@ -30,49 +44,50 @@ export class Admission {
       start: span.start,
       end: span.end,
       droppedAttributes: span.droppedAttributes,
-      name: this.admit(span.name, ""),
-      attributes: this.attributes(span.attributes),
+      attributes: admitAttributes(masker, span.attributes),
+      name: admitText(masker, span.name),
       resource: this.resource(span.resource),
-      error: span.error && this.admit(span.error, ""),
-      events: span.events?.map((event) => this.event(event)),
+      error: span.error && admitText(masker, span.error),
+      events: span.events?.map((event) => admitEvent(masker, event)),
     };
   }
 
   log(log: LogRecord): LogRecord {
-    return { ...this.event(log), resource: this.resource(log.resource) };
-  }
-
-  private event<Event extends SpanEvent>(event: Event): Event {
-    const { name, attributes, body } = event;
-    return {
-      ...event,
-      name: this.admit(name, ""),
-      attributes: this.attributes(attributes),
-      body: this.value(body, ""),
-    };
+    return { ...admitEvent(this.masker?.fresh(), log), resource: this.resource(log.resource) };
   }
 
   private resource(resource: Attributes): Attributes {
-    const admitted = this.resources.get(resource) ?? this.attributes(resource);
+    const admitted = this.resources.get(resource) ?? admitAttributes(this.masker?.fresh(), resource);
     this.resources.set(resource, admitted);
     return admitted;
   }
+}
 
-  private attributes(attributes: Attributes): Attributes {
-    let copy = attributes;
-    for (const key in attributes) {
-      const value = this.value(attributes[key], key);
-      if (value === attributes[key]) continue;
-      if (copy === attributes) copy = { ...attributes };
-      copy[key] = value;
-    }
-    return copy;
-  }
+function admitText(masker: Masker | undefined, text: string): string {
+  return (masker?.text(text) ?? text).toWellFormed();
+}
 
-  private value(value: Json | undefined, key: string): Json | undefined {
-    if (typeof value === "string") return this.admit(value, key);
-    if (Array.isArray(value)) return value.map((item) => this.value(item, key) ?? null);
-    if (!isRecord(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, this.value(item, key) ?? null]));
+function admitValue(masker: Masker | undefined, key: string, value: Json | undefined): Json | undefined {
+  return value === undefined ? undefined : wellFormed(masker ? maskAttribute(masker, key, value) : value);
+}
+
+function admitEvent<Event extends SpanEvent>(masker: Masker | undefined, event: Event): Event {
+  const { name, attributes, body } = event;
+  return {
+    ...event,
+    name: admitText(masker, name),
+    attributes: admitAttributes(masker, attributes),
+    body: admitValue(masker, "", body),
+  };
+}
+
+function admitAttributes(masker: Masker | undefined, attributes: Attributes): Attributes {
+  let copy = attributes;
+  for (const key in attributes) {
+    const value = admitValue(masker, key, attributes[key]);
+    if (value === attributes[key]) continue;
+    if (copy === attributes) copy = { ...attributes };
+    copy[key] = value;
   }
+  return copy;
 }

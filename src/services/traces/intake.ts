@@ -7,6 +7,7 @@ import type { Tx } from "../../store/store.ts";
 import { addIntakeCounts, deleteParts, linkedTraces, partsOf, tracesById } from "../../store/traces.ts";
 import type { App } from "../context.ts";
 import { sameRow } from "../ingest/rows.ts";
+import { maskerOf } from "../privacy/masking.ts";
 import { Admission } from "./admit.ts";
 import { Drops } from "./drops.ts";
 import { CLOSED, Entry, newRow } from "./entry.ts";
@@ -61,7 +62,7 @@ export class Intake {
     const byTrace = groupBy(arrivals, (arrival) => arrival.traceId);
     const rows = new Map((await tracesById(tx, project.key, [...byTrace.keys()])).map((row) => [row.id, row]));
     const checksums = await this.parts([...rows.values()], "checksums");
-    const admission = new Admission(project);
+    const admission = new Admission(await maskerOf(this.app, project));
     const examined: Entry[] = [];
     for (const [id, own] of byTrace) {
       const entry = new Entry(rows.get(id) ?? newRow(project.key, id));

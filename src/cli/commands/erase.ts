@@ -1,0 +1,12 @@
+import { type Command, Option } from "commander";
+import type { EraseOptions } from "../erase.ts";
+import { withServerOptions } from "../options.ts";
+
+export function register(program: Command): void {
+  withServerOptions(program.command("erase"))
+    .description("erase a conversation or a user everywhere, for good; anonymous scores stay")
+    .addOption(new Option("--conversation <id>", "the conversation to erase").conflicts("user"))
+    .option("--user <userId>", "erase all that this user wrote and rated")
+    .option("--json", "print the counts as JSON")
+    .action(async (options: EraseOptions) => (await import("../erase.ts")).runErase(options));
+}

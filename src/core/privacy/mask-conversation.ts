@@ -1,0 +1,39 @@
+import { readTurn } from "../conversation/turns.ts";
+import type { ConversationFields, Message, Transcript } from "../conversation/types.ts";
+import type { Json, Scalar } from "../json.ts";
+import type { Masker } from "./masker.ts";
+
+/** A copy with those of `fields` masked that it has. Fields keep their order, on which a message's checksum rests. */
+function withMasked<Thing extends object>(masker: Masker, thing: Thing, fields: readonly (keyof Thing)[]): Thing {
+  const copy = { ...thing };
+  for (const field of fields) {
+    if (thing[field] !== undefined) copy[field] = masker.json(thing[field] as Json) as Thing[keyof Thing];
+  }
+  return copy;
+}
+
+/** Ids of calls and documents are masked as they are in the text that cites them. A message's id is an address, and stays. */
+export function maskMessage(masker: Masker, message: Message): Message {
+  const masked = withMasked(masker, message, ["content", "toolCallId", "documents", "citations"]);
+  const { toolCalls, guardrails, prompt } = message;
+  if (toolCalls) masked.toolCalls = toolCalls.map((call) => withMasked(masker, call, ["id", "arguments"]));
+  if (guardrails) masked.guardrails = guardrails.map((event) => withMasked(masker, event, ["reason"]));
+  if (prompt) masked.prompt = withMasked(masker, prompt, ["variables"]);
+  return masked;
+}
+
+export function maskTranscript(masker: Masker, { opening, turns, trailing }: Transcript): Transcript {
+  const mask = (messages: Message[]): Message[] => messages.map((message) => maskMessage(masker, message));
+  return {
+    opening: mask(opening),
+    turns: turns.map((turn) => readTurn(mask(turn.messages))),
+    trailing: mask(trailing),
+  };
+}
+
+/** Ids and names stay, since filters, ratings and erasure go by them. */
+export function maskFields(masker: Masker, fields: ConversationFields): ConversationFields {
+  const masked = withMasked(masker, fields, ["url", "facts"]);
+  if (fields.metadata) masked.metadata = masker.json(fields.metadata) as Record<string, Scalar>;
+  return masked;
+}

@@ -1,0 +1,43 @@
+import { messageOf, UserError } from "../../core/errors.ts";
+import { maskFields, maskMessage, maskTranscript } from "../../core/privacy/mask-conversation.ts";
+import { Masker } from "../../core/privacy/masker.ts";
+import { masksAnything } from "../../core/privacy/masking.ts";
+import type { Project } from "../../store/projects.ts";
+import type { App } from "../context.ts";
+import type { Update } from "../ingest/update.ts";
+
+/** Gives nothing where the project masks nothing. */
+export async function maskerOf(app: App, { id, settings }: Project): Promise<Masker | undefined> {
+  if (!masksAnything(settings.masking)) return undefined;
+  return Masker.create(settings.masking, app.secrets.derive(`placeholders of ${id}`));
+}
+
+export async function maskText(app: App, project: Project, text: string): Promise<string> {
+  return (await maskerOf(app, project))?.text(text) ?? text;
+}
+
+export function maskUpdate(masker: Masker, update: Update): Update {
+  if (update.kind === "refresh") return update;
+  const fields = maskFields(masker, update.fields);
+  return update.kind === "append"
+    ? { ...update, fields, messages: update.messages.map((message) => maskMessage(masker, message)) }
+    : { ...update, fields, transcript: maskTranscript(masker, update.transcript) };
+}
+
+export async function checkPatterns(patterns: readonly string[] = []): Promise<void> {
+  for (const [index, source] of patterns.entries()) {
+    const { compilePattern } = await import("../../core/patterns.ts");
+    try {
+      if (compilePattern(source).test("")) throw new Error(`The pattern /${source}/ matches empty text.`);
+    } catch (error) {
+      throw new UserError("invalid", `masking.patterns.${index}: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** Masks a sample by settings that need not be saved. */
+export async function tryMasking(masking: Project["settings"]["masking"], text: string): Promise<string> {
+  await checkPatterns(masking.patterns);
+  // Not the project's key, or this would tell whether a guess is the value behind a stored placeholder.
+  return (await Masker.create(masking, new Uint8Array(32))).text(text);
+}
