@@ -1,0 +1,78 @@
+import { Button, Group, NumberInput } from "@mantine/core";
+import { type FormEvent, type ReactNode, useState } from "react";
+import { patchSettings, type Settings } from "../../../api/settings.ts";
+import { MAX_RETENTION_DAYS } from "../../../api/settings-sections/privacy.ts";
+import { useApiMutation } from "../../api/hooks.ts";
+import { ConfirmDialog } from "../../ui/confirm.tsx";
+import { plural } from "../../ui/format.ts";
+import { Section } from "../../ui/section.tsx";
+
+type Retention = Pick<Settings, "textRetentionDays" | "scoreRetentionDays">;
+
+/** In days. Text never outlives its scores. */
+function spansOf({ textRetentionDays, scoreRetentionDays }: Retention): { text: number; scores: number } {
+  const scores = scoreRetentionDays || Number.POSITIVE_INFINITY;
+  return { text: Math.min(textRetentionDays || scores, scores), scores };
+}
+
+const spelt = (days: number): string => (Number.isFinite(days) ? plural(days, "day") : "ever");
+
+function DaysField(props: { label: string; value: number; onChange: (days: number) => void }): ReactNode {
+  return (
+    <NumberInput
+      label={props.label}
+      placeholder="For ever"
+      w={180}
+      min={0}
+      max={MAX_RETENTION_DAYS}
+      allowDecimal={false}
+      allowNegative={false}
+      hideControls
+      value={props.value || ""}
+      onChange={(days) => props.onChange(Number(days))}
+    />
+  );
+}
+
+export function RetentionForm({ settings }: { settings: Retention }): ReactNode {
+  const [textRetentionDays, setTextDays] = useState(settings.textRetentionDays);
+  const [scoreRetentionDays, setScoreDays] = useState(settings.scoreRetentionDays);
+  const [asking, setAsking] = useState(false);
+  const save = useApiMutation(patchSettings, { success: "Retention saved." });
+  const body = { textRetentionDays, scoreRetentionDays };
+  const [saved, next] = [spansOf(settings), spansOf(body)];
+  const losses = [
+    next.text < saved.text && `conversations older than ${spelt(next.text)}`,
+    next.scores < saved.scores && `scores older than ${spelt(next.scores)}`,
+  ].filter(Boolean);
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    if (losses.length > 0) setAsking(true);
+    else save.mutate({ body });
+  };
+  return (
+    <Section
+      title="Retention"
+      description={`Text is kept for ${spelt(saved.text)}, and scores for ${spelt(saved.scores)}. Dashboards keep their history either way.`}
+    >
+      <form onSubmit={submit}>
+        <Group align="flex-end">
+          <DaysField label="Days to keep text" value={textRetentionDays} onChange={setTextDays} />
+          <DaysField label="Days to keep scores" value={scoreRetentionDays} onChange={setScoreDays} />
+          <Button type="submit" loading={save.isPending}>
+            Save retention
+          </Button>
+        </Group>
+      </form>
+      <ConfirmDialog
+        opened={asking}
+        onClose={() => setAsking(false)}
+        title="Shorten retention?"
+        message={`This deletes ${losses.join(" and ")}, starting now. It cannot be undone.`}
+        confirmLabel="Shorten and delete"
+        danger
+        onConfirm={() => save.mutateAsync({ body })}
+      />
+    </Section>
+  );
+}
