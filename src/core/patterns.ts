@@ -9,6 +9,8 @@ const WHOLE_SEARCHES = 32;
 const SMALLEST_WINDOW = 256;
 
 export interface Pattern {
+  /** In compiled instructions. */
+  size: number;
   /** True where the pattern matches anywhere in `text`. */
   test(text: string): boolean;
   /** The first match. */
@@ -42,6 +44,7 @@ function compile(source: string, ignoreCase: boolean): Pattern {
     throw new UserError("invalid", `The pattern /${source}/ is too complex: use smaller repeat counts.`);
   }
   return {
+    size: regex.programSize(),
     test: (text) => regex.test(text),
     find(text) {
       const matcher = regex.matcher(text);

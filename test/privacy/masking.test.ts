@@ -26,7 +26,7 @@ const record = (id) => ({
   agent: "shop",
   url: `https://example.com/?from=${SECRETS[0]}`,
   facts: { said: SAID, card: CARD },
-  metadata: { title: SAID, card: CARD },
+  metadata: { title: SAID, card: CARD, copied: "a@b.co ".repeat(140) },
   messages: [
     { role: "system", content: SAID },
     user(SAID),
@@ -104,7 +104,8 @@ describe.for(STORES)("masking on $store", ({ store, skip }) => {
     await server.post("/conversations?import=true", record("twice"));
     const before = await server.get("/conversations/twice");
     await server.post("/conversations?import=true", record("twice"));
-    await server.post("/conversations?import=true", await server.get("/exports/conversations"));
+    const exported = await server.get("/exports/conversations");
+    expect((await server.post("/conversations?import=true", exported)).rejected).toEqual([]);
     expect(await server.get("/conversations/twice")).toEqual(before);
   });
 
@@ -125,6 +126,10 @@ describe.for(STORES)("masking on $store", ({ store, skip }) => {
     await other.post("/evaluators/try", { name: "Quality", limit: 1 });
     expect(model.calls[0].text).toMatch(/Write to EMAIL_\w{12}\./);
     expect(model.calls[0].text).not.toContain((await server.get("/answers/same:2")).answer);
+    await other.post("/conversations?import=true", record("same"));
+    const resent = await other.get("/conversations/same");
+    expect(resent.turns).toHaveLength(2);
+    expect(JSON.stringify(resent)).not.toContain("@example.com");
   });
 
   test("marksheet erase finds a user by an id that looks like an address", async () => {
@@ -156,7 +161,7 @@ describe.for(STORES)("masking on $store", ({ store, skip }) => {
   });
 
   test("a pattern that cannot be used is refused by its place", async () => {
-    for (const pattern of ["(", "a*", "(?=a)b"]) {
+    for (const pattern of ["(", "a*", "(?=a)b", "a{999}"]) {
       const { status, body } = await server.request("PATCH", "/settings", { masking: { patterns: ["ok", pattern] } });
       expect([status, body.error.message]).toEqual([400, expect.stringContaining("masking.patterns.1: ")]);
     }

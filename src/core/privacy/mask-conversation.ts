@@ -1,6 +1,7 @@
 import { readTurn } from "../conversation/turns.ts";
 import type { ConversationFields, Message, Transcript } from "../conversation/types.ts";
 import type { Json, Scalar } from "../json.ts";
+import { LIMITS } from "../limits.ts";
 import type { Masker } from "./masker.ts";
 
 /** A copy with those of `fields` masked that it has. Fields keep their order, on which a message's checksum rests. */
@@ -34,6 +35,11 @@ export function maskTranscript(masker: Masker, { opening, turns, trailing }: Tra
 /** Ids and names stay, since filters, ratings and erasure go by them. */
 export function maskFields(masker: Masker, fields: ConversationFields): ConversationFields {
   const masked = withMasked(masker, fields, ["url", "facts"]);
-  if (fields.metadata) masked.metadata = masker.json(fields.metadata) as Record<string, Scalar>;
-  return masked;
+  if (!fields.metadata) return masked;
+  // A placeholder may be longer than its value, and an export must still be a valid record.
+  const fitted = Object.entries(masker.json(fields.metadata) as Record<string, Scalar>).map(([key, value]) => [
+    key,
+    typeof value === "string" ? value.slice(0, LIMITS.metadataValueLength) : value,
+  ]);
+  return { ...masked, metadata: Object.fromEntries(fitted) };
 }

@@ -91,7 +91,7 @@ describe("what is masked", () => {
   });
 
   test("every match of a pattern, also long ones late in a text", async () => {
-    const own = await create({ patterns: ["<[^>]*>", "^start|end$"] });
+    const own = await create({ patterns: ["<[^>]*>", "(?i)^START|end$"] });
     const text = `start ${"<a> start end ".repeat(100)}<${"b".repeat(3000)}> end`;
     expect(kindsOnly(own.text(text))).toBe(`MASKED ${"MASKED start end ".repeat(100)}MASKED MASKED`);
   });

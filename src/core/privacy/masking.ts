@@ -5,6 +5,8 @@ export type MaskedKind = (typeof MASKED_KINDS)[number];
 export type MaskingSettings = Record<MaskedKind, boolean> & { patterns: string[] };
 
 export const MAX_MASKING_PATTERNS = 20;
+/** Of all a project's patterns together. Lower than for one pattern elsewhere, since these read all that comes in. */
+export const MAX_MASKING_INSTRUCTIONS = 1000;
 
 export const masksAnything = (settings: MaskingSettings): boolean =>
   settings.patterns.length > 0 || MASKED_KINDS.some((kind) => settings[kind]);

@@ -1,7 +1,7 @@
 import { messageOf, UserError } from "../../core/errors.ts";
 import { maskFields, maskMessage, maskTranscript } from "../../core/privacy/mask-conversation.ts";
 import { Masker } from "../../core/privacy/masker.ts";
-import { masksAnything } from "../../core/privacy/masking.ts";
+import { MAX_MASKING_INSTRUCTIONS, masksAnything } from "../../core/privacy/masking.ts";
 import type { Project } from "../../store/projects.ts";
 import type { App } from "../context.ts";
 import type { Update } from "../ingest/update.ts";
@@ -25,10 +25,15 @@ export function maskUpdate(masker: Masker, update: Update): Update {
 }
 
 export async function checkPatterns(patterns: readonly string[] = []): Promise<void> {
+  let size = 0;
   for (const [index, source] of patterns.entries()) {
     const { compilePattern } = await import("../../core/patterns.ts");
     try {
-      if (compilePattern(source).test("")) throw new Error(`The pattern /${source}/ matches empty text.`);
+      const pattern = compilePattern(source);
+      if (pattern.test("")) throw new Error(`The pattern /${source}/ matches empty text.`);
+      size += pattern.size;
+      if (size > MAX_MASKING_INSTRUCTIONS)
+        throw new Error("The patterns are too complex together: use fewer, or smaller repeat counts.");
     } catch (error) {
       throw new UserError("invalid", `masking.patterns.${index}: ${messageOf(error)}`);
     }
