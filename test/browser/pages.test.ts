@@ -168,12 +168,9 @@ describe.skipIf(!chromium)("the pages", { timeout: 120_000 }, () => {
     await page.getByText("1 answer scored 100.0").waitFor();
 
     // The chart moves while the cards above it load.
-    await expect
-      .poll(async () => {
-        await page.locator(".recharts-line-dots circle").first().hover({ force: true });
-        return page.getByText("Rules score: 100 (1 answer)").isVisible();
-      })
-      .toBe(true);
+    for (const text of ["Not enough data", "No alert watches"]) await page.getByText(text).waitFor();
+    await page.locator(".recharts-line-dots circle").first().hover({ force: true });
+    await page.getByText("Rules score: 100 (1 answer)").waitFor();
     await page.mouse.down();
     await page.mouse.up();
     await expect.poll(() => queryOf(page)).toEqual({ from: "2021-03-04", to: "2021-03-04" });

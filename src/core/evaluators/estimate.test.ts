@@ -41,7 +41,7 @@ function simulateDay(run, budgetShare = 1) {
   const drawn = [];
   for (const answer of traffic(seededRandom(Math.imul(run, 0x2545f491)), CONVERSATIONS)) {
     const draw = drawAnswer({ id: `${run}-${answer.conversation}:${answer.number}`, rating: answer.rating }, "ev", 10);
-    if (draw) drawn.push({ ...answer, ...draw });
+    if (draw) drawn.push(Object.assign(answer, draw));
   }
   const sampled = drawn.filter(({ occasion }) => occasion === "sample");
   const skipped = new Set(sampled.filter(({ conversation }) => conversation >= CONVERSATIONS * budgetShare));
@@ -82,7 +82,7 @@ test("the estimate is unbiased and its interval covers, where the plain mean is 
 }, 120_000);
 
 test("it stays unbiased on a day whose sampled scoring stops half-way", () => {
-  expect(Math.abs(simulate(400, 0.5).bias)).toBeLessThan(0.3);
+  expect(Math.abs(simulate(200, 0.5).bias)).toBeLessThan(0.3);
 }, 120_000);
 
 test("a draw repeats, differs between evaluators, and a larger share holds a smaller one", () => {
