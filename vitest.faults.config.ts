@@ -16,7 +16,7 @@ export default defineConfig({
     sequence: { sequencer: KillsFirst },
     reporters: ["verbose"],
     disableConsoleIntercept: true,
-    testTimeout: process.env.MARKSHEET_FAULTS === "short" ? 300_000 : 1_800_000,
+    testTimeout: process.env.MARKSHEET_TEST_SHORT ? 300_000 : 1_800_000,
     hookTimeout: 120_000,
     maxWorkers: 3,
   },

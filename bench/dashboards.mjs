@@ -14,7 +14,7 @@ const ROUNDS = quick ? 2 : 5;
 
 const browserPath = (process.env.PATH ?? "")
   .split(delimiter)
-  .flatMap((folder) => ["chromium", "google-chrome"].map((name) => join(folder, name)))
+  .flatMap((folder) => ["chromium-headless-shell", "chromium", "google-chrome"].map((name) => join(folder, name)))
   .find(existsSync);
 
 const SHARED = [

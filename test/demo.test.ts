@@ -7,6 +7,7 @@ import { openStore } from "../dist/store/open.js";
 import { projectById } from "../dist/store/projects.js";
 import { PASSWORD, sessionFrom, setupLink, tokenOf } from "./support/access.ts";
 import { scratchFolder } from "./support/cli.ts";
+import { SHORT } from "./support/form.ts";
 import { apiClient, STORES, startServer } from "./support/server.ts";
 
 const FIRST_START = { MARKSHEET_ADMIN_KEY: "" };
@@ -24,7 +25,7 @@ async function ownerOf(server) {
   return (at) => apiClient(at.url, { cookie: `${cookie.name}=${cookie.value}`, "x-marksheet-project": "demo" });
 }
 
-describe.for(STORES)("the demo on $store", ({ store, skip }) => {
+describe.for(SHORT ? STORES.slice(0, 1) : STORES)("the demo on $store", ({ store, skip }) => {
   test.skipIf(skip)("is finished after an interrupted start, and stays away once removed", FILLING, async () => {
     const first = await start({ store });
     const owner = await ownerOf(first);

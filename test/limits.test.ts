@@ -4,7 +4,7 @@ import { runSql } from "./operations/support.ts";
 import { otherProject } from "./support/access.ts";
 import * as otlp from "./support/otlp.ts";
 import { assistant, chat, toolUse, user } from "./support/records.ts";
-import { STORES, startServer } from "./support/server.ts";
+import { FEATURE_STORES, startServer } from "./support/server.ts";
 
 const ASKED = [["Hi", "Hello"]];
 /** For each kind of name, a record that has `name` as one. */
@@ -19,7 +19,7 @@ const NAMING = {
   "metadata.tier": (id, tier) => chat(id, ASKED, { metadata: { tier } }),
 };
 
-describe.for(STORES)("limits on $store", ({ store, skip }) => {
+describe.for(FEATURE_STORES)("limits on $store", ({ store, skip }) => {
   if (skip) return void test.skip("needs PostgreSQL");
   let server;
   beforeAll(async () => {

@@ -138,10 +138,11 @@ export function defined<T extends object>(fields: T): T {
 
 export const TOO_DEEP = `The record is nested more than ${LIMITS.jsonDepth} levels deep.`;
 
+export const isTooDeep = (value: unknown): boolean =>
+  typeof value === "object" && value !== null && isDeeper(value, LIMITS.jsonDepth);
+
 export function checkDepth(value: unknown): void {
-  if (typeof value === "object" && value !== null && isDeeper(value, LIMITS.jsonDepth)) {
-    throw new UserError("invalid", TOO_DEEP);
-  }
+  if (isTooDeep(value)) throw new UserError("invalid", TOO_DEEP);
 }
 
 function isDeeper(value: object, levels: number): boolean {

@@ -1,6 +1,7 @@
 import { seededRandom } from "../../src/core/stats/random.ts";
+import { SHORT } from "../support/form.ts";
 
-export const SHORT = process.env.MARKSHEET_FAULTS === "short";
+export { SHORT };
 export const SEED = Number(process.env.MARKSHEET_FAULTS_SEED || 1);
 
 export const sized = ({ short, full }) => (SHORT ? short : full);

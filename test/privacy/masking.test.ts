@@ -6,7 +6,7 @@ import { cli } from "../support/cli.ts";
 import * as otlp from "../support/otlp.ts";
 import { assistant, chat, toolUse, user } from "../support/records.ts";
 import { addProvider, startModel, verdict } from "../support/scripted-model.ts";
-import { STORES, startServer } from "../support/server.ts";
+import { FEATURE_STORES, startServer } from "../support/server.ts";
 import { filesWith, tablesWith } from "./support.ts";
 
 const MASKING = { emails: true, phones: true, cards: true, ibans: true, apiKeys: true, patterns: ["KD-\\d{6}"] };
@@ -42,7 +42,7 @@ const record = (id) => ({
   ],
 });
 
-describe.for(STORES)("masking on $store", ({ store, skip }) => {
+describe.for(FEATURE_STORES)("masking on $store", ({ store, skip }) => {
   if (skip) return void test.skip("needs PostgreSQL");
   let server;
   let model;

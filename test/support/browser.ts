@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { chromium as playwright } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
+import { SHORT } from "./form.ts";
 import { chromium } from "./needs.ts";
 
 const QUIET = [
@@ -53,17 +54,17 @@ export async function openPage(server, user, path = "/", { colorScheme = "light"
   return page;
 }
 
+const DARK = ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }];
+/** Menus and tooltips are rendered outside the page's landmarks. */
+const LIGHT = ["light", { rules: { region: { enabled: false } } }];
+
 /** Checks the page as it stands with axe: all rules in the light theme, then contrast in the dark one. */
 export async function expectAccessible(page) {
   await expect.poll(() => page.locator("[aria-busy=true]").count()).toBe(0);
   if (!(await page.evaluate(() => "axe" in window))) {
     await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));
   }
-  for (const [colorScheme, options] of [
-    ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }],
-    // Menus and tooltips are rendered outside the page's landmarks.
-    ["light", { rules: { region: { enabled: false } } }],
-  ]) {
+  for (const [colorScheme, options] of SHORT ? [LIGHT] : [DARK, LIGHT]) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor({ state: "attached" });
     const violations = await page.evaluate(async (given) => {

@@ -15,6 +15,8 @@ function debianInitdb() {
 }
 
 /** What some tests need and a bare clone may lack. Each is undefined where it is missing. */
-export const chromium = process.env.MARKSHEET_TEST_CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome");
+export const chromium =
+  process.env.MARKSHEET_TEST_CHROMIUM ??
+  onPath("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome");
 export const initdb = onPath("initdb") ?? debianInitdb();
 export const corpus = process.env.MARKSHEET_CORPUS || undefined;

@@ -1,6 +1,6 @@
 import { isRecord } from "../../core/json.ts";
 import { isMessage } from "../chat/roles.ts";
-import { type Fields, isAbsent, kindOf } from "../values.ts";
+import { type Fields, isAbsent, isTooDeep, kindOf, TOO_DEEP } from "../values.ts";
 import { columnsNamed, findLayout, isClear, type Layout, noSuchColumn, type Unclear } from "./layout.ts";
 import type { RowReader, RowSink } from "./row-reader.ts";
 
@@ -53,7 +53,8 @@ export class JsonRows {
   add(value: unknown, line: number, bytes: number): void {
     const { layout, names, cells, message } = this.find(value as Fields);
     this.sawMessages ||= layout.kind === "message";
-    if (isClear(layout)) {
+    if (isTooDeep(value)) this.sink.fault(line, TOO_DEEP);
+    else if (isClear(layout)) {
       this.first ??= { names, line };
       this.rows.add({ layout, cells, line, bytes, message: layout.kind === "message" ? message : undefined });
     } else if (!this.told.has(layout.reason)) {

@@ -272,3 +272,12 @@ test("rows that differ only inside an object are two, whatever its keys", async 
   const { ids, rejected } = await read(jsonLines(...rows, personal));
   expect([new Set(ids).size, rejected]).toEqual([3, []]);
 });
+
+test("a JSON row that nests too deeply is refused, and the others are read", async () => {
+  const deep = `${'{"a":'.repeat(20_000)}1${"}".repeat(20_000)}`;
+  const { texts, rejected } = await read(
+    `{"question":"Why?","answer":"So.","notes":${deep}}\n{"question":"q","answer":"a"}`,
+  );
+  expect(rejected).toEqual([{ line: 1, reason: "The record is nested more than 100 levels deep." }]);
+  expect(texts).toEqual(["q a"]);
+});

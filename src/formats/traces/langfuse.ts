@@ -4,7 +4,7 @@ import { nameOf } from "../otlp/labels.ts";
 import { parsedRecord } from "../otlp/payload.ts";
 import type { Attributes, Decoded, Span } from "../otlp/span.ts";
 import { tryReadTime } from "../time.ts";
-import { asText, checkDepth, defined, type Fields } from "../values.ts";
+import { asText, defined, type Fields, isTooDeep } from "../values.ts";
 
 const isObservation = (value: Fields): boolean =>
   Boolean(value.traceId ?? value.trace_id) && ("parentObservationId" in value || "parent_observation_id" in value);
@@ -43,9 +43,7 @@ export class LangfuseExport {
   private invalid = 0;
 
   add(record: Fields): void {
-    try {
-      checkDepth(record);
-    } catch {
+    if (isTooDeep(record)) {
       this.invalid += 1;
       return;
     }
