@@ -18,6 +18,7 @@ export default defineConfig({
     disableConsoleIntercept: true,
     testTimeout: process.env.MARKSHEET_TEST_SHORT ? 300_000 : 1_800_000,
     hookTimeout: 120_000,
-    maxWorkers: 3,
+    // The full form takes one file at a time, or others would take the processor from the flood.
+    maxWorkers: process.env.MARKSHEET_TEST_SHORT ? 3 : 1,
   },
 });

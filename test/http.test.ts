@@ -25,3 +25,8 @@ test("gzipped files count at their inflated size, and not all are refused", asyn
   expect(new Set(responses.map(({ status }) => status))).toEqual(new Set([200, 429]));
   expect(await server.post("/conversations", file)).toMatchObject({ conversations: 1 });
 });
+
+test("a URL that is too long is refused as any other request is", async () => {
+  const { status, body } = await server.request("GET", `/overview?agent=${"a".repeat(17_000)}`);
+  expect([status, body.error]).toEqual([431, { code: "too_large", message: "The URL and headers are over 16 KiB." }]);
+});

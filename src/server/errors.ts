@@ -1,3 +1,5 @@
+import { maxHeaderSize, STATUS_CODES } from "node:http";
+import type { Duplex } from "node:stream";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { type ErrorCode, UserError } from "../core/errors.ts";
 import type { App } from "../services/context.ts";
@@ -15,6 +17,20 @@ export const HTTP_STATUS: Record<ErrorCode, ContentfulStatusCode> = {
   rate_limited: 429,
   unavailable: 503,
 };
+
+const UNREADABLE: Record<string, [status: number, code: ErrorCode, message: string]> = {
+  HPE_HEADER_OVERFLOW: [431, "too_large", `The URL and headers are over ${maxHeaderSize / 1024} KiB.`],
+  ERR_HTTP_REQUEST_TIMEOUT: [408, "invalid", "The request took too long to arrive."],
+};
+
+/** Answers a request that Node could not read as any other refusal is answered. */
+export function refuseUnreadable(error: NodeJS.ErrnoException, socket: Duplex): void {
+  const [status, code, message] = UNREADABLE[error.code ?? ""] ?? [400, "invalid", "The request is not valid HTTP."];
+  const body = JSON.stringify({ error: { code, message } });
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nContent-Type: application/json\r\nConnection: close`;
+  if (!socket.writable) socket.destroy();
+  else socket.end(`${head}\r\nContent-Length: ${body.length}\r\n\r\n${body}`, () => socket.destroy());
+}
 
 export function errorResponse(app: App, http: Http, error: unknown): Response {
   if (!(error instanceof UserError)) {

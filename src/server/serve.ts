@@ -5,6 +5,7 @@ import { getRequestListener } from "@hono/node-server";
 import { messageOf, UserError } from "../core/errors.ts";
 import type { Config } from "../services/config.ts";
 import { createApp, FEATURES } from "./compose.ts";
+import { refuseUnreadable } from "./errors.ts";
 import { createRouter } from "./router.ts";
 import { startBackgroundWork } from "./worker.ts";
 
@@ -42,6 +43,7 @@ async function start(config: Config): Promise<RunningServer> {
   const listener = getRequestListener(createRouter(app, FEATURES).fetch);
   // The port is needed to start, and no request may overtake the start.
   const server = createServer((request, response) => void started.then(() => listener(request, response)));
+  server.on("clientError", refuseUnreadable);
   // Longer than the idle time of common proxies and clients, so that they never reuse a connection as it closes.
   server.keepAliveTimeout = 65_000;
   try {

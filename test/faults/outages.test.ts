@@ -8,7 +8,7 @@ import { audit } from "./audit.ts";
 import { diceFor, report, sized } from "./form.ts";
 import { judgeEverything, Traffic } from "./traffic.ts";
 
-const RESTARTS = sized({ short: 1, full: 4 });
+const RESTARTS = sized({ short: 2, full: 8 });
 const OUTAGE_SECONDS = sized({ short: 2, full: 150 });
 const PROVIDER_FAULTS = [
   { status: 503 },

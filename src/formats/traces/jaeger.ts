@@ -1,5 +1,6 @@
 import { isRecord, type Json } from "../../core/json.ts";
 import { numberOf, recordsIn, textIn } from "../otlp/json.ts";
+import { nameOf } from "../otlp/labels.ts";
 import { type Attributes, type Decoded, setAttribute } from "../otlp/span.ts";
 import type { Fields } from "../values.ts";
 
@@ -17,10 +18,7 @@ const resourceOf = (process: unknown): Attributes =>
   isRecord(process) ? { ...tagsOf(process.tags), "service.name": textIn(process.serviceName) } : {};
 
 /** Jaeger leaves out an id's leading zeros. */
-const idOf = (id: unknown, bytes: number): string =>
-  textIn(id)
-    .toLowerCase()
-    .padStart(bytes * 2, "0");
+const idOf = (id: unknown, bytes: number): string => (nameOf(id) ?? "").toLowerCase().padStart(bytes * 2, "0");
 
 /** Reads one trace as Jaeger's page and API give it. Its times are in microseconds. */
 export function addJaegerTrace(trace: Fields, decoded: Decoded): void {

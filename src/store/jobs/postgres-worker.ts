@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, runTaskList, type Task, type WorkerPool } from "graphile-worker";
 import { sql } from "kysely";
@@ -24,6 +23,13 @@ const TICKETS_PER_REPAIR = 500;
 /** The database's clock, which all workers share. */
 const NOW = sql<number>`(extract(epoch from now()) * 1000)::bigint`;
 
+/** Keeps `work` in `set` until it ends. */
+function held(set: Set<Promise<void>>, work: Promise<void>): Promise<void> {
+  const kept = work.finally(() => set.delete(kept));
+  set.add(kept);
+  return kept;
+}
+
 /** Runs a graphile-worker pool for each lane, reports that this process lives, and takes over from those that died. */
 export class PostgresWorker {
   private readonly id = randomUUID();
@@ -32,6 +38,7 @@ export class PostgresWorker {
   private readonly poolIds: string[] = [];
   private readonly connections: pg.Pool;
   private readonly leases: Leases;
+  private readonly running = new Set<Promise<void>>();
   private readonly unsettled = new Set<Promise<void>>();
   private readonly stopped = new AbortController();
   private readonly beating: Promise<void>;
@@ -54,6 +61,7 @@ export class PostgresWorker {
     this.stopped.abort();
     await this.beating;
     await Promise.allSettled([...this.pools.values()].map((pool) => pool.gracefulShutdown()));
+    await Promise.allSettled(this.running);
     await Promise.all([...this.unsettled, this.connections.end()]);
     // Whatever this process could not put back is found by the next beat of any other.
     await this.store.db
@@ -93,40 +101,40 @@ export class PostgresWorker {
       .execute();
   }
 
-  /** graphile-worker ends a pool that could not write to the database, so this is also how one comes back. */
   private startMissingPools(): boolean {
     const lanes = new Set(this.handlers.map(({ lane }) => lane).filter((lane) => !this.pools.has(lane)));
     for (const lane of lanes) {
-      const pool = this.startPool(lane);
+      let pool: WorkerPool | undefined;
+      const retire = (): void => this.retire(lane, pool);
+      pool = this.startPool(lane, retire);
       this.pools.set(lane, pool);
       this.poolIds.push(pool.id);
-      const ended = (): void => {
-        this.pools.delete(lane);
-        this.noteFault();
-      };
-      pool.promise.then(ended, ended);
+      pool.promise.then(retire, retire);
     }
     return lanes.size > 0;
   }
 
-  private startPool(lane: Lane): WorkerPool {
+  /**
+   * A pool that has met a fault may never take a ticket again, nor finish its shutdown. So it makes way at once for a
+   * new one at the next beat, while the jobs that it has started run on.
+   */
+  private retire(lane: Lane, pool: WorkerPool | undefined): void {
+    this.noteFault();
+    if (!pool || this.pools.get(lane) !== pool) return;
+    this.pools.delete(lane);
+    void Promise.allSettled([pool.gracefulShutdown()]);
+  }
+
+  private startPool(lane: Lane, onFault: () => void): WorkerPool {
     const tasks = this.handlers
       .filter((handler) => handler.lane === lane)
       .map((handler): [string, Task] => [
         handler.kind,
-        (ticket) => this.run(handler, { ...(ticket as TicketPayload), kind: handler.kind }),
+        (ticket) => held(this.running, this.run(handler, { ...(ticket as TicketPayload), kind: handler.kind })),
       ]);
-    let pastFirstQuery = false;
-    const events = new EventEmitter().once("localQueue:getJobs:complete", () => {
-      pastFirstQuery = true;
-    });
     const logger = new Logger(() => (level) => {
-      if (level !== "error") return;
-      this.noteFault();
-      if (pastFirstQuery) return;
-      // A pool whose very first query fails keeps that failure for good, so it must make way for a new one.
-      pastFirstQuery = true;
-      void Promise.allSettled([this.pools.get(lane)?.gracefulShutdown()]);
+      // Not from within the pool's own call, which may be halfway through a change.
+      if (level === "error") setImmediate(onFault);
     });
     // One query takes tickets for the whole lane: few, so that other processes and urgent jobs get their share.
     const localQueue = { size: Math.ceil(LANES[lane] / 4), ttl: 2000 };
@@ -137,7 +145,6 @@ export class PostgresWorker {
         pollInterval: POLL_MS,
         noHandleSignals: true,
         logger,
-        events,
         preset: { worker: { localQueue, completeJobBatchDelay: 20, failJobBatchDelay: 20 } },
       },
       Object.fromEntries(tasks),
@@ -148,9 +155,7 @@ export class PostgresWorker {
   private async run(handler: JobHandler, id: JobId): Promise<void> {
     const job = await this.leases.take(id);
     if (!job) return;
-    const settled = this.runner.settle(job, await this.runner.run(handler, job));
-    this.unsettled.add(settled);
-    void settled.then(() => this.unsettled.delete(settled));
+    const settled = held(this.unsettled, this.runner.settle(job, await this.runner.run(handler, job)));
     // Its place is free before its outcome is written. If this process dies first, the lease leads to the job.
     if (this.unsettled.size >= MAX_UNSETTLED) await settled;
   }

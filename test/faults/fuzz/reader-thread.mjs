@@ -29,7 +29,7 @@ async function idsOf(conversations) {
     const { rejected } = await readAll(Buffer.from(writeRecord(conversation)));
     assert.deepEqual(rejected, [], `What was read cannot be read again: ${rejected[0]?.reason}`);
   }
-  return conversations.length > 0 ? conversations.map(({ id }) => id) : undefined;
+  return conversations.length > 0 ? conversations.map(({ id, source }) => ({ id, source })) : undefined;
 }
 
 /** Each gives what it accepted, or undefined. */

@@ -45,16 +45,17 @@ async function store(project, { reader, path, body }, accepted) {
   }
   if (reader !== "file") return;
   expect((await project.post("/conversations", body)).conversations).toBe(accepted.length);
+  for (const { id, source } of accepted) if (source === "personal_chat") project.personal.add(id);
   // A URL cannot name an id that is only dots.
-  for (const id of accepted.filter((each) => !/^\.\.?$/.test(each))) {
-    const { status, body: found } = await project.request("GET", `/conversations/${encodeURIComponent(id)}`);
-    if (status !== 200) expect(found.error.message).toMatch(/personal/);
+  for (const { id } of accepted.filter((each) => !/^\.\.?$/.test(each.id))) {
+    const { status } = await project.request("GET", `/conversations/${encodeURIComponent(id)}`);
+    expect(status, id).toBe(project.personal.has(id) ? 404 : 200);
   }
 }
 
 async function storeAll(server, inputs, note) {
   for (let start = 0; start < inputs.length; start += STORED_IN_A_PROJECT) {
-    const project = await otherProject(server);
+    const project = { ...(await otherProject(server)), personal: new Set() };
     await project.patch("/settings", { metadataKeys: ["intent"] });
     for (const { input, accepted } of inputs.slice(start, start + STORED_IN_A_PROJECT)) {
       await store(project, input, accepted).catch((error) => note(input, error.message));
