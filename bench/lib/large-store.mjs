@@ -12,8 +12,8 @@ import { writeProject } from "../../dist/services/context.js";
 import { applyUpdates } from "../../dist/services/ingest/apply.js";
 import { recordFindings } from "../../dist/services/pipelines/record.js";
 import { loadSubjects } from "../../dist/services/pipelines/subject.js";
+import { answersOfEach } from "../../dist/store/answers.js";
 import { conversationsById } from "../../dist/store/conversations.js";
-import { answersOfConversations } from "../../dist/store/pipelines/conversations.js";
 import { insertProject, updateSettings } from "../../dist/store/projects.js";
 import { NO_PROJECT } from "../../dist/store/store.js";
 import { environment, newLocation } from "./server.mjs";
@@ -69,7 +69,7 @@ async function addJudgements(tx, project, ids, random) {
     ({ source }) => source !== "personal_chat",
   );
   const sampled = conversations.filter(() => random() < 0.1);
-  const answers = await answersOfConversations(
+  const answers = await answersOfEach(
     tx,
     sampled.map(({ key }) => key),
   );

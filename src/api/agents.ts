@@ -6,7 +6,7 @@ import { endpoint } from "./endpoint.ts";
 
 const jsonSchema = z.record(z.string(), z.unknown()) as z.ZodType<Record<string, Json>, Record<string, unknown>>;
 
-export const agentSettings = z.object({
+const agentSettings = z.object({
   answerFormat: z.union([z.enum(ANSWER_SHAPES), jsonSchema], "must be text, cited, structured or a JSON Schema"),
   sqlDialect: z.enum(SQL_DIALECTS).nullable(),
   queryTools: z

@@ -35,7 +35,7 @@ export const spokenMessage = z.object({
 export type SpokenMessage = z.output<typeof spokenMessage>;
 
 /** An answer in a list, where `question` and `answer` are cut to 300 characters. */
-export const answerSummary = z.object({
+const answerSummary = z.object({
   id: z.string(),
   conversationId: z.string(),
   position: count,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { filterQuery } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 
-export const EXPORT_KINDS = ["conversations", "scores", "conversation-scores", "reviews", "regression-set"] as const;
+const EXPORT_KINDS = ["conversations", "scores", "conversation-scores", "reviews", "regression-set"] as const;
 export type ExportKind = (typeof EXPORT_KINDS)[number];
 
 export const EXPORT_TYPES = { jsonl: "application/x-ndjson", csv: "text/csv" } as const;

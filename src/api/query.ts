@@ -2,7 +2,7 @@ import { z } from "zod";
 import { rangeQuery } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 
-export const queryText = z.string().min(1).max(20_000);
+const queryText = z.string().min(1).max(20_000);
 
 const queryResult = z.object({
   columns: z.array(z.string()),

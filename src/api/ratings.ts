@@ -6,7 +6,7 @@ import { endpoint } from "./endpoint.ts";
 
 const userId = z.union([name, z.number().transform(String)]).optional();
 
-export const ratingBody = z.object({
+const ratingBody = z.object({
   rating: z.enum(RATINGS),
   userId,
   comment: z.string().max(10_000).optional(),

@@ -12,7 +12,7 @@ export const email = z
   .toLowerCase()
   .max(254)
   .regex(/^[^\s@\p{C}]+@[^\s@\p{C}]+$/u, "must be an e-mail address");
-export const givenPassword = z.string().max(PASSWORD_LENGTH.max);
+const givenPassword = z.string().max(PASSWORD_LENGTH.max);
 export const newPassword = givenPassword.min(
   PASSWORD_LENGTH.min,
   `must have at least ${PASSWORD_LENGTH.min} characters`,
@@ -27,7 +27,7 @@ export const userView = z.object({
 });
 export type UserView = z.output<typeof userView>;
 
-export const sessionProject = z.object({
+const sessionProject = z.object({
   id: z.string(),
   name: z.string(),
   demo: z.boolean(),

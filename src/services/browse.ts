@@ -21,7 +21,7 @@ import { answerViews, spokenMessages, summaryOf } from "./answer-views.ts";
 import type { App } from "./context.ts";
 
 /** Finds an answer by its id or its message's. A personal chat's is not found. */
-export async function visibleAnswer(reader: Reader, project: Project, id: string): Promise<AnswerRow> {
+async function visibleAnswer(reader: Reader, project: Project, id: string): Promise<AnswerRow> {
   const answer = (await answerById(reader, project.key, id)) ?? (await answerByMessageId(reader, project.key, id));
   return found(answer?.conversationId ? answer : undefined, `answer ${id}`);
 }

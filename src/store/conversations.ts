@@ -52,6 +52,14 @@ export function conversationByKey({ db }: Reader, key: number): Promise<Conversa
   return db.selectFrom("conversations").selectAll().where("key", "=", key).executeTakeFirst();
 }
 
+export function conversationsByKey({ db, dialect }: Reader, keys: readonly number[]): Promise<ConversationRow[]> {
+  return db
+    .selectFrom("conversations")
+    .selectAll()
+    .where(isAnyOf(dialect, "key", keys))
+    .execute();
+}
+
 /** The text of these answers, in order of position. An answer whose text was erased is left out. */
 export async function turnsOf({ db, dialect }: Reader, answers: readonly AnswerRow[]): Promise<StoredTurn[]> {
   if (answers.length === 0) return [];

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
 import { createApp } from "../../dist/server/compose.js";
 import { providers } from "../../dist/server/features/providers.js";
-import { budgetRoom, noteBudgetSkips } from "../../dist/services/models/budget.js";
+import { budgetRoom } from "../../dist/services/models/budget.js";
 import { judge } from "../../dist/services/models/call.js";
 import { providerServing } from "../../dist/services/models/pick.js";
 import { addProvider, changeProvider, listProviders } from "../../dist/services/models/providers.js";
@@ -74,7 +74,7 @@ describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
       });
       const outcomes = await many(10, { purpose: "check" });
       expect(outcomes.filter(({ status }) => status === "over_budget")).toHaveLength(7);
-      await app.store.write(project.key, (tx) => noteBudgetSkips(tx, project, "evaluator", 10, Date.now()));
+      await many(10, { sampled: true });
       expect(await usageReport(app, project, { days: 1 })).toMatchObject({
         today: { status: "used_up", usedTokens: 42_000 },
         days: [{ partial: true, skipped: 29, purposes: { evaluator: { tokens: 33_000 }, check: { calls: 3 } } }],

@@ -7,7 +7,7 @@ export const isJudging = (call) => call.prompt.includes("<turn_to_grade>");
 /** An agent that answers with the grade that its prompt names, as in "Grade 2.", and a judge that gives that grade. */
 export function obedient(call) {
   if (isJudging(call)) return verdict(Number(/Worth (\d)/.exec(call.prompt)?.[1] ?? 4), "A private reason.");
-  return `Worth ${/Grade (\d)/.exec(call.system)?.[1]}.`;
+  return `<think>Worth 1?</think> Worth ${/Grade (\d)/.exec(call.system)?.[1]}.`;
 }
 
 /** Gives a server's project a provider and an evaluator that scores every answer. */

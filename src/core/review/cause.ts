@@ -16,7 +16,7 @@ export interface Standing {
 }
 
 /** What is wrong with an answer, the weightiest first. */
-export function faultsOf({ rating, rulesScore, scores, pending }: Standing, threshold: number): ReviewCause[] {
+function faultsOf({ rating, rulesScore, scores, pending }: Standing, threshold: number): ReviewCause[] {
   const low =
     scores.length > 0
       ? scores.some((score) => score < threshold)

@@ -17,7 +17,6 @@ const qualityThresholds = z.strictObject({
   minimum: rating.optional().describe("The lowest answer must reach this."),
   average: rating.optional().describe("The mean of the answers must reach this."),
 });
-export type QualityThresholds = z.output<typeof qualityThresholds>;
 
 const performanceThresholds = z.strictObject({
   max: percent.optional().describe("The worst turn may be this many percent above its baseline."),

@@ -49,7 +49,7 @@ const MOST_ITEMS_IN_A_REQUEST = 100_000;
 const LATEST_TIME = 32_503_680_000_000;
 const ZEROS = /^0*$/;
 
-export const isId = (id: string, bytes: number): boolean => id.length === bytes * 2 && !ZEROS.test(id);
+const isId = (id: string, bytes: number): boolean => id.length === bytes * 2 && !ZEROS.test(id);
 
 /** The spans and log records of one request, and the number of those that were left out. */
 export class Decoded implements Telemetry {

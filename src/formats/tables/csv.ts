@@ -43,7 +43,7 @@ export async function readCsv(input: AsyncIterable<Buffer>, knows: KnowsName): P
 type Layout = HeaderGuess & { separator: string };
 
 /** The separator under which the start of the file has the most convincing header. */
-export function guessLayout(head: Buffer, knows: KnowsName): Layout | undefined {
+function guessLayout(head: Buffer, knows: KnowsName): Layout | undefined {
   const sample = head.subarray(0, SAMPLE_BYTES);
   if (isBinary(sample.subarray(0, 1000))) {
     throw new UserError("invalid", "This is neither text nor an xlsx workbook. Save it as CSV, xlsx or JSON.");

@@ -2,7 +2,7 @@ import { UserError } from "../../core/errors.ts";
 import type { KnowsName, Row } from "./types.ts";
 
 /** The header is looked for among so many rows that are not empty. */
-export const HEADER_ROWS = 50;
+const HEADER_ROWS = 50;
 const MOST_COLUMNS = 1000;
 
 export interface HeaderGuess {

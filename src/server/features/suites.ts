@@ -1,5 +1,6 @@
 import { name } from "../../api/common.ts";
 import { deleteDefaults, getDefaults, listDefaults, putDefaults } from "../../api/defaults.ts";
+import * as runsApi from "../../api/runs.ts";
 import * as api from "../../api/suites.ts";
 import { validate } from "../../api/validate.ts";
 import { LIMITS } from "../../core/limits.ts";
@@ -70,23 +71,23 @@ const caseRoutes = [
 ];
 
 const runRoutes = [
-  route(api.startRun, ({ app, project, params, body }) => beginRun(app, project.key, params.id, body.caseIds)),
-  route(api.listRuns, async ({ app: { store }, project, params, query }) => {
+  route(runsApi.startRun, ({ app, project, params, body }) => beginRun(app, project.key, params.id, body.caseIds)),
+  route(runsApi.listRuns, async ({ app: { store }, project, params, query }) => {
     const { items, nextCursor } = await pageOfRuns(store, (await suiteRow(store, project.key, params.id)).id, query);
     return { items: await Promise.all(items.map((row) => runView(store.slow, row))), nextCursor };
   }),
-  route(api.uploadRun, async ({ app, project, http }) =>
-    acceptUpload(app, project.key, validate(api.uploadedRun, await readJson(http, LIMITS.ingestBodyBytes), "body")),
+  route(runsApi.uploadRun, async ({ app, project, http }) =>
+    acceptUpload(app, project.key, validate(runsApi.uploadedRun, await readJson(http, LIMITS.ingestBodyBytes), "body")),
   ),
-  route(api.getRun, async ({ app: { store }, project, params }) =>
+  route(runsApi.getRun, async ({ app: { store }, project, params }) =>
     runView(store, await runRow(store, project.key, params.id)),
   ),
-  route(api.listResults, async ({ app: { store }, project, params, query }) => {
+  route(runsApi.listResults, async ({ app: { store }, project, params, query }) => {
     const { id } = await runRow(store, project.key, params.id);
     return mapPage(await pageOfResults(store.slow, id, query), resultView);
   }),
-  route(api.cancelRun, ({ app, project, params }) => stopRun(app, project.key, params.id)),
-  route(api.compareRuns, ({ app, project, params, query }) =>
+  route(runsApi.cancelRun, ({ app, project, params }) => stopRun(app, project.key, params.id)),
+  route(runsApi.compareRuns, ({ app, project, params, query }) =>
     compare(app.store.slow, project.key, params.id, query.before),
   ),
 ];

@@ -2,6 +2,7 @@ import { isAgentMessage, joinTurns } from "../../core/conversation/turns.ts";
 import type { Turn } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { writeRecord } from "../../formats/chat/write.ts";
+import { answersOfEach } from "../../store/answers.ts";
 import {
   conversationsById,
   detailsOf,
@@ -11,7 +12,6 @@ import {
   turnsOf,
 } from "../../store/conversations.ts";
 import type { RowFilter } from "../../store/filters.ts";
-import { answersOfConversations } from "../../store/pipelines/conversations.ts";
 import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { App } from "../context.ts";
 import { everyPage } from "./tables.ts";
@@ -50,7 +50,7 @@ export async function* writeConversations({ store: { slow } }: App, filter: RowF
       filter.projectKey,
       listed.map(({ id }) => id),
     );
-    const answers = await answersOfConversations(
+    const answers = await answersOfEach(
       slow,
       rows.map(({ key }) => key),
     );

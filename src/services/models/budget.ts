@@ -1,11 +1,10 @@
 import { dayOf } from "../../core/days.ts";
 import { spendingLimit } from "../../core/judging/budget.ts";
-import type { Purpose } from "../../core/judging/providers.ts";
 import { totalTokens } from "../../models/types.ts";
-import { emptyUsage, storeUsage, usageIn } from "../../store/budget.ts";
+import { usageIn } from "../../store/budget.ts";
 import type { Project } from "../../store/projects.ts";
 import type { UsageRow } from "../../store/schema/providers.ts";
-import type { Reader, Tx } from "../../store/store.ts";
+import type { Reader } from "../../store/store.ts";
 
 export interface BudgetRoom {
   /** Sampled scoring may go on: under 80% of today's budget is used. */
@@ -23,25 +22,6 @@ export async function budgetRoom(reader: Reader, project: Project, now: number):
   const used = budget === 0 ? 0 : tokensOf(await usageIn(reader, project.key, { from: day, to: day }));
   const tokensLeft = Math.max(0, spendingLimit(budget, false) - used);
   return { sampled: used < spendingLimit(budget, true), unsampled: tokensLeft > 0, tokensLeft };
-}
-
-/**
- * Marks today as judged only in part, because `count` calls were not even queued for want of budget. A sampled call
- * that comes back `over_budget` has been counted already.
- */
-export async function noteBudgetSkips(
-  tx: Tx,
-  project: Project,
-  purpose: Purpose,
-  count: number,
-  now: number,
-): Promise<void> {
-  if (count === 0) return;
-  const day = dayOf(now, project.settings.timeZone);
-  const today = await usageIn(tx, project.key, { from: day, to: day });
-  const row = today.find((each) => each.purpose === purpose) ?? emptyUsage(project.key, day, purpose);
-  addSkips(row, count, now);
-  await storeUsage(tx, [row]);
 }
 
 export function addSkips(row: UsageRow, count: number, now: number): void {

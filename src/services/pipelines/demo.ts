@@ -3,8 +3,8 @@ import { groupBy } from "../../core/group-by.ts";
 import { hasGuardrails, hasRetrieval } from "../../core/pipelines/facts.ts";
 import { findingsOf, type PipelineReport } from "../../core/pipelines/report.ts";
 import { SIGNAL_KINDS } from "../../core/rules/types.ts";
-import { pageOfConversations } from "../../store/conversations.ts";
-import { answersOfConversations, conversationsByKey } from "../../store/pipelines/conversations.ts";
+import { answersOfEach } from "../../store/answers.ts";
+import { conversationsByKey, pageOfConversations } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { AnswerRow } from "../../store/schema/conversations.ts";
 import { type App, writeProject } from "../context.ts";
@@ -131,7 +131,7 @@ export async function fillDemoResults(app: App, project: Project): Promise<void>
       const keys = page.items
         .filter(({ id, turnCount }) => id.startsWith("demo-") && turnCount > 0)
         .map(({ key }) => key);
-      const answers = groupBy(await answersOfConversations(tx, keys), (answer) => answer.conversationKey);
+      const answers = groupBy(await answersOfEach(tx, keys), (answer) => answer.conversationKey);
       const submissions = (await loadSubjects(tx, await conversationsByKey(tx, keys))).map((subject): Submission => {
         const { key, id } = subject.conversation;
         const own = (answers.get(key) ?? []).toSorted((a, b) => a.position - b.position);

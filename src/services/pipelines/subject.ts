@@ -4,8 +4,8 @@ import { groupBy } from "../../core/group-by.ts";
 import { agentsOf, countHandoffs, repeatedTurns } from "../../core/pipelines/facts.ts";
 import type { Counted } from "../../core/pipelines/report.ts";
 import { loadAgentSettings } from "../../store/agents.ts";
+import { answersOfEach } from "../../store/answers.ts";
 import { transcriptOf, turnsOf } from "../../store/conversations.ts";
-import { answersOfConversations } from "../../store/pipelines/conversations.ts";
 import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { Reader } from "../../store/store.ts";
 
@@ -23,7 +23,7 @@ export async function loadSubjects(reader: Reader, conversations: readonly Conve
   if (!conversations[0]) return [];
   const settingsOf = await loadAgentSettings(reader, conversations[0].projectKey);
   const keys = conversations.map(({ key }) => key);
-  const stored = await turnsOf(reader, await answersOfConversations(reader, keys));
+  const stored = await turnsOf(reader, await answersOfEach(reader, keys));
   const storedOf = groupBy(stored, ({ answer }) => answer.conversationKey);
   return conversations.map((conversation) => {
     const own = storedOf.get(conversation.key) ?? [];

@@ -1,7 +1,7 @@
 import type { Erased } from "../../api/privacy.ts";
 import { UserError } from "../../core/errors.ts";
 import { RollupDelta } from "../../core/insights/rollup-delta.ts";
-import { conversationsById } from "../../store/conversations.ts";
+import { conversationsById, conversationsByKey } from "../../store/conversations.ts";
 import {
   conversationsOfUser,
   countCopies,
@@ -10,7 +10,6 @@ import {
   type Subject,
   traceKeysOfUser,
 } from "../../store/erasure.ts";
-import { conversationsByKey } from "../../store/pipelines/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import { erasePairs } from "../../store/prompts/pairs.ts";
 import { sealOf } from "../../store/retention.ts";

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { groupBy } from "../../core/group-by.ts";
 import { countedOf, dueSeal, textKeptFrom } from "../../core/privacy/retention.ts";
-import { transcriptOf } from "../../store/conversations.ts";
+import { conversationsByKey, transcriptOf } from "../../store/conversations.ts";
 import type { Job, JobOutcome } from "../../store/jobs/types.ts";
-import { conversationsByKey } from "../../store/pipelines/conversations.ts";
 import { allProjects, type Project, projectByKey } from "../../store/projects.ts";
 import {
   advanceSeal,

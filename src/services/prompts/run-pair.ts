@@ -3,6 +3,7 @@ import { scoreOfGrade } from "../../core/evaluators/scale.ts";
 import { replayOf } from "../../core/gate/replay.ts";
 import type { PairStatus } from "../../core/gate/types.ts";
 import { cut } from "../../core/judging/cut.ts";
+import { withoutThinking } from "../../core/judging/read-reply.ts";
 import { type Failed, totalTokens } from "../../models/types.ts";
 import type { Evaluator } from "../../store/evaluators/evaluators.ts";
 import { type Job, type JobOutcome, MAX_ATTEMPTS } from "../../store/jobs/types.ts";
@@ -70,7 +71,7 @@ async function answer({ app, job, project, check, pair, subject }: Work, side: S
   const outcome = await complete(app, project, messages, { purpose: "check", providerId, model, signal: job.signal });
   if (outcome.status !== "ok") return haltOf(outcome);
   const tokens = totalTokens(outcome.tokens);
-  const said = await maskText(app, project, outcome.text);
+  const said = await maskText(app, project, withoutThinking(outcome.text));
   await update(app, job, (now) => {
     const text = textOf(now);
     const paid = { ...now, spentTokens: now.spentTokens + tokens };

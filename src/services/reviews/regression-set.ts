@@ -58,15 +58,6 @@ function summaryOf(row: RegressionRow): RegressionSummary {
   };
 }
 
-/** Whole entries, newest first. */
-export async function regressionEntries(
-  reader: Reader,
-  filter: EntryFilter,
-  limit: number,
-): Promise<RegressionEntry[]> {
-  return (await pageOfRegressionSet(reader, filter, { limit })).items.map(entryOf);
-}
-
 const rowById = async (reader: Reader, projectKey: number, id: string): Promise<RegressionRow> =>
   found((await pageOfRegressionSet(reader, { projectKey, id }, { limit: 1 })).items[0], `regression entry ${id}`);
 

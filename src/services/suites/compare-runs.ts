@@ -1,4 +1,4 @@
-import type { RunComparison } from "../../api/suites.ts";
+import type { RunComparison } from "../../api/runs.ts";
 import { found, UserError } from "../../core/errors.ts";
 import { comparePaired, type Observation } from "../../core/stats/paired.ts";
 import type { Reader } from "../../store/store.ts";

@@ -1,4 +1,5 @@
-import type { Run, RunResult, SavedCase, Suite } from "../../api/suites.ts";
+import type { Run, RunResult } from "../../api/runs.ts";
+import type { SavedCase, Suite } from "../../api/suites.ts";
 import { isoTime } from "../../core/days.ts";
 import { found, UserError } from "../../core/errors.ts";
 import type { TestCase } from "../../core/testing/case-schema.ts";

@@ -1,4 +1,4 @@
-import type { Run, UploadedRun } from "../../api/suites.ts";
+import type { Run, UploadedRun } from "../../api/runs.ts";
 import { found, UserError } from "../../core/errors.ts";
 import type { TestCase } from "../../core/testing/case-schema.ts";
 import { BUILT_IN_CRITERIA } from "../../core/testing/defaults.ts";

@@ -1,6 +1,5 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { TimeRange } from "../../core/days.ts";
-import type { AnswerRow } from "../schema/conversations.ts";
 import type { EvaluationRow } from "../schema/evaluations.ts";
 import { isAnyOf } from "../sql.ts";
 import type { Reader, Tx } from "../store.ts";
@@ -36,27 +35,6 @@ export function countEvaluations(
     .select(sql<number>`count(*)`.as("count"))
     .where((where) => where.and({ projectKey, evaluatorId, status }))
     .executeTakeFirstOrThrow();
-}
-
-/** The answers that an evaluator scored, the newest first: of one agent and some sources, and with their text. */
-export function recentlyScoredAnswers(
-  { db, dialect }: Reader,
-  filter: { projectKey: number; evaluatorId: string; agent: string; sources: readonly string[] },
-  limit: number,
-): Promise<AnswerRow[]> {
-  return db
-    .selectFrom("evaluations")
-    .innerJoin("answers", "answers.key", "evaluations.answerKey")
-    .selectAll("answers")
-    .where("evaluations.projectKey", "=", filter.projectKey)
-    .where("evaluations.evaluatorId", "=", filter.evaluatorId)
-    .where("evaluations.status", "=", "scored")
-    .where("answers.agent", "=", filter.agent)
-    .where("answers.conversationId", "is not", null)
-    .where(isAnyOf(dialect, "answers.source", filter.sources))
-    .orderBy("evaluations.answerKey", "desc")
-    .limit(limit)
-    .execute();
 }
 
 export interface EvaluatorPeriod {

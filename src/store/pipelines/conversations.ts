@@ -1,6 +1,5 @@
 import { sql } from "kysely";
 import { matchesFilter, type RowFilter } from "../filters.ts";
-import type { AnswerRow, ConversationRow } from "../schema/conversations.ts";
 import { isAnyOf } from "../sql.ts";
 import type { Reader } from "../store.ts";
 
@@ -26,22 +25,6 @@ export async function jobDueAt({ db }: Reader, projectKey: number, kind: string,
     .where("failedAt", "is", null)
     .executeTakeFirst();
   return job?.runAt ?? null;
-}
-
-export function answersOfConversations({ db, dialect }: Reader, keys: readonly number[]): Promise<AnswerRow[]> {
-  return db
-    .selectFrom("answers")
-    .selectAll()
-    .where(isAnyOf(dialect, "conversationKey", keys))
-    .execute();
-}
-
-export function conversationsByKey({ db, dialect }: Reader, keys: readonly number[]): Promise<ConversationRow[]> {
-  return db
-    .selectFrom("conversations")
-    .selectAll()
-    .where(isAnyOf(dialect, "key", keys))
-    .execute();
 }
 
 /** How many conversations but personal chats match, and the keys of about `size` of them, spread over the range. */

@@ -56,7 +56,7 @@ function ToolCallFold({ call }: { call: ToolCall }): ReactNode {
 }
 
 /** An answer's text: Markdown, or names and values where it is JSON. */
-export function AnswerText({ children }: { children: string }): ReactNode {
+function AnswerText({ children }: { children: string }): ReactNode {
   const structure = structureIn(children.trim().replace(/^```json\s(.*)```$/s, "$1"));
   return structure ? <ReadableValue value={structure} /> : <Markdown>{children}</Markdown>;
 }

@@ -24,14 +24,18 @@ export function PageHeader({ title, children, badge, actions, parent }: PageHead
           <AppLink to={parent.to}>← {parent.label}</AppLink>
         </Box>
       )}
-      <Group justify="space-between" gap="xs" mih={36}>
-        <Group gap="xs" miw={0}>
+      <Group justify="space-between" gap="xs" mih={36} wrap="nowrap" align="flex-start">
+        <Group gap="xs" miw={0} mih={36}>
           <Title order={1} style={{ overflowWrap: "anywhere" }}>
             {title}
           </Title>
           {badge}
         </Group>
-        {actions && <Group gap="xs">{actions}</Group>}
+        {actions && (
+          <Group gap="xs" mih={36} style={{ flexShrink: 0 }}>
+            {actions}
+          </Group>
+        )}
       </Group>
       {children && (
         <Text size="md" c="dimmed" mt={2} style={{ overflowWrap: "anywhere" }}>

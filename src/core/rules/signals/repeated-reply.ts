@@ -13,7 +13,7 @@ export function turnsSinceSameReply(turns: readonly { answer: string }[], index:
 }
 
 /** True where two replies differ at most in letter case, spacing and punctuation. Stops at the first difference. */
-export function sameReply(a: string, b: string): boolean {
+function sameReply(a: string, b: string): boolean {
   if (a === b) return true;
   let i = skipFiller(a, 0);
   let j = skipFiller(b, 0);

@@ -4,6 +4,7 @@ import { type ConnectView, getConnect } from "../../../api/connect.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
+import { DemoWarning } from "../../ui/demo-warning.tsx";
 import { formatCount, plural } from "../../ui/format.ts";
 import { AppLink, PlainLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
@@ -76,6 +77,7 @@ export default function ConnectPage(): ReactNode {
       <PageHeader title="Connect" actions={upload}>
         <span role="status">{status.data && <Arrival status={status.data} />}</span>
       </PageHeader>
+      <DemoWarning>Your agent’s conversations</DemoWarning>
       {/* A key belongs to one project, and must not stay in another's snippets. */}
       <Guides key={project?.id} />
       <Section

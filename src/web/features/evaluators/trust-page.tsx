@@ -39,7 +39,7 @@ function Confusion({ table }: { table: number[][] }): ReactNode {
       <Table.Thead>
         <Table.Tr>
           <Table.Th w={96} fz="xs">
-            Judge →
+            Judge gave →
           </Table.Th>
           {GRADES.map((grade) => (
             <Table.Th key={grade} scope="col" ta="center">
@@ -52,7 +52,7 @@ function Confusion({ table }: { table: number[][] }): ReactNode {
         {GRADES.map((given) => (
           <Table.Tr key={given}>
             <Table.Th scope="row" fz="xs">
-              Reviewer {given}
+              Reviewer gave {given}
             </Table.Th>
             {GRADES.map((judged) => {
               const count = table[given - 1]?.[judged - 1] ?? 0;

@@ -1,5 +1,4 @@
 import {
-  Alert,
   Autocomplete,
   Button,
   Checkbox,
@@ -18,6 +17,7 @@ import { getFilters } from "../../../api/overview.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { CopyCode, cliCommand } from "../../ui/copy-code.tsx";
+import { DemoWarning } from "../../ui/demo-warning.tsx";
 import { plural } from "../../ui/format.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
@@ -100,7 +100,6 @@ function Conclusion({ uploads }: { uploads: Upload[] }): ReactNode {
 
 export default function ImportPage(): ReactNode {
   const { uploads, waiting, progress, add, remove, start } = useUploads();
-  const { project } = useSession();
   const seen = useApi(getFilters).data;
   const [agent, setAgent] = useState("");
   const [environment, setEnvironment] = useState("");
@@ -115,11 +114,7 @@ export default function ImportPage(): ReactNode {
           <Conclusion uploads={uploads} />
         </span>
       </PageHeader>
-      {project?.demo && (
-        <Alert color="yellow" title="This is the Demo project" role="note">
-          Your files would mix with generated traffic and be removed with it. Switch project in the sidebar first.
-        </Alert>
-      )}
+      <DemoWarning>Your files</DemoWarning>
       <DropZone onFiles={add} />
       <Paper withBorder p="md">
         <SimpleGrid cols={2}>

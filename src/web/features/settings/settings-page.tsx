@@ -22,15 +22,21 @@ export default function SettingsPage(): ReactNode {
         {!can("manage") && " Only its owners and admins can change them."}
       </PageHeader>
       {current && (
-        <Tabs value={current.id} onChange={(id) => go(`/settings/${id}`)} activateTabWithKeyboard={false}>
-          <Tabs.List>
+        <Tabs
+          value={current.id}
+          onChange={(id) => go(`/settings/${id}`)}
+          activateTabWithKeyboard={false}
+          orientation="vertical"
+          variant="pills"
+        >
+          <Tabs.List w={150} style={{ flexShrink: 0 }}>
             {tabs.map((tab) => (
               <Tabs.Tab key={tab.id} value={tab.id}>
                 {tab.label}
               </Tabs.Tab>
             ))}
           </Tabs.List>
-          <Tabs.Panel value={current.id} pt="md">
+          <Tabs.Panel value={current.id} pl="md" miw={0}>
             <Stack>
               <Suspense fallback={<Loading />}>
                 <current.component />

@@ -4,6 +4,7 @@ import { useBlocker } from "@tanstack/react-router";
 import { type ReactNode, useRef, useState } from "react";
 import { getAgent } from "../../../api/agents.ts";
 import { getDefaults } from "../../../api/defaults.ts";
+import { startRun } from "../../../api/runs.ts";
 import * as api from "../../../api/suites.ts";
 import { canonicalJson } from "../../../core/canonical-json.ts";
 import type { Criteria, TestCase } from "../../../core/testing/case-schema.ts";
@@ -52,7 +53,7 @@ function Editor({ suite, initial, saved }: { suite: api.Suite; initial: TestCase
   const params = { id: suite.id, caseId: saved?.id ?? "" };
   const create = useApiMutation(api.createCase);
   const change = useApiMutation(api.changeCase);
-  const run = useApiMutation(api.startRun, { onSuccess: ({ id }) => go(runPath(id)) });
+  const run = useApiMutation(startRun, { onSuccess: ({ id }) => go(runPath(id)) });
   const duplicate = useApiMutation(api.duplicateCase, {
     success: "This is the copy.",
     onSuccess: ({ id }) => go(casePath(suite.id, id)),

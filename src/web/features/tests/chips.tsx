@@ -1,6 +1,6 @@
 import { Group } from "@mantine/core";
 import type { ReactNode } from "react";
-import type { Run } from "../../../api/suites.ts";
+import type { Run } from "../../../api/runs.ts";
 import type { CaseResult, ThresholdResult, Verdict } from "../../../core/testing/results.ts";
 import { STATUS_WORDS, thresholdText, valueText } from "../../../core/testing/wording.ts";
 import { StatusBadge, type Tone } from "../../ui/badges.tsx";

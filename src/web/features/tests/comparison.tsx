@@ -1,6 +1,6 @@
 import { Group, NativeSelect, Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { compareRuns, listRuns, type Run, type RunComparison } from "../../../api/suites.ts";
+import { compareRuns, listRuns, type Run, type RunComparison } from "../../../api/runs.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSettings } from "../../api/settings.ts";
 import { StatusBadge, type Tone } from "../../ui/badges.tsx";

@@ -1,6 +1,7 @@
 import { Alert, Button, Group, Progress, Stack, Tabs, Text } from "@mantine/core";
 import { type ReactNode, useEffect } from "react";
-import { cancelRun, getRun, getSuite, listResults, type Run, type RunResult } from "../../../api/suites.ts";
+import { cancelRun, getRun, listResults, type Run, type RunResult } from "../../../api/runs.ts";
+import { getSuite } from "../../../api/suites.ts";
 import { useApi, useApiMutation, usePagedApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import type { Column } from "../../ui/data-table.tsx";

@@ -1,5 +1,6 @@
 import { Alert, Button, FileButton, Group, Modal, Switch, Text } from "@mantine/core";
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { listRuns, type Run, startRun } from "../../../api/runs.ts";
 import * as api from "../../../api/suites.ts";
 import { useApi, useApiMutation, usePagedApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
@@ -62,7 +63,7 @@ function Cases({ suite, editable }: { suite: api.Suite; editable: boolean }): Re
   useFollowRun(suite, list.refetch);
   const change = useApiMutation(api.changeCase);
   const duplicate = useApiMutation(api.duplicateCase, { success: "The copy is at the end of the list." });
-  const run = useApiMutation(api.startRun, { onSuccess: (started) => go(runPath(started.id)) });
+  const run = useApiMutation(startRun, { onSuccess: (started) => go(runPath(started.id)) });
   const columns: Column<api.SavedCase>[] = [
     {
       header: "Enabled",
@@ -150,7 +151,7 @@ function Cases({ suite, editable }: { suite: api.Suite; editable: boolean }): Re
   );
 }
 
-const RUN_COLUMNS: Column<api.Run>[] = [
+const RUN_COLUMNS: Column<Run>[] = [
   {
     header: "Started",
     cell: ({ id, startedAt }) => (
@@ -176,7 +177,7 @@ const RUN_COLUMNS: Column<api.Run>[] = [
 
 function Runs({ suite }: { suite: api.Suite }): ReactNode {
   const go = useGo();
-  const list = usePagedApi(api.listRuns, { params: { id: suite.id }, query: { limit: 10 } });
+  const list = usePagedApi(listRuns, { params: { id: suite.id }, query: { limit: 10 } });
   useFollowRun(suite, list.refetch);
   return (
     <Section title="Runs">
@@ -206,7 +207,7 @@ function SuiteView({ suite }: { suite: api.Suite }): ReactNode {
   const go = useGo();
   const editable = useSession().can("manage");
   const [editing, setEditing] = useState(false);
-  const run = useApiMutation(api.startRun, { onSuccess: (started) => go(runPath(started.id)) });
+  const run = useApiMutation(startRun, { onSuccess: (started) => go(runPath(started.id)) });
   const remove = useApiMutation(api.deleteSuite, { onSuccess: () => go("/tests") });
   const actions = (
     <>
