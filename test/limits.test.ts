@@ -55,7 +55,7 @@ describe.for(FEATURE_STORES)("limits on $store", ({ store, skip }) => {
     expect(await other.post("/conversations", NAMING.model("a", "extra"))).toMatchObject({ conversations: 1 });
   });
 
-  test.runIf(store === "sqlite")("a turn cannot be appended to past its size", async () => {
+  test.runIf(store === FEATURE_STORES[0].store)("a turn cannot be appended to past its size", async () => {
     const half = toolUse("last", "x ".repeat(LIMITS.turnCharacters / 4));
     await server.post("/conversations/big/messages", [user("Dump it"), ...half]);
     const { status, body } = await server.request("POST", "/conversations/big/messages", half);

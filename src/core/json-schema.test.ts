@@ -56,6 +56,12 @@ test("gives up on a value that costs too much, and checks the next", async () =>
   expect(check({ b: 1 })).toBeUndefined();
 });
 
+test("a pattern costs by its size", async () => {
+  const text = "ab".repeat(100_000);
+  expect((await compileJsonSchema({ pattern: "^[ab]+$" }))(text)).toBeUndefined();
+  expect((await compileJsonSchema({ pattern: "(?:[a-z]?){400}c" }))(text)).toBe(TOO_COSTLY);
+});
+
 test("checks a huge array for uniqueness", async () => {
   const check = await compileJsonSchema({ uniqueItems: true });
   expect(check(Array.from({ length: 200_000 }, (_, id) => ({ id })))).toBeUndefined();

@@ -8,6 +8,8 @@ const MAX_SCHEMA_LENGTH = 100_000;
 const MAX_SCHEMA_DEPTH = 64;
 /** About one step for each keyword that meets a value. */
 const MAX_STEPS = 2_000_000;
+/** In characters times a pattern's instructions, which is what matching costs at worst. */
+const PATTERN_WORK_IN_A_STEP = 25;
 const READS_ALL_KEYS = /^(?:(?:additional|pattern|unevaluated|min|max)Properties|propertyNames|const|enum)$/;
 
 /** What a check returns where it had to give up. It says nothing about the value. */
@@ -121,7 +123,7 @@ async function meteredAjv(draft: Draft, budget: Budget): Promise<Ajv> {
   const regExp = (source: string): { test(text: string): boolean; toString(): string } => {
     const pattern = compilePattern(source);
     const test = (text: string): boolean => {
-      budget.spend(1 + text.length / 4);
+      budget.spend(1 + (text.length * pattern.size) / PATTERN_WORK_IN_A_STEP);
       return pattern.test(text);
     };
     return { test, toString: () => source };

@@ -19,7 +19,13 @@ export interface Pattern {
   spans(text: string): [start: number, end: number][];
 }
 
-const compiled = new BoundedCache<Pattern>(500);
+const CACHED_PATTERNS = 500;
+let compiled = new BoundedCache<Pattern>(CACHED_PATTERNS);
+
+/** For after a search was broken off, which may leave its pattern's state half-written. */
+export function forgetPatterns(): void {
+  compiled = new BoundedCache(CACHED_PATTERNS);
+}
 
 /** Compiles a user's regular expression. It runs on RE2, in time linear in the text, so it cannot hang. */
 export function compilePattern(source: string, { ignoreCase = false }: { ignoreCase?: boolean } = {}): Pattern {

@@ -149,7 +149,7 @@ describe.for(FEATURE_STORES)("masking on $store", ({ store, skip }) => {
       answers: 3,
     });
     expect(await tablesWith(server.location, userId)).toEqual([]);
-    if (store === "postgres") return;
+    if (store !== FEATURE_STORES[0].store) return;
     const [gone, missing, unnamed] = await Promise.all([
       erase("--conversation", "a/b"),
       erase("--conversation", "x"),
@@ -159,6 +159,20 @@ describe.for(FEATURE_STORES)("masking on $store", ({ store, skip }) => {
     expect(missing).toMatchObject({ code: 2, stderr: "error: There is no conversation x.\n" });
     expect(unnamed).toMatchObject({ code: 2, stderr: expect.stringContaining("--user") });
   });
+
+  test.runIf(store === FEATURE_STORES[0].store)(
+    "a pattern that takes too long is broken off, and the next text is masked",
+    async () => {
+      const project = await otherProject(server);
+      await project.patch("/settings", { masking: { patterns: [String.raw`(?:[a-z]?){400}\d`] } });
+      const { status, body } = await project.request("POST", "/conversations", chat("slow", [["ab".repeat(5e6), "A"]]));
+      expect([status, body.error.message]).toEqual([413, expect.stringContaining("masking.patterns: ")]);
+      await project.post("/conversations", chat("quick", [["Order abc1?", "Sent."]]));
+      expect((await project.get("/answers")).items).toMatchObject([
+        { question: expect.stringMatching(/^Order MASKED_/) },
+      ]);
+    },
+  );
 
   test("a pattern that cannot be used is refused by its place", async () => {
     for (const pattern of ["(", "a*", "(?=a)b", "a{999}"]) {

@@ -18,6 +18,8 @@ export interface AgentReply {
 type Finding = [passed: boolean, finding: string];
 
 const MAX_QUOTED = 200;
+/** Characters times a pattern's instructions: a few seconds at worst. */
+const MAX_PATTERN_WORK = 50_000_000;
 const FENCED = /^```[a-z]*\n(.*)```$/is;
 
 function quote(text: string): string {
@@ -46,10 +48,7 @@ export async function assertTurn(
   for (const part of listOf(turn.contains)) add("contains", text(part, true));
   for (const part of listOf(turn.notContains)) add("notContains", text(part, false));
 
-  for (const source of listOf(turn.regex)) {
-    const matches = (await import("../patterns.ts")).compilePattern(source, { ignoreCase }).test(answer);
-    add("regex", [matches, `The answer ${matches ? "matches" : "does not match"} /${source}/.`]);
-  }
+  for (const source of listOf(turn.regex)) add("regex", await fitsPattern(answer, source, ignoreCase));
   if (turn.jsonSchema) add("jsonSchema", await fitsSchema(answer, turn.jsonSchema));
   for (const tool of listOf(turn.toolsCalled)) add("toolsCalled", toolUse(reply, tool, true));
   for (const tool of listOf(turn.toolsNotCalled)) add("toolsNotCalled", toolUse(reply, tool, false));
@@ -57,6 +56,15 @@ export async function assertTurn(
     add("minRulesScore", await rulesScore(turn.question, reply, turn.minRulesScore, rules));
   }
   return results;
+}
+
+async function fitsPattern(answer: string, source: string, ignoreCase: boolean | undefined): Promise<Finding> {
+  const pattern = (await import("../patterns.ts")).compilePattern(source, { ignoreCase });
+  if (pattern.size * answer.length > MAX_PATTERN_WORK) {
+    return [false, `The answer is too long to be searched for a pattern as complex as /${source}/.`];
+  }
+  const matches = pattern.test(answer);
+  return [matches, `The answer ${matches ? "matches" : "does not match"} /${source}/.`];
 }
 
 async function fitsSchema(answer: string, schema: unknown): Promise<Finding> {

@@ -6,6 +6,7 @@ import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
 import { loadExpiredCopies } from "../privacy/expired-copies.ts";
 import { maskerOf, maskUpdate } from "../privacy/masking.ts";
+import { maskInTime } from "../privacy/time-limit.ts";
 import { loadShort } from "./load.ts";
 import { overNameLimit } from "./name-limit.ts";
 import { type Plan, type Planning, planUpdate } from "./plan.ts";
@@ -15,7 +16,9 @@ import { Writes } from "./writes.ts";
 /** Masks, merges, scores and stores updates in the caller's transaction, with their rollups. Gives an outcome for each. */
 export async function applyUpdates(app: App, tx: Tx, project: Project, sent: readonly Update[]): Promise<Outcome[]> {
   const masker = await maskerOf(app, project);
-  const updates = masker ? sent.map((update) => maskUpdate(masker.fresh(), update)) : sent;
+  const updates = masker
+    ? await maskInTime(project, () => sent.map((update) => maskUpdate(masker.fresh(), update)))
+    : sent;
   const ids = updates.map((update) => update.id);
   const planning: Planning = {
     tx,

@@ -17,6 +17,7 @@ import type { Project } from "../../store/projects.ts";
 import type { ProviderRow } from "../../store/schema/providers.ts";
 import type { App } from "../context.ts";
 import { maskerOf } from "../privacy/masking.ts";
+import { maskInTime } from "../privacy/time-limit.ts";
 import { type Gate, gateOf } from "./gate.ts";
 import { ledgerOf, type Spending } from "./ledger.ts";
 import { type ModelChoice, pickProvider } from "./pick.ts";
@@ -84,7 +85,10 @@ async function callPatiently(
   // This reaches text that was stored before masking was on, and lets a rubric name a value that the answer has masked.
   const masker = await maskerOf(app, project);
   const call = masker
-    ? { ...asked, messages: asked.messages.map((message) => ({ ...message, content: masker.text(message.content) })) }
+    ? await maskInTime(project, () => ({
+        ...asked,
+        messages: asked.messages.map((message) => ({ ...message, content: masker.text(message.content) })),
+      }))
     : asked;
   for (;;) {
     const outcome = await callOnce(app, project, call, options);

@@ -5,6 +5,7 @@ import { MAX_MASKING_INSTRUCTIONS, masksAnything } from "../../core/privacy/mask
 import type { Project } from "../../store/projects.ts";
 import type { App } from "../context.ts";
 import type { Update } from "../ingest/update.ts";
+import { maskInTime } from "./time-limit.ts";
 
 /** Gives nothing where the project masks nothing. */
 export async function maskerOf(app: App, { id, settings }: Project): Promise<Masker | undefined> {
@@ -13,7 +14,8 @@ export async function maskerOf(app: App, { id, settings }: Project): Promise<Mas
 }
 
 export async function maskText(app: App, project: Project, text: string): Promise<string> {
-  return (await maskerOf(app, project))?.text(text) ?? text;
+  const masker = await maskerOf(app, project);
+  return masker ? maskInTime(project, () => masker.text(text)) : text;
 }
 
 export function maskUpdate(masker: Masker, update: Update): Update {

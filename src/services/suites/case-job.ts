@@ -11,6 +11,7 @@ import { findSuite } from "../../store/suites/suites.ts";
 import type { App } from "../context.ts";
 import { judge } from "../models/call.ts";
 import { maskerOf } from "../privacy/masking.ts";
+import { maskInTime } from "../privacy/time-limit.ts";
 import { remoteAgent } from "./remote-agent.ts";
 import { type Agent, askAgent, rateAnswers } from "./replay.ts";
 import { doneColumns } from "./rows.ts";
@@ -96,7 +97,7 @@ async function replayCase(
     const rules = (await loadAgentSettings(app.store, projectKey))(suite.agent);
     const replay = await askAgent(work.testCase, agent, { runId, rules, signal });
     const masker = await maskerOf(app, project);
-    work.replay = masker ? maskReplay(masker, replay) : replay;
+    work.replay = masker ? await maskInTime(project, () => maskReplay(masker, replay)) : replay;
     if (work.testCase.dimensions.length > 0) await saveWork();
   }
   await rateAnswers(work.testCase, work.replay, async (request) => {

@@ -8,6 +8,7 @@ import { addIntakeCounts, deleteParts, linkedTraces, partsOf, tracesById } from 
 import type { App } from "../context.ts";
 import { sameRow } from "../ingest/rows.ts";
 import { maskerOf } from "../privacy/masking.ts";
+import { maskInTime } from "../privacy/time-limit.ts";
 import { Admission } from "./admit.ts";
 import { Drops } from "./drops.ts";
 import { CLOSED, Entry, newRow } from "./entry.ts";
@@ -64,17 +65,19 @@ export class Intake {
     const checksums = await this.parts([...rows.values()], "checksums");
     const admission = new Admission(await maskerOf(this.app, project));
     const examined: Entry[] = [];
-    for (const [id, own] of byTrace) {
-      const entry = new Entry(rows.get(id) ?? newRow(project.key, id));
-      const { row } = entry;
-      const grew = entry.receive(own, new Set(checksums.get(row.key)?.join(" ").split(" ")), admission, this.drops);
-      if (grew) {
-        row.receivedAt = now;
-        row.dueAt = now + Math.round(this.app.config.turnIdleSeconds * 1000);
+    await maskInTime(project, () => {
+      for (const [id, own] of byTrace) {
+        const entry = new Entry(rows.get(id) ?? newRow(project.key, id));
+        const { row } = entry;
+        const grew = entry.receive(own, new Set(checksums.get(row.key)?.join(" ").split(" ")), admission, this.drops);
+        if (grew) {
+          row.receivedAt = now;
+          row.dueAt = now + Math.round(this.app.config.turnIdleSeconds * 1000);
+        }
+        if (grew || row.key !== 0) this.entries.set(id, entry);
+        if ((grew && row.rooted) || (row.dueAt !== null && row.dueAt <= now)) examined.push(entry);
       }
-      if (grew || row.key !== 0) this.entries.set(id, entry);
-      if ((grew && row.rooted) || (row.dueAt !== null && row.dueAt <= now)) examined.push(entry);
-    }
+    });
     return examined;
   }
 
