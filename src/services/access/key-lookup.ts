@@ -16,6 +16,19 @@ type Holder = { actor: Actor; projectKey: number } | undefined;
 
 const emptyCache = (): BoundedCache<{ until: number; holder: Promise<Holder> }> => new BoundedCache(CACHED_KEYS);
 const lookups = perApp(() => ({ cache: emptyCache() }));
+const projectsOfThisTurn = perApp(() => new Map<number | string, Promise<Project | undefined>>());
+
+/** Requests that come in one turn of the event loop share one read of their project, given by key or by id. */
+function currentProject(app: App, name: number | string): Promise<Project | undefined> {
+  const reads = projectsOfThisTurn(app);
+  let read = reads.get(name);
+  if (!read) {
+    read = typeof name === "number" ? projectByKey(app.store, name) : projectById(app.store, name);
+    reads.set(name, read);
+    setImmediate(() => reads.delete(name));
+  }
+  return read;
+}
 
 export function forgetKeyLookups(app: App): void {
   lookups(app).cache = emptyCache();
@@ -25,7 +38,7 @@ export function forgetKeyLookups(app: App): void {
 export async function callerOfKey(app: App, key: string): Promise<{ actor: Actor; project: Project } | undefined> {
   const hash = hashToken(key);
   if (adminKeyHashes(app).includes(hash)) {
-    const project = await projectById(app.store, DEFAULT_PROJECT);
+    const project = await currentProject(app, DEFAULT_PROJECT);
     return project && { actor: ADMIN, project };
   }
   const { cache } = lookups(app);
@@ -33,7 +46,7 @@ export async function callerOfKey(app: App, key: string): Promise<{ actor: Actor
   let entry = cache.get(hash);
   if (!entry || entry.until <= now) entry = cache.set(hash, { until: now + CACHE_MS, holder: lookUp(app, hash) });
   const holder = await entry.holder;
-  const project = holder && (await projectByKey(app.store, holder.projectKey));
+  const project = holder && (await currentProject(app, holder.projectKey));
   return project && { actor: holder.actor, project };
 }
 

@@ -1,8 +1,10 @@
-import { LineChart } from "@mantine/charts";
-import { ColorSwatch, Group, Paper, Table, Text, VisuallyHidden } from "@mantine/core";
-import type { ReactNode } from "react";
+import { Box, ColorSwatch, Group, Paper, Table, Text, VisuallyHidden } from "@mantine/core";
+import { lazy, type ReactNode, Suspense } from "react";
 import { daysIn } from "../../core/days.ts";
 import { formatDay, formatNumber } from "./format.ts";
+
+/** Apart, so that a page's figures need not wait for the charting library. */
+const LineChart = lazy(() => import("./line-chart.ts"));
 
 const SERIES_COLORS = 5;
 const DASHES = [undefined, "6 3", "2 3", "8 3 2 3", "1 4"];
@@ -45,7 +47,17 @@ const colorOf = (index: number): string => `var(--app-series-${(index % SERIES_C
 
 /** Values by day. Each series has its own dashes as well as its own colour. */
 export function TrendChart<Point extends { day: string }>(props: TrendChartProps<Point>): ReactNode {
-  const { label, points, series, max, format = formatNumber, markers = [], threshold, onSelectDay } = props;
+  const {
+    label,
+    points,
+    series,
+    max,
+    format = formatNumber,
+    markers = [],
+    threshold,
+    onSelectDay,
+    height = 220,
+  } = props;
   const [first, last] = [points[0], points.at(-1)];
   const range = props.range ?? (first && last && { from: first.day, to: last.day });
   const byDay = new Map(points.map((point) => [point.day, point]));
@@ -87,48 +99,50 @@ export function TrendChart<Point extends { day: string }>(props: TrendChartProps
 
   return (
     <div>
-      <LineChart
-        aria-hidden
-        accessibilityLayer={false}
-        h={props.height ?? 220}
-        style={{ "--chart-grid-color": "var(--app-line)", "--chart-text-color": "var(--mantine-color-dimmed)" }}
-        data={data}
-        dataKey="day"
-        series={series.map((_, index) => ({
-          name: `s${index}`,
-          color: colorOf(index),
-          strokeDasharray: DASHES[index % DASHES.length],
-        }))}
-        curveType="linear"
-        connectNulls={false}
-        strokeDasharray="0"
-        tickLine="none"
-        dotProps={{ r: data.length > 45 ? 1.5 : 2.5, strokeWidth: 0 }}
-        xAxisProps={{
-          tickFormatter: formatDay,
-          minTickGap: 36,
-          interval: "equidistantPreserveStart",
-          padding: { left: 10, right: 18 },
-        }}
-        yAxisProps={{
-          width: 46,
-          // Keeps a point at the top of the scale inside the area that takes the pointer.
-          padding: { top: 10 },
-          tickFormatter: (value) => format(value),
-          ticks,
-          domain: [ticks?.[0] ?? 0, max ?? "auto"],
-        }}
-        tooltipProps={{ filterNull: false, content: ({ label: day }) => (day ? tooltip(String(day)) : null) }}
-        referenceLines={[
-          ...markers.map(({ day, label }) => ({ x: day, label, labelPosition: "insideBottomLeft" as const })),
-          ...(threshold ? [{ y: threshold.value, label: threshold.label }] : []),
-        ].map((line) => ({ ...line, color: "var(--mantine-color-dimmed)", strokeDasharray: "3 3" }))}
-        lineChartProps={{
-          margin: { top: 0 },
-          style: { cursor: onSelectDay && "pointer" },
-          onClick: ({ activeLabel }) => activeLabel && onSelectDay?.(String(activeLabel)),
-        }}
-      />
+      <Suspense fallback={<Box h={height} aria-busy />}>
+        <LineChart
+          aria-hidden
+          accessibilityLayer={false}
+          h={height}
+          style={{ "--chart-grid-color": "var(--app-line)", "--chart-text-color": "var(--mantine-color-dimmed)" }}
+          data={data}
+          dataKey="day"
+          series={series.map((_, index) => ({
+            name: `s${index}`,
+            color: colorOf(index),
+            strokeDasharray: DASHES[index % DASHES.length],
+          }))}
+          curveType="linear"
+          connectNulls={false}
+          strokeDasharray="0"
+          tickLine="none"
+          dotProps={{ r: data.length > 45 ? 1.5 : 2.5, strokeWidth: 0 }}
+          xAxisProps={{
+            tickFormatter: formatDay,
+            minTickGap: 36,
+            interval: "equidistantPreserveStart",
+            padding: { left: 10, right: 18 },
+          }}
+          yAxisProps={{
+            width: 46,
+            // Keeps a point at the top of the scale inside the area that takes the pointer.
+            padding: { top: 10 },
+            tickFormatter: (value) => format(value),
+            ticks,
+            domain: [ticks?.[0] ?? 0, max ?? "auto"],
+          }}
+          tooltipProps={{ filterNull: false, content: ({ label: day }) => (day ? tooltip(String(day)) : null) }}
+          referenceLines={[
+            ...markers.map(({ day, label }) => ({ x: day, label, labelPosition: "insideBottomLeft" as const })),
+            ...(threshold ? [{ y: threshold.value, label: threshold.label }] : []),
+          ].map((line) => ({ ...line, color: "var(--mantine-color-dimmed)", strokeDasharray: "3 3" }))}
+          lineChartProps={{
+            margin: { top: 0 },
+            style: { cursor: onSelectDay && "pointer" },
+            onClick: ({ activeLabel }) => activeLabel && onSelectDay?.(String(activeLabel)),
+          }}
+        />
+      </Suspense>
       {series.length > 1 && (
         <Group gap="md" justify="center" mt={6} fz="xs" c="dimmed" aria-hidden>
           {series.map((each, index) => (

@@ -1,5 +1,7 @@
 import { lazy } from "react";
 import type { WebFeature } from "../../feature.ts";
+import ProjectSwitcher from "./project-switcher.tsx";
+import UserMenu from "./user-menu.tsx";
 
 export default {
   pages: [
@@ -33,8 +35,8 @@ export default {
     },
   ],
   slots: {
-    sidebarHead: [{ component: lazy(() => import("./project-switcher.tsx")) }],
-    sidebarFoot: [{ order: 100, component: lazy(() => import("./user-menu.tsx")) }],
+    sidebarHead: [{ component: ProjectSwitcher }],
+    sidebarFoot: [{ order: 100, component: UserMenu }],
     noProject: [{ component: lazy(() => import("./no-project.tsx")) }],
   },
 } satisfies WebFeature;

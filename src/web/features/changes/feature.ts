@@ -1,6 +1,6 @@
-import { lazy } from "react";
 import type { WebFeature } from "../../feature.ts";
+import WhatChanged from "./what-changed.tsx";
 
 export default {
-  slots: { overviewTop: [{ component: lazy(() => import("./what-changed.tsx")), order: 10 }] },
+  slots: { overviewTop: [{ component: WhatChanged, order: 10 }] },
 } satisfies WebFeature;

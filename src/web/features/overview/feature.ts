@@ -1,8 +1,9 @@
 import { IconLayoutDashboard } from "@tabler/icons-react";
-import { lazy } from "react";
 import type { WebFeature } from "../../feature.ts";
+// Not lazy, since it is the first page that most visits show.
+import OverviewPage from "./overview-page.tsx";
 
 export default {
   sidebar: [{ label: "Overview", path: "/", icon: IconLayoutDashboard }],
-  pages: [{ path: "/", component: lazy(() => import("./overview-page.tsx")), permission: "dashboards" }],
+  pages: [{ path: "/", component: OverviewPage, permission: "dashboards" }],
 } satisfies WebFeature;

@@ -1,5 +1,6 @@
 import { lazy } from "react";
 import type { WebFeature } from "../../feature.ts";
+import Banner from "./banner.tsx";
 
 export default {
   settingsTabs: [
@@ -12,5 +13,5 @@ export default {
     },
     { id: "budget", label: "Budget", order: 35, component: lazy(() => import("./budget-tab.tsx")) },
   ],
-  slots: { banner: [{ component: lazy(() => import("./banner.tsx")) }] },
+  slots: { banner: [{ component: Banner }] },
 } satisfies WebFeature;
