@@ -1,12 +1,10 @@
-import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../store/open.ts";
 import { insertProject } from "../store/projects.ts";
-import { letConnectionsIn, refuseWhileBehind } from "./backlog.ts";
+import { refuseWhileBehind } from "./backlog.ts";
 import { Batcher } from "./batcher.ts";
 
 test("a project is refused while it is far behind, and no other", async () => {
@@ -25,22 +23,4 @@ test("a project is refused while it is far behind, and no other", async () => {
   refuseWhileBehind(app, key + 1);
   await Promise.all(waiting);
   refuseWhileBehind(app, key);
-});
-
-test("all waiting connections are let in between two writes", async () => {
-  vi.useFakeTimers({ toFake: ["performance"] });
-  const sockets = [];
-  const server = createServer((socket) => sockets.push(socket));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const clients = Array.from({ length: 30 }, () => connect(server.address().port, "127.0.0.1"));
-  onTestFinished(() => {
-    vi.useRealTimers();
-    for (const socket of [...clients, ...sockets]) socket.destroy();
-    server.close();
-  });
-  await once(server, "connection");
-  // Where a write on SQLite ends.
-  await new Promise(setImmediate);
-  await letConnectionsIn();
-  expect(sockets).toHaveLength(30);
 });

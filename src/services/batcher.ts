@@ -1,7 +1,7 @@
 import { UserError } from "../core/errors.ts";
 import type { Project } from "../store/projects.ts";
 import type { Tx } from "../store/store.ts";
-import { changeBacklog, letConnectionsIn } from "./backlog.ts";
+import { changeBacklog } from "./backlog.ts";
 import { type App, writeProject } from "./context.ts";
 
 interface Waiting<Item, Result> {
@@ -40,10 +40,7 @@ export class Batcher<Item, Result> {
 
   private async drain(projectKey: number, queue: Waiting<Item, Result>[]): Promise<void> {
     this.queues.set(projectKey, queue);
-    while (queue.length > 0) {
-      await this.write(projectKey, () => this.take(queue));
-      if (queue.length > 0) await letConnectionsIn();
-    }
+    while (queue.length > 0) await this.write(projectKey, () => this.take(queue));
     this.queues.delete(projectKey);
   }
 

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { letConnectionsIn } from "./connections.ts";
 import type { Tx } from "./store.ts";
 
 /** A commit closes after this long, so that requests and other writers get their turn. */
@@ -39,7 +39,7 @@ export class WriteQueue {
 
   private async drain(): Promise<void> {
     while (this.waiting.length > 0) {
-      await nextTurn();
+      await letConnectionsIn();
       await this.commitGroup();
     }
     this.draining = undefined;
