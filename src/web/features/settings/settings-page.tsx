@@ -26,17 +26,16 @@ export default function SettingsPage(): ReactNode {
           value={current.id}
           onChange={(id) => go(`/settings/${id}`)}
           activateTabWithKeyboard={false}
-          orientation="vertical"
           variant="pills"
         >
-          <Tabs.List w={150} style={{ flexShrink: 0 }}>
+          <Tabs.List>
             {tabs.map((tab) => (
-              <Tabs.Tab key={tab.id} value={tab.id}>
+              <Tabs.Tab key={tab.id} value={tab.id} px="xs">
                 {tab.label}
               </Tabs.Tab>
             ))}
           </Tabs.List>
-          <Tabs.Panel value={current.id} pl="md" miw={0}>
+          <Tabs.Panel value={current.id} pt="md">
             <Stack>
               <Suspense fallback={<Loading />}>
                 <current.component />
