@@ -1,5 +1,12 @@
 import { defineConfig } from "vitest/config";
 
+/** Seeded and slow. The short form leaves them out. */
+const SIMULATIONS = [
+  "src/core/evaluators/estimate.test.ts",
+  "src/core/insights/changes/simulation.test.ts",
+  "src/services/demo/traffic.test.ts",
+];
+
 export default defineConfig({
   test: {
     globalSetup: ["test/support/global-setup.ts"],
@@ -10,7 +17,7 @@ export default defineConfig({
     maxWorkers: 3,
     expect: { poll: { timeout: 20_000, interval: 50 } },
     include: ["src/**/*.test.ts", "test/**/*.test.ts"],
-    exclude: ["test/faults/**", "test/fixtures/**"],
+    exclude: ["test/faults/**", "test/fixtures/**", ...(process.env.MARKSHEET_TEST_SHORT ? SIMULATIONS : [])],
     // Files share their workers, and so their loaded modules and one browser each.
     isolate: false,
   },

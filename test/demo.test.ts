@@ -61,18 +61,22 @@ test("unattended set-up makes no demo", async () => {
   expect(await projectById(store, "demo")).toBeUndefined();
 });
 
-test("features add to the demo after its traffic, in order, and one that fails repeats alone", FILLING, async () => {
-  const app = await createApp(readConfig({ MARKSHEET_DATA: scratchFolder(), MARKSHEET_LOG_LEVEL: "silent" }));
-  const calls = [];
-  const adding = (name) => ({
-    async fillDemo({ store }, project) {
-      const stored = await store.db.selectFrom("conversations").select("key").execute();
-      if (calls.push([name, project.id, stored.length]) === 2) throw new Error("Not this time.");
-    },
-  });
-  const features = [adding("a"), {}, demo(() => features), adding("b")];
-  await features[2].start(app);
-  const stop = await startBackgroundWork(app, features);
-  onTestFinished(() => stop().then(() => app.store.close()));
-  await expect.poll(() => calls, FILLING).toEqual(["a", "b", "b"].map((name) => [name, "demo", 4300]));
-});
+test.skipIf(SHORT)(
+  "features add to the demo after its traffic, in order, and one that fails repeats alone",
+  FILLING,
+  async () => {
+    const app = await createApp(readConfig({ MARKSHEET_DATA: scratchFolder(), MARKSHEET_LOG_LEVEL: "silent" }));
+    const calls = [];
+    const adding = (name) => ({
+      async fillDemo({ store }, project) {
+        const stored = await store.db.selectFrom("conversations").select("key").execute();
+        if (calls.push([name, project.id, stored.length]) === 2) throw new Error("Not this time.");
+      },
+    });
+    const features = [adding("a"), {}, demo(() => features), adding("b")];
+    await features[2].start(app);
+    const stop = await startBackgroundWork(app, features);
+    onTestFinished(() => stop().then(() => app.store.close()));
+    await expect.poll(() => calls, FILLING).toEqual(["a", "b", "b"].map((name) => [name, "demo", 4300]));
+  },
+);
