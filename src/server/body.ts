@@ -3,6 +3,7 @@ import { createGunzip } from "node:zlib";
 import { messageOf, UserError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { isGzip } from "../formats/bytes.ts";
+import { isTooDeep } from "../formats/values.ts";
 import { busy } from "../services/backlog.ts";
 import type { Http } from "./route.ts";
 
@@ -120,13 +121,8 @@ export async function readJson(http: Http, limit: number = LIMITS.bodyBytes): Pr
   } catch (error) {
     throw new UserError("invalid", `The body is not JSON: ${messageOf(error)}.`);
   }
-  if (nestsDeeperThan(value, LIMITS.jsonDepth)) {
+  if (isTooDeep(value)) {
     throw new UserError("invalid", `The body nests more than ${LIMITS.jsonDepth} levels deep.`);
   }
   return value;
-}
-
-function nestsDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, levels - 1));
 }
