@@ -39,9 +39,9 @@ export function turnParcel(id: string, turn: TurnInput, defaults: Defaults): Par
   const { agent = defaults.agent, environment = defaults.environment, timestamp = new Date() } = turn;
   const { channel, source, userId, teamId, automationId, incidentId, url, facts, metadata, ended } = turn;
   const about = { channel, source, userId, teamId, automationId, incidentId, url, facts, metadata, ended };
-  const { model, provider, usage, latencyMs, status, kind, prompt, skill, handoffTo } = turn;
+  const { model, provider, usage, latencyMs, status, stopReason, kind, prompt, skill, handoffTo } = turn;
   const { citations, documents, guardrails } = turn;
-  const said = { model, provider, usage, latencyMs, status, kind, prompt, skill, handoffTo };
+  const said = { model, provider, usage, latencyMs, status, stopReason, kind, prompt, skill, handoffTo };
 
   // Each message has an id, so a turn that is recorded twice under one id is stored once.
   const stem = id.slice(-STEM_LENGTH);

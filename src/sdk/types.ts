@@ -111,6 +111,8 @@ export interface TurnInput extends AboutConversation {
   usage?: { inputTokens?: number; outputTokens?: number; cachedInputTokens?: number };
   latencyMs?: number;
   status?: Status;
+  /** The provider's `finish_reason` or `stop_reason`, as it gave it. */
+  stopReason?: string | null;
   kind?: "query";
   /** By default the one that `prompt()` gave; null for none. */
   prompt?: PromptStamp | null;

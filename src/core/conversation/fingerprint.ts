@@ -15,6 +15,8 @@ export interface Fingerprint {
   text: number;
   /** The `text` of versions that it replaced, so that a stale copy cannot bring one back. */
   replaced?: number[];
+  /** A checksum of the fields that `checksumOf` leaves out. Absent from what 0.1.0 stored, which never read them. */
+  extras?: number;
   /** False for a run with no user message. */
   asked: boolean;
   /** The turn's own time, agent and rating, as sent. */
@@ -23,8 +25,18 @@ export interface Fingerprint {
   rating?: Rating;
 }
 
-export function checksumOf({ content, ...rest }: Message): number {
+/** Leaves out the fields that 0.1.0 did not read, so that a message it stored is the same when it is sent again. */
+export function checksumOf({ content, stopReason, stopDetail, annotations, ...rest }: Message): number {
   return crc32(content, crc32(JSON.stringify(rest)));
+}
+
+function extrasOf(messages: readonly Message[]): number {
+  let sum = 0;
+  for (const { stopReason, stopDetail, annotations } of messages) {
+    if (stopReason || stopDetail || annotations)
+      sum = crc32(JSON.stringify([stopReason, stopDetail, annotations]), sum);
+  }
+  return sum;
 }
 
 export function fingerprintOf(turn: Turn): Fingerprint {
@@ -41,6 +53,7 @@ export function fingerprintOf(turn: Turn): Fingerprint {
     messages: turn.messages,
     question,
     text,
+    extras: extrasOf(turn.messages),
     asked: turn.messages.some(isUserSpeech),
     at: turn.timestamp,
     agent: turn.agent,
@@ -60,4 +73,9 @@ export function startsWith(whole: Fingerprint, part: Fingerprint): boolean {
   if (part.messages.length > whole.messages.length) return false;
   const sums = checksumsOf(whole);
   return checksumsOf(part).every((sum, index) => sum === sums[index]);
+}
+
+/** True where a turn that was sent again brings nothing new. */
+export function isSameTurn(stored: Fingerprint, sent: Fingerprint): boolean {
+  return (stored.extras ?? sent.extras) === sent.extras && startsWith(stored, sent) && startsWith(sent, stored);
 }

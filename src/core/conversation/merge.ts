@@ -1,5 +1,5 @@
 import { alignTurns } from "./align.ts";
-import { checksumOf, checksumsOf, type Fingerprint, fingerprintOf, startsWith } from "./fingerprint.ts";
+import { checksumOf, checksumsOf, type Fingerprint, fingerprintOf, isSameTurn, startsWith } from "./fingerprint.ts";
 import { isUserSpeech, readTurn, splitTurns } from "./turns.ts";
 import type { Message, Transcript, Turn } from "./types.ts";
 
@@ -98,9 +98,11 @@ function merge<T extends KnownTurn>(
     if (!old || !fresh) return fresh ?? kept(old as T);
     const [before, now] = [old.fingerprint, fresh.fingerprint];
     // The sent turn is the better copy of the two: a personal chat's stored one has no text.
-    if (startsWith(before, now) && startsWith(now, before)) return kept(old, fresh.turn);
+    if (isSameTurn(before, now)) return kept(old, fresh.turn);
     const cutShort =
       fresh === sentTurns.at(-1) &&
+      // A copy that only adds why the answer stopped is no shorter one.
+      (now.messages.length !== before.messages.length || !now.extras) &&
       (startsWith(before, now) || (!reachesEnd && now.text === before.text && startsWith(now, before)));
     const stale = cutShort || (!reachesEnd && before.replaced?.includes(now.text));
     return stale && !byIdOnly ? kept(old) : replaced(old, fresh.turn, now);

@@ -117,6 +117,8 @@ function addAgentMessage(turn: Turn, message: Message): void {
   turn.model = message.model ?? turn.model;
   turn.provider = message.provider ?? turn.provider;
   turn.status = message.status ?? turn.status;
+  turn.stopReason = message.stopReason;
+  turn.stopDetail = message.stopDetail;
   turn.kind = message.kind ?? turn.kind;
   turn.prompt = message.prompt ?? turn.prompt;
   turn.skill = message.skill ?? turn.skill;
@@ -129,9 +131,10 @@ function addAgentMessage(turn: Turn, message: Message): void {
     turn.usage.outputTokens += message.usage.outputTokens;
     turn.usage.cachedInputTokens += message.usage.cachedInputTokens;
   }
-  if (message.citations) {
+  if (message.citations || message.annotations) {
     turn.citations ??= [];
-    for (const citation of message.citations) turn.citations.push(citation);
+    for (const citation of message.citations ?? []) turn.citations.push(citation);
+    for (const citation of message.annotations ?? []) turn.citations.push(citation);
   }
   if (message.documents) for (const document of message.documents) turn.documents.push(document);
   if (message.guardrails) for (const event of message.guardrails) turn.guardrails.push(event);

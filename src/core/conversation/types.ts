@@ -6,6 +6,10 @@ export type Source = (typeof SOURCES)[number];
 export const STATUSES = ["finished", "needs_human", "failed", "stopped"] as const;
 export type Status = (typeof STATUSES)[number];
 
+/** Why an answer stopped before its natural end. `error` is a request that failed; `approval` is a pause for one. */
+export const STOP_REASONS = ["token_limit", "filter", "error", "approval"] as const;
+export type StopReason = (typeof STOP_REASONS)[number];
+
 export const RATINGS = ["helpful", "not_helpful"] as const;
 export type Rating = (typeof RATINGS)[number];
 
@@ -89,10 +93,16 @@ export interface Message {
   usage?: Usage;
   latencyMs?: number;
   status?: Status;
+  /** Absent for an ordinary ending. */
+  stopReason?: StopReason;
+  /** The error of a request that failed, in the sender's words. */
+  stopDetail?: string;
   kind?: "query";
   prompt?: PromptUse;
   skill?: Skill;
   citations?: Citation[];
+  /** The citations that the model's provider attached to the text. Never empty. */
+  annotations?: Citation[];
   documents?: RetrievedDocument[];
   guardrails?: GuardrailEvent[];
   rating?: Rating;
@@ -146,9 +156,13 @@ export interface Turn {
   usage?: Usage;
   latencyMs?: number;
   status?: Status;
+  /** Those of the agent's last message: an answer that was retried or continued did not stop. */
+  stopReason?: StopReason;
+  stopDetail?: string;
   kind?: "query";
   prompt?: PromptUse;
   skill?: Skill;
+  /** The messages' citations and annotations. */
   citations?: Citation[];
   documents: RetrievedDocument[];
   guardrails: GuardrailEvent[];

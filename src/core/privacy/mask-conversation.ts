@@ -4,6 +4,8 @@ import type { Json, Scalar } from "../json.ts";
 import { LIMITS } from "../limits.ts";
 import type { Masker } from "./masker.ts";
 
+const TEXT_FIELDS = ["content", "toolCallId", "documents", "citations", "annotations", "stopDetail"] as const;
+
 /** A copy with those of `fields` masked that it has. Fields keep their order, on which a message's checksum rests. */
 function withMasked<Thing extends object>(masker: Masker, thing: Thing, fields: readonly (keyof Thing)[]): Thing {
   const copy = { ...thing };
@@ -15,7 +17,7 @@ function withMasked<Thing extends object>(masker: Masker, thing: Thing, fields: 
 
 /** Ids of calls and documents are masked as they are in the text that cites them. A message's id is an address, and stays. */
 export function maskMessage(masker: Masker, message: Message): Message {
-  const masked = withMasked(masker, message, ["content", "toolCallId", "documents", "citations"]);
+  const masked = withMasked(masker, message, TEXT_FIELDS);
   const { toolCalls, guardrails, prompt } = message;
   if (toolCalls) masked.toolCalls = toolCalls.map((call) => withMasked(masker, call, ["id", "arguments"]));
   if (guardrails) masked.guardrails = guardrails.map((event) => withMasked(masker, event, ["reason"]));

@@ -1,3 +1,4 @@
+import { stopReasonOf } from "../../core/conversation/stop-reason.ts";
 import {
   type Citation,
   type GuardrailEvent,
@@ -45,6 +46,9 @@ export function addAnswerFields(message: Message, raw: Fields): void {
   if (latency !== undefined) message.latencyMs = latency;
   const status = readStatus(raw.status);
   if (status) message.status = status;
+  const stopReason = stopReasonOf(raw.stopReason);
+  if (stopReason) message.stopReason = stopReason;
+  if (stopReason && typeof raw.stopDetail === "string") message.stopDetail = raw.stopDetail;
   const kind = readChoice(raw.kind, "kind", KINDS);
   if (kind) message.kind = kind;
   const rating = readChoice(raw.rating, "rating", RATINGS);
@@ -55,6 +59,8 @@ export function addAnswerFields(message: Message, raw: Fields): void {
   if (isRecord(raw.prompt)) message.prompt = readPrompt(raw.prompt);
   if (!isAbsent(raw.skill)) message.skill = readSkill(raw.skill);
   if (!isAbsent(raw.citations)) message.citations = readList(raw.citations, "citations", readCitation);
+  const annotations = Array.isArray(raw.annotations) ? raw.annotations.flatMap(readAnnotation) : [];
+  if (annotations.length > 0) message.annotations = annotations;
   if (!isAbsent(raw.documents)) message.documents = readList(raw.documents, "documents", readDocument);
   if (!isAbsent(raw.guardrails)) message.guardrails = readList(raw.guardrails, "guardrails", readGuardrail);
 }
@@ -98,6 +104,21 @@ function readCitation(value: unknown): Citation {
     query: readText(raw.query, "query"),
     quote: readText(raw.quote ?? raw.cited_text, "quote"),
   });
+}
+
+/** Senders keep other things than citations under `annotations` too, so what cites nothing is passed over. */
+function readAnnotation(value: unknown): Citation[] {
+  if (!isRecord(value)) return [];
+  const raw = isRecord(value.url_citation) ? value.url_citation : value;
+  const text = (field: unknown): string | undefined => (typeof field === "string" && field !== "" ? field : undefined);
+  const citation = defined({
+    toolCallId: text(raw.toolCallId),
+    documentId: text(raw.documentId),
+    url: text(raw.url),
+    query: text(raw.query),
+    quote: text(raw.quote),
+  });
+  return Object.keys(citation).length > 0 ? [citation] : [];
 }
 
 function readDocument(value: unknown): RetrievedDocument {

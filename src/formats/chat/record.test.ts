@@ -362,6 +362,8 @@ describe("any conversation", () => {
       latencyMs: fc.nat(1e6),
       status: fc.constantFrom(...STATUSES),
       rating: fc.constantFrom(...RATINGS),
+      stopReason: fc.constantFrom("token_limit", "filter", "error", "approval"),
+      annotations: fc.array(some({ url: name }, { documentId: name, quote: name }), { minLength: 1, maxLength: 2 }),
       kind: fc.constant("query"),
       prompt: some({}, { id: name, key: name, version: name, variables: fc.dictionary(name, json) }),
       skill: some({ name }, { version: name }),
