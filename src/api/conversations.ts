@@ -52,6 +52,8 @@ export const sendConversations = endpoint({
   query: z.object({
     agent: name.optional().describe("Overrides each record's agent."),
     environment: name.optional().describe("Overrides each record's environment."),
+    model: name.optional().describe("The model of the answers that name none."),
+    encoding: name.optional().describe("The encoding of text without a byte order mark, by default UTF-8."),
     import: flag.optional().describe("Past conversations: they start no judge or alert."),
     judge: flag.optional().describe("With import: start judges and alerts all the same."),
     fileName: name.optional(),

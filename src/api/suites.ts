@@ -139,6 +139,9 @@ export const importCases = endpoint({
   path: "/suites/{id}/import",
   summary: "Add a table of questions and expected answers as cases",
   access: "manage",
+  query: z.object({
+    encoding: name.optional().describe("The encoding of text without a byte order mark, by default UTF-8."),
+  }),
   rawBody: ["text/csv", "application/octet-stream"],
   response: z.object({ added: count, skipped: count.describe("Those that the suite had already.") }),
 });

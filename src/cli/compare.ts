@@ -7,6 +7,7 @@ import { Rejections } from "./rejections.ts";
 export interface CompareOptions {
   pairBy?: string[];
   metric?: string;
+  encoding?: string;
   json?: boolean;
 }
 

@@ -2,6 +2,11 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 
 export const FILE_ARGUMENT = "JSON, JSON Lines, CSV, TSV or xlsx, gzipped or not; - for stdin";
 
+export const ENCODING_OPTION = [
+  "--encoding <name>",
+  "the encoding of text without a byte order mark, such as windows-1252 or gbk (default: utf-8)",
+] as const;
+
 export interface ServerOptions {
   url: string;
   key?: string;
@@ -14,9 +19,10 @@ export function withServerOptions(command: Command): Command {
     .addOption(new Option("--key <key>", "an API key of the project").env("MARKSHEET_KEY"));
 }
 
-/** Adds the options that say how a table is read. */
+/** Adds the options that say how a file is read. */
 export function withTableOptions(command: Command): Command {
   return command
+    .option(...ENCODING_OPTION)
     .option(
       "--map <field=column>",
       "name a table's columns, as in question=Frage,answer=Antwort",

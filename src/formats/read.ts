@@ -1,10 +1,12 @@
+import { isAgentMessage, splitTurns } from "../core/conversation/turns.ts";
 import type { Conversation } from "../core/conversation/types.ts";
 import { UserError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
-import { type ByteSource, DamagedInput, plainBytes, utf8Text } from "./bytes.ts";
+import { type ByteOptions, type ByteSource, DamagedInput, plainBytes } from "./bytes.ts";
 import { isChatRecord, OPAQUE_KEYS } from "./chat/locate.ts";
 import { idOfRecord, type RecordOptions, readRecord } from "./chat/record.ts";
 import { isMessage, isMessageList } from "./chat/roles.ts";
+import { WrongEncoding } from "./encoding.ts";
 import { JsonSplitter, type RecordSink } from "./json/splitter.ts";
 import { NEWLINE } from "./json/window.ts";
 import { sniff } from "./sniff.ts";
@@ -34,11 +36,11 @@ export interface ReadBatch {
   rejected: Rejection[];
 }
 
-export interface ReadOptions extends RecordOptions, TableOptions {
+export interface ReadOptions extends RecordOptions, TableOptions, ByteOptions {
+  /** For answers that name no model. */
+  model?: string;
   /** Names the input in messages. Its shape is told by its content. */
   fileName?: string;
-  /** The most bytes to read, counted after inflating. */
-  maxBytes?: number;
   keepRecords?: boolean;
 }
 
@@ -53,12 +55,22 @@ export async function* readConversations(input: ByteSource, options: ReadOptions
   const collector = new Collector(
     { agent: readName(options.agent, "agent"), environment: readName(options.environment, "environment") },
     readTableOptions(options),
+    readName(options.model, "model"),
     options.keepRecords,
   );
-  const [shape, bytes] = await sniff(plainBytes(input, options.maxBytes));
-  const steps = shape === "json" ? readJson(bytes, collector) : readTable(bytes, collector, options.maxBytes);
-  for await (const _ of steps) if (collector.hasBatch) yield collector.takeBatch();
-  for (const _ of collector.end(options.fileName === undefined ? "input" : "file")) yield collector.takeBatch();
+  let refused = false;
+  try {
+    const [shape, bytes] = await sniff(plainBytes(input, options));
+    const steps = shape === "json" ? readJson(bytes, collector) : readTable(bytes, collector, options.maxBytes);
+    for await (const _ of steps) if (collector.hasBatch) yield collector.takeBatch();
+  } catch (error) {
+    if (!(error instanceof WrongEncoding)) throw error;
+    collector.fault(error.line, error.message);
+    // The rows that were held lack the rest of their sessions.
+    refused = !error.atEnd;
+  }
+  const noun = options.fileName === undefined ? "input" : "file";
+  if (!refused) for (const _ of collector.end(noun)) yield collector.takeBatch();
   if (collector.hasBatch) yield collector.takeBatch();
 }
 
@@ -67,7 +79,7 @@ async function* readJson(bytes: AsyncIterable<Buffer>, collector: Collector): As
   const splitter = new JsonSplitter(collector);
   let damage: string | undefined;
   try {
-    for await (const chunk of utf8Text(bytes)) {
+    for await (const chunk of bytes) {
       splitter.push(chunk);
       if (collector.isHopeless) return collector.fault(splitter.line, HOPELESS);
       yield;
@@ -88,6 +100,12 @@ async function* readTable(bytes: AsyncIterable<Buffer>, collector: Collector, mo
   }
 }
 
+function nameModel({ messages }: Conversation, model: string): void {
+  for (const turn of splitTurns(messages).turns) {
+    if (!turn.model) for (const message of turn.messages) if (isAgentMessage(message)) message.model = model;
+  }
+}
+
 /** Decides each value's format, and reads it. Formats other than chat logs join in `isRecord` and `record`. */
 class Collector implements RecordSink, RowSink {
   readonly rows: RowReader;
@@ -102,6 +120,7 @@ class Collector implements RecordSink, RowSink {
   constructor(
     private readonly options: RecordOptions,
     settings: TableSettings,
+    private readonly model: string | undefined,
     private readonly keepsRecords = false,
   ) {
     this.rows = new RowReader(settings, options, this);
@@ -158,6 +177,7 @@ class Collector implements RecordSink, RowSink {
   }
 
   conversation(conversation: Conversation, line: number, named: boolean): void {
+    if (this.model) nameModel(conversation, this.model);
     this.batch.conversations.push(conversation);
     this.batch.lines.push(line);
     this.batch.named.push(named);

@@ -1,7 +1,7 @@
 import { DamagedInput } from "./bytes.ts";
 
 const SAMPLE_BYTES = 64 * 1024;
-const STARTS_AS_JSON = /^(\xef\xbb\xbf)?\s*(\{|\[\s*[[{"\]])/;
+const STARTS_AS_JSON = /^(\xef\xbb\xbf)?\s*(\{\s*[ -~]|\[\s*[[{"\]])/;
 /** A log may start with a banner, or in the middle of a record. */
 const LINE_OF_JSON = /^(\[ ?)?\{(\r?\n +)?"\w+" ?:[^\t\n]*$/m;
 

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { CompareOptions } from "../compare.ts";
+import { ENCODING_OPTION } from "../options.ts";
 
 const MAX_PATH_LENGTH = 200;
 const MAX_FIELDS = 10;
@@ -20,6 +21,7 @@ export function register(program: Command): void {
       "a numeric or yes/no field, such as result.reward (default: the rules score)",
       parseField,
     )
+    .option(...ENCODING_OPTION)
     .option("--json", "print the result as JSON")
     .action(async (a: string, b: string, options: CompareOptions) => {
       const { runCompare } = await import("../compare.ts");

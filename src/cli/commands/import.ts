@@ -8,6 +8,7 @@ export function register(program: Command): void {
     .argument("<file...>", FILE_ARGUMENT)
     .option("--agent <name>", "set the agent of every conversation")
     .option("--environment <name>", "set the environment of every conversation")
+    .option("--model <name>", "set the model of the answers that name none")
     .option("--judge", "let judges and alerts run on what is imported")
     .option("--json", "print the result as JSON")
     .action(async (files: string[], options: ImportOptions) => {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { withServerOptions } from "../options.ts";
+import { ENCODING_OPTION, withServerOptions } from "../options.ts";
+import type { TableImportOptions } from "../suite/import.ts";
 import type { PullOptions, PushOptions, SyncOptions } from "../suite/sync.ts";
 
 const JSON_FLAG = ["--json", "print the result as JSON"] as const;
@@ -36,8 +37,9 @@ export function register(program: Command): void {
     .description("add a table of questions and expected answers to a suite file")
     .argument("<table>", "CSV, TSV or xlsx; - for stdin")
     .argument("<file>", "the suite file")
+    .option(...ENCODING_OPTION)
     .option(...JSON_FLAG)
-    .action(async (table: string, file: string, options: { json?: boolean }) =>
+    .action(async (table: string, file: string, options: TableImportOptions) =>
       (await import("../suite/import.ts")).importTable(table, file, options),
     );
 }

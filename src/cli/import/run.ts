@@ -12,6 +12,8 @@ import { Uploader } from "./uploader.ts";
 export interface ImportOptions extends ServerOptions, TableOptions {
   agent?: string;
   environment?: string;
+  model?: string;
+  encoding?: string;
   judge?: boolean;
   json?: boolean;
 }

@@ -3,6 +3,7 @@ import { UserError } from "../../core/errors.ts";
 import { isRecord, type Json, tryParseJson } from "../../core/json.ts";
 import { compileJsonSchema } from "../../core/json-schema.ts";
 import { ANSWER_SHAPES, type RuleSettings } from "../../core/rules/types.ts";
+import { textOf } from "../../formats/encoding.ts";
 import { unreadable } from "../../services/read-files.ts";
 
 /** The value of `--answer-format`: a shape's name, a JSON Schema file, or the schema itself. */
@@ -21,7 +22,9 @@ export async function readAnswerFormat(given: string): Promise<RuleSettings["ans
 
 async function readSchemaFile(file: string): Promise<string> {
   try {
-    return new TextDecoder().decode(await readFile(file));
+    const text = textOf(await readFile(file));
+    if (text === undefined) throw new Error("it is not UTF-8. Save it in that encoding");
+    return text;
   } catch (error) {
     const choices = `--answer-format takes ${ANSWER_SHAPES.join(", ")} or a JSON Schema file.`;
     throw new UserError("invalid", `${choices} ${unreadable(file, error).message}`);

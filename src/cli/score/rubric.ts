@@ -4,6 +4,7 @@ import { LANGUAGE_TAG } from "../../core/access/language.ts";
 import { UserError } from "../../core/errors.ts";
 import { EVALUATOR_LIMITS } from "../../core/evaluators/defaults.ts";
 import type { ProviderKind } from "../../core/judging/providers.ts";
+import { textOf } from "../../formats/encoding.ts";
 import { urlProblem } from "../../models/addresses.ts";
 import type { Connection } from "../../models/types.ts";
 import { unreadable } from "../../services/read-files.ts";
@@ -35,12 +36,13 @@ async function readRubric(file: string): Promise<string> {
   const bytes = await buffer(createReadStream(file, { end: MOST_BYTES })).catch((error: unknown) => {
     throw invalid(`--rubric: ${unreadable(file, error).message}`);
   });
-  const rubric = new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, "\n").trim();
-  if (rubric.includes("\0")) throw invalid(`--rubric: ${file} is not UTF-8 text. Save it as that.`);
+  const tooLong = invalid(`--rubric: ${file} has more than ${EVALUATOR_LIMITS.rubricLength} characters.`);
+  if (bytes.length > MOST_BYTES) throw tooLong;
+  const rubric = textOf(bytes)?.replaceAll(/\r\n?/g, "\n").trim();
+  if (rubric === undefined || rubric.includes("\0"))
+    throw invalid(`--rubric: ${file} is not UTF-8 text. Save it as that.`);
   if (rubric === "") throw invalid(`--rubric: ${file} is empty.`);
-  if (rubric.length > EVALUATOR_LIMITS.rubricLength) {
-    throw invalid(`--rubric: ${file} has more than ${EVALUATOR_LIMITS.rubricLength} characters.`);
-  }
+  if (rubric.length > EVALUATOR_LIMITS.rubricLength) throw tooLong;
   return rubric;
 }
 

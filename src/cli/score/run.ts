@@ -14,6 +14,7 @@ import type { RubricOptions } from "./rubric.ts";
 import { describeSummary } from "./summary.ts";
 
 export interface ScoreOptions extends TableOptions, RubricOptions {
+  encoding?: string;
   json?: boolean;
   answers?: boolean;
   failUnder?: number;

@@ -4,6 +4,7 @@ import { dirname, parse } from "node:path";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { SUITE_LIMITS } from "../../core/testing/limits.ts";
 import { sizeText } from "../../formats/bytes.ts";
+import { textOf } from "../../formats/encoding.ts";
 import { type ReadSuite, readSuite } from "../../formats/suite/read.ts";
 
 export const STDIN = "-";
@@ -30,12 +31,9 @@ export async function readBytes(file: string): Promise<Buffer> {
 }
 
 export async function readText(file: string): Promise<string> {
-  const bytes = await readBytes(file);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new UserError("invalid", `Cannot read ${file}: it is not UTF-8. Save it in that encoding.`);
-  }
+  const text = textOf(await readBytes(file));
+  if (text !== undefined) return text;
+  throw new UserError("invalid", `Cannot read ${file}: it is not UTF-8. Save it in that encoding.`);
 }
 
 export async function loadSuite(file: string): Promise<LoadedSuite> {

@@ -5,10 +5,15 @@ import { withCases } from "../../formats/suite/write.ts";
 import { counted, print, printJson, safe } from "../output.ts";
 import { loadSuite, readBytes, STDIN, writeText } from "./files.ts";
 
-export async function importTable(table: string, file: string, { json }: { json?: boolean }): Promise<void> {
+export interface TableImportOptions {
+  json?: boolean;
+  encoding?: string;
+}
+
+export async function importTable(table: string, file: string, { json, encoding }: TableImportOptions): Promise<void> {
   if (file === STDIN) throw new UserError("invalid", "Name the suite file to add to. `marksheet init` writes one.");
   const { text, cases } = await loadSuite(file);
-  const { added, skipped } = await readCaseTable(await readBytes(table), cases);
+  const { added, skipped } = await readCaseTable(await readBytes(table), cases, encoding);
   const updated = withCases(text, added);
   await readSuite(updated, file);
   if (added.length > 0) await writeText(file, updated);

@@ -40,8 +40,12 @@ function refusal(message: string): UserError {
 export async function readCaseTable(
   bytes: Uint8Array,
   existing: readonly GivenCase[],
+  encoding?: string,
 ): Promise<{ added: GivenCase[]; skipped: number }> {
-  const tables = await readTables([bytes], (name) => KNOWN.has(word(name)), SUITE_LIMITS.fileBytes);
+  const tables = await readTables([bytes], (name) => KNOWN.has(word(name)), {
+    maxBytes: SUITE_LIMITS.fileBytes,
+    encoding,
+  });
   const usable = tables.filter(({ header }) => header.some((name) => COLUMNS.question.includes(word(name))));
   if (usable.length === 0) {
     const found = tables[0] ? `; its header has ${tables[0].header.slice(0, 10).join(", ").slice(0, 300)}` : "";

@@ -3,7 +3,8 @@ import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { UserError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { peek, sizeText, utf8Text } from "../bytes.ts";
+import { peek, sizeText } from "../bytes.ts";
+import { NAME_THE_ENCODING } from "../encoding.ts";
 import { best, bodyRows, cleanCell, findHeader, type HeaderGuess, headerNames } from "./header.ts";
 import type { KnowsName, Row, Table } from "./types.ts";
 
@@ -28,7 +29,7 @@ const lenient = (delimiter: string): Options => ({ ...strict(delimiter), bom: tr
 
 /** Streams separated text. Gives nothing for an input that is empty. */
 export async function readCsv(input: AsyncIterable<Buffer>, knows: KnowsName): Promise<Table | undefined> {
-  const [head, chunks] = await peek(utf8Text(input), SAMPLE_BYTES);
+  const [head, chunks] = await peek(input, SAMPLE_BYTES);
   const guess = guessLayout(head, knows);
   if (!guess) return undefined;
   const header = headerNames(guess.row);
@@ -46,7 +47,10 @@ type Layout = HeaderGuess & { separator: string };
 function guessLayout(head: Buffer, knows: KnowsName): Layout | undefined {
   const sample = head.subarray(0, SAMPLE_BYTES);
   if (isBinary(sample.subarray(0, 1000))) {
-    throw new UserError("invalid", "This is neither text nor an xlsx workbook. Save it as CSV, xlsx or JSON.");
+    throw new UserError(
+      "invalid",
+      `This is neither text nor an xlsx workbook, unless it is UTF-16. ${NAME_THE_ENCODING}`,
+    );
   }
   const guesses = SEPARATORS.flatMap((separator) => {
     const maker = new RowMaker(separator);

@@ -262,7 +262,7 @@ test("a table is streamed", async () => {
 
 test("JSON in Windows-1252, or below a banner, is still JSON", async () => {
   const rows = jsonLines({ question: "Größe?", answer: "5 \x80" });
-  expect((await read(Buffer.from(rows, "latin1"))).texts).toEqual(["Größe? 5 €"]);
+  expect((await read(Buffer.from(rows, "latin1"), { encoding: "cp1252" })).texts).toEqual(["Größe? 5 €"]);
   expect(await read(`Export\n${rows}`)).toMatchObject({ ids: [expect.any(String)], rejected: [{ line: 1 }] });
 });
 

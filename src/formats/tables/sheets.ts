@@ -1,5 +1,6 @@
 import { UserError } from "../../core/errors.ts";
 import { DamagedInput } from "../bytes.ts";
+import { WrongEncoding } from "../encoding.ts";
 import { columnsNamed, findLayout, isClear, isKnownName, type Layout, noSuchColumn, type Unclear } from "./layout.ts";
 import type { TableSettings } from "./options.ts";
 import type { RowReader, RowSink } from "./row-reader.ts";
@@ -39,6 +40,7 @@ export async function* readSheets(
       }
     }
   } catch (error) {
+    if (error instanceof WrongEncoding) throw error;
     const unreadable = error instanceof UserError && error.code === "invalid" && reader.count === 0;
     if (!unreadable && !(error instanceof DamagedInput)) throw error;
     sink.fault(line, error.message);

@@ -5,11 +5,11 @@ import { readTables } from "./table.ts";
 
 const knows = (name) => /^(question|answer)$/i.test(name);
 
-async function read(input, size = 1 << 20) {
+async function read(input, size = 1 << 20, encoding = undefined) {
   const bytes = Buffer.from(input);
   const chunks = [];
   for (let start = 0; start < bytes.length; start += size) chunks.push(bytes.subarray(start, start + size));
-  const [table] = await readTables(chunks, knows);
+  const [table] = await readTables(chunks, knows, { encoding });
   const rows = [];
   for await (const batch of table.rows) rows.push(...batch);
   return { header: table.header, rows, cells: rows.map((row) => row.fault ?? row.cells) };
@@ -33,17 +33,18 @@ test.for([
   ["titles and empty rows", `Export, March; all\n\nDate:,today\n,\n${TEXT},\n\n`],
   ["a repeated header", TEXT.replace("b,c", "question,answer\nb,c")],
   ["UTF-16", Buffer.from(`\ufeff${TEXT}`, "utf16le")],
-  ["UTF-16 without a mark", Buffer.from(TEXT, "utf16le").swap16()],
+  ["UTF-16 without a mark", Buffer.from(TEXT, "utf16le").swap16(), "utf-16be"],
   [
     "Windows-1252",
     Buffer.from(
       TEXT.replace(/[„“–€]/g, (sign) => CP1252[sign]),
       "latin1",
     ),
+    "windows-1252",
   ],
   ["gzip", gzipSync(TEXT)],
-])("reads a file with %s", async ([, input]) => {
-  expect(await read(input)).toMatchObject({ header: ["question", "answer"], cells: CELLS });
+])("reads a file with %s", async ([, input, encoding]) => {
+  expect(await read(input, undefined, encoding)).toMatchObject({ header: ["question", "answer"], cells: CELLS });
 });
 
 test("any cells come back, with their lines, however the bytes are cut", async () => {

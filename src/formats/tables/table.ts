@@ -1,14 +1,14 @@
-import { type ByteSource, peek, plainBytes } from "../bytes.ts";
+import { type ByteOptions, type ByteSource, isZip, peek, plainBytes } from "../bytes.ts";
 import { readCsv } from "./csv.ts";
 import type { KnowsName, Table } from "./types.ts";
-import { isZip, readWorkbook } from "./xlsx.ts";
+import { readWorkbook } from "./xlsx.ts";
 
 /**
  * Reads CSV, TSV or xlsx, gzipped or not, as people save it: one table, one for each sheet, or none if it is empty.
- * `maxBytes` counts after inflating. Throws a UserError for what is no table.
+ * Throws a UserError for what is no table.
  */
-export function readTables(input: ByteSource, knows: KnowsName, maxBytes?: number): Promise<Table[]> {
-  return tablesIn(plainBytes(input, maxBytes), knows, maxBytes);
+export function readTables(input: ByteSource, knows: KnowsName, options: ByteOptions = {}): Promise<Table[]> {
+  return tablesIn(plainBytes(input, options), knows, options.maxBytes);
 }
 
 /** For bytes that have been through `plainBytes`. */

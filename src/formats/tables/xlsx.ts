@@ -24,8 +24,6 @@ export type WorkbookResult = Sheet[] | "too_large" | "unreadable";
 /** Workbooks are read one after another, so that several uploads need no more memory than one. */
 let queue: Promise<unknown> = Promise.resolve();
 
-export const isZip = (head: Buffer): boolean => head.toString("latin1", 0, 4) === "PK\u0003\u0004";
-
 /** A table for each sheet that is not empty. A workbook cannot be streamed: its text stands apart from its rows. */
 export async function readWorkbook(input: AsyncIterable<Buffer>, knows: KnowsName, most?: number): Promise<Table[]> {
   const maxBytes = Math.min(most ?? MOST_BYTES, MOST_BYTES);

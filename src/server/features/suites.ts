@@ -54,8 +54,8 @@ const caseRoutes = [
     return mapPage(await pageOfCases(store.slow, id, query), caseView);
   }),
   route(api.createCase, ({ app, project, params, body }) => addCase(app, project.key, params.id, body)),
-  route(api.importCases, async ({ app, project, params, http }) =>
-    addTable(app, project.key, params.id, await readBody(http, SUITE_LIMITS.fileBytes)),
+  route(api.importCases, async ({ app, project, params, query, http }) =>
+    addTable(app, project.key, params.id, await readBody(http, SUITE_LIMITS.fileBytes), query.encoding),
   ),
   route(api.makeCase, ({ app, project, body }) => caseFrom(app, project.key, body)),
   route(api.getCase, async ({ app, project, params }) =>

@@ -22,11 +22,11 @@ function fieldsOfRuns(runs: TestCase[][]): Fields {
 /** B against A, for two files of conversations or two test runs. */
 export async function compareFiles(
   files: readonly [string, string],
-  given: Partial<Fields>,
+  given: Partial<Fields> & { encoding?: string },
   onRejection: (rejection: FileRejection) => void,
 ): Promise<FileComparison> {
   if (files.every((file) => file === STDIN)) throw new UserError("invalid", "Stdin (-) can be read only once.");
-  const [a, b] = [await openSide(files[0]), await openSide(files[1])];
+  const [a, b] = [await openSide(files[0], given.encoding), await openSide(files[1], given.encoding)];
   if (Boolean(a.cases) !== Boolean(b.cases)) {
     const [run, other] = a.cases ? files : files.toReversed();
     throw new UserError("invalid", `${run} is a test run and ${other} is not. Compare two of a kind.`);

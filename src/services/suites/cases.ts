@@ -92,10 +92,11 @@ export async function addTable(
   projectKey: number,
   suiteId: string,
   bytes: Uint8Array,
+  encoding?: string,
 ): Promise<{ added: number; skipped: number }> {
   const { id } = await suiteRow(app.store, projectKey, suiteId);
   const { readCaseTable } = await import("../../formats/suite/table.ts");
-  const { added, skipped } = await readCaseTable(bytes, (await casesOf(app.store.slow, id)).map(testCaseOf));
+  const { added, skipped } = await readCaseTable(bytes, (await casesOf(app.store.slow, id)).map(testCaseOf), encoding);
   await writeProject(app, projectKey, async (tx) => {
     const suite = await suiteRow(tx, projectKey, id);
     const defaults = await defaultsOfAgent(tx, projectKey, suite.agent);

@@ -103,6 +103,7 @@ export default function ImportPage(): ReactNode {
   const seen = useApi(getFilters).data;
   const [agent, setAgent] = useState("");
   const [environment, setEnvironment] = useState("");
+  const [model, setModel] = useState("");
   const [judge, setJudge] = useState(false);
   const [table, setTable] = useState<TableChoices>({});
   const busy = progress !== undefined;
@@ -117,7 +118,7 @@ export default function ImportPage(): ReactNode {
       <DemoWarning>Your files</DemoWarning>
       <DropZone onFiles={add} />
       <Paper withBorder p="md">
-        <SimpleGrid cols={2}>
+        <SimpleGrid cols={3}>
           <Autocomplete
             label="Agent"
             placeholder="As each record says"
@@ -132,6 +133,13 @@ export default function ImportPage(): ReactNode {
             value={environment}
             onChange={setEnvironment}
           />
+          <Autocomplete
+            label="Model"
+            placeholder="For answers that name none"
+            data={seen?.models}
+            value={model}
+            onChange={setModel}
+          />
         </SimpleGrid>
         <TableFields value={table} onChange={setTable} />
         <Group justify="space-between" mt="md" wrap="nowrap">
@@ -145,7 +153,9 @@ export default function ImportPage(): ReactNode {
             flex="none"
             disabled={waiting.length === 0 && !busy}
             loading={busy}
-            onClick={() => start({ agent: agent.trim(), environment: environment.trim(), judge, ...table })}
+            onClick={() =>
+              start({ agent: agent.trim(), environment: environment.trim(), model: model.trim(), judge, ...table })
+            }
           >
             {waiting.length > 0 ? `Import ${plural(waiting.length, "file")}` : "Import"}
           </Button>

@@ -1,8 +1,9 @@
 import { Select, SimpleGrid, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
+import { EncodingSelect } from "../../ui/encoding-select.tsx";
 import type { UploadOptions } from "./use-uploads.ts";
 
-export type TableChoices = Pick<UploadOptions, "map" | "dateOrder" | "timeZone">;
+export type TableChoices = Pick<UploadOptions, "map" | "dateOrder" | "timeZone" | "encoding">;
 
 const DATE_ORDERS = [
   { value: "dmy", label: "Day first (dmy)" },
@@ -15,6 +16,12 @@ export function TableFields(props: { value: TableChoices; onChange: (value: Tabl
   const { value, onChange } = props;
   return (
     <SimpleGrid cols={2} mt="md">
+      <EncodingSelect
+        label="Encoding"
+        description="For text that is not UTF-8 (--encoding)."
+        value={value.encoding ?? null}
+        onChange={(encoding) => onChange({ ...value, encoding: encoding ?? undefined })}
+      />
       <TextInput
         label="A table's columns"
         description="Where their names are not the usual ones (--map)."
@@ -22,27 +29,23 @@ export function TableFields(props: { value: TableChoices; onChange: (value: Tabl
         value={value.map ?? ""}
         onChange={(event) => onChange({ ...value, map: event.currentTarget.value })}
       />
-      <SimpleGrid cols={2}>
-        <Select
-          label="Date order"
-          description="For 01/02 (--date-order)."
-          placeholder="As the file shows"
-          data={DATE_ORDERS}
-          value={value.dateOrder ?? null}
-          onChange={(order) =>
-            onChange({ ...value, dateOrder: order === "dmy" || order === "mdy" ? order : undefined })
-          }
-        />
-        <Select
-          label="Time zone"
-          description="For times that have none."
-          placeholder="UTC"
-          searchable
-          data={TIME_ZONES}
-          value={value.timeZone ?? null}
-          onChange={(zone) => onChange({ ...value, timeZone: zone ?? undefined })}
-        />
-      </SimpleGrid>
+      <Select
+        label="Date order"
+        description="For 01/02 (--date-order)."
+        placeholder="As the file shows"
+        data={DATE_ORDERS}
+        value={value.dateOrder ?? null}
+        onChange={(order) => onChange({ ...value, dateOrder: order === "dmy" || order === "mdy" ? order : undefined })}
+      />
+      <Select
+        label="Time zone"
+        description="For times that have none."
+        placeholder="UTC"
+        searchable
+        data={TIME_ZONES}
+        value={value.timeZone ?? null}
+        onChange={(zone) => onChange({ ...value, timeZone: zone ?? undefined })}
+      />
     </SimpleGrid>
   );
 }

@@ -7,6 +7,7 @@ import { useSession } from "../../api/session.tsx";
 import { ConfirmButton } from "../../ui/confirm.tsx";
 import { CopyCode, cliCommand } from "../../ui/copy-code.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
+import { EncodingSelect } from "../../ui/encoding-select.tsx";
 import { formatCount, formatScore, plural } from "../../ui/format.ts";
 import { AppLink, PlainLink } from "../../ui/link.tsx";
 import { notifySuccess } from "../../ui/notify.ts";
@@ -37,22 +38,35 @@ function ImportButton({ id }: { id: string }): ReactNode {
         `Added ${plural(added, "case")}.${skipped > 0 ? ` The suite had ${formatCount(skipped)} already.` : ""}`,
       ),
   });
-  const send = (file: File | null): void => {
-    if (file) upload.mutate({ params: { id }, body: file }, { onSettled: () => reset.current?.() });
+  const [chosen, setChosen] = useState<File | null>(null);
+  const send = (file: File | null, encoding?: string): void => {
+    setChosen(file);
+    if (file)
+      upload.mutate({ params: { id }, query: { encoding }, body: file }, { onSettled: () => reset.current?.() });
   };
   return (
-    <FileButton
-      onChange={send}
-      resetRef={reset}
-      accept=".csv,.tsv,.txt,.xlsx"
-      inputProps={{ "aria-label": "Table of cases" }}
-    >
-      {(props) => (
-        <Button {...props} variant="default" size="xs" loading={upload.isPending}>
-          Import CSV
-        </Button>
+    <>
+      {upload.error?.message.includes("--encoding") && (
+        <EncodingSelect
+          size="xs"
+          aria-label="The table's encoding"
+          placeholder="Choose its encoding"
+          onChange={(encoding) => encoding && send(chosen, encoding)}
+        />
       )}
-    </FileButton>
+      <FileButton
+        onChange={(file) => send(file)}
+        resetRef={reset}
+        accept=".csv,.tsv,.txt,.xlsx"
+        inputProps={{ "aria-label": "Table of cases" }}
+      >
+        {(props) => (
+          <Button {...props} variant="default" size="xs" loading={upload.isPending}>
+            Import CSV
+          </Button>
+        )}
+      </FileButton>
+    </>
   );
 }
 
