@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { RATINGS, SOURCES, STATUSES } from "../core/conversation/types.ts";
-import { RULE_KEYS, SIGNAL_KINDS } from "../core/rules/types.ts";
+import { RULE_KEYS, SIGNAL_KINDS, SIGNALS } from "../core/rules/registry.ts";
+import type { Signal } from "../core/rules/types.ts";
 import { count, eachOf, filterQuery, flag, mean, name, page, pageQuery, time } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 import { evaluation } from "./evaluators.ts";
@@ -10,11 +11,17 @@ const text = z.string().nullable();
 
 export const ruleScores = eachOf(["score", ...RULE_KEYS], mean);
 
+const DETAILS = { text: z.string(), count };
+const [firstSignal, ...otherSignals] = SIGNALS.map(({ kind, fields }) =>
+  z.object({
+    kind: z.literal(kind),
+    ...Object.fromEntries(Object.entries(fields).map(([field, type]) => [field, DETAILS[type]])),
+  }),
+);
 export const signal = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("unsupported_value"), value: z.string() }),
-  z.object({ kind: z.literal("repeated_reply"), turnsAgo: count }),
-  z.object({ kind: z.literal("tool_loop"), tool: z.string(), count }),
-]);
+  firstSignal as z.ZodObject,
+  ...otherSignals,
+]) as z.ZodType as z.ZodType<Signal>;
 
 export const toolCall = z.object({
   id: text,

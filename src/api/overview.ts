@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { RULE_KEYS, SIGNAL_KINDS } from "../core/rules/types.ts";
+import { RULE_KEYS, SIGNAL_KINDS } from "../core/rules/registry.ts";
 import { count, dayRangeView, eachOf, estimate, filterQuery, mean } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 

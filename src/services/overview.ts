@@ -6,7 +6,7 @@ import { groupBy } from "../core/group-by.ts";
 import { addScoreSums, type Facet, NO_SCORES, type ScoreSums } from "../core/insights/measures.ts";
 import { meanScore, summarise } from "../core/insights/scores.ts";
 import { readTags } from "../core/insights/tags.ts";
-import { RULE_KEYS } from "../core/rules/types.ts";
+import { RULE_KEYS } from "../core/rules/registry.ts";
 import { rollupFilter } from "../store/filters.ts";
 import { namesOf } from "../store/names.ts";
 import type { Project } from "../store/projects.ts";

@@ -4,7 +4,7 @@ import type { Page, PageQuery } from "../api/common.ts";
 import { parseAnswerId } from "../core/conversation/answer-id.ts";
 import { UserError } from "../core/errors.ts";
 import type { Judgement } from "../core/insights/rollup-delta.ts";
-import { SIGNAL_KINDS } from "../core/rules/types.ts";
+import { signalBit } from "../core/rules/registry.ts";
 import { timesWithMatches } from "./answer-days.ts";
 import { allOf, matchesFilter, type RowFilter, rowFilter } from "./filters.ts";
 import { pageOf, readCursor } from "./paging.ts";
@@ -154,7 +154,7 @@ function answerMatches(
   }
   if (query.rule) need(sql`${column(query.rule)} is not null`);
   if (query.failedRule) need(sql`${column(query.failedRule)} < 100`);
-  if (query.signal) need(sql`(${column("signals")} & ${sql.lit(1 << SIGNAL_KINDS.indexOf(query.signal))}) > 0`);
+  if (query.signal) need(sql`(${column("signals")} & ${sql.lit(signalBit(query.signal))}) > 0`);
   if (query.handoff !== undefined) need(sql`${column("handoff")} is ${sql.raw(query.handoff ? "not null" : "null")}`);
   if (query.low || query.failedRule || query.signal || query.rating || query.handoff) {
     // Implied by each of those, and spelt as in the index answers_notable so that both stores use it.

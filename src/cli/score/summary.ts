@@ -1,16 +1,7 @@
-import { RULE_KEYS, type RuleKey, SIGNAL_KINDS } from "../../core/rules/types.ts";
+import { RULE_BY_KEY, RULES, SIGNAL_KINDS } from "../../core/rules/registry.ts";
 import type { ScoreSummary, WorstAnswer } from "../../services/score-files/scorecard.ts";
 import { counted, formatCount, formatScore, paint, safe, table } from "../output.ts";
 import { placeOf } from "../rejections.ts";
-
-const RULES: Record<RuleKey, { title: string; whyNone: string }> = {
-  toolSuccess: { title: "Tool success", whyNone: "no tool call has a result" },
-  evidence: { title: "Evidence", whyNone: "needs tool calls, and citations or --answer-format cited" },
-  queryValidity: { title: "Query validity", whyNone: "no tool ran SQL or PromQL" },
-  answerFormat: { title: "Answer format", whyNone: "only RCAs, generated queries and handoffs" },
-  completion: { title: "Completion", whyNone: "no answer's text was captured" },
-  feedback: { title: "Feedback", whyNone: "no answer is rated" },
-};
 
 export function describeSummary(summary: ScoreSummary, rejected: number): string {
   return [headline(summary, rejected), rules(summary), signals(summary), tools(summary), worst(summary)]
@@ -32,14 +23,9 @@ function headline(summary: ScoreSummary, rejected: number): string {
 }
 
 function rules(summary: ScoreSummary): string {
-  const rows = RULE_KEYS.map((key) => {
+  const rows = RULES.map(({ key, name, whyNone }) => {
     const { mean, count } = summary.rules[key];
-    return [
-      RULES[key].title,
-      formatScore(mean),
-      formatCount(count),
-      count === 0 ? paint("dim", RULES[key].whyNone) : "",
-    ];
+    return [name, formatScore(mean), formatCount(count), count === 0 ? paint("dim", whyNone.short) : ""];
   });
   return table(["Rule", "Mean", "Answers", ""], rows, [1, 2]);
 }
@@ -72,7 +58,9 @@ function describeAnswer({ id, origin, score, question, reasons }: WorstAnswer): 
   const lines = [
     `${paint(score < 60 ? "red" : "yellow", formatScore(score).padStart(5))}  ${safe(id)}  ${paint("dim", safe(placeOf(origin)))}`,
     ...(question.trim() === "" ? [] : [paint("dim", `“${safe(question, 90)}”`)]),
-    ...reasons.map((reason) => `${RULES[reason.rule].title} ${Math.floor(reason.score)}: ${safe(reason.finding, 240)}`),
+    ...reasons.map(
+      (reason) => `${RULE_BY_KEY[reason.rule].name} ${Math.floor(reason.score)}: ${safe(reason.finding, 240)}`,
+    ),
   ];
   return lines.join("\n       ");
 }

@@ -1,5 +1,6 @@
 import type { Rating, Source } from "../conversation/types.ts";
-import { type Handoff, RULE_KEYS, type RuleScores, SIGNAL_KINDS } from "../rules/types.ts";
+import { RULE_KEYS, SIGNAL_KINDS, signalBit } from "../rules/registry.ts";
+import type { Handoff, RuleScores } from "../rules/types.ts";
 import {
   EVERY,
   emptyScoresCell,
@@ -288,5 +289,5 @@ function addTotals(totals: Totals, answer: AnswerFacts, sign: number): void {
     totals[sum] += sign * score;
   }
   if (answer.signals === 0) return;
-  for (const [bit, kind] of SIGNAL_KINDS.entries()) if (answer.signals & (1 << bit)) totals[kind] += sign;
+  for (const kind of SIGNAL_KINDS) if (answer.signals & signalBit(kind)) totals[kind] += sign;
 }

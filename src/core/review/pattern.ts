@@ -1,5 +1,6 @@
 import type { ToolUse } from "../insights/rollup-delta.ts";
-import { RULE_KEYS, type RuleKey, type RuleScores, SIGNAL_KINDS, type SignalKind } from "../rules/types.ts";
+import { RULE_KEYS, ruleBit, SIGNAL_KINDS, signalBit } from "../rules/registry.ts";
+import type { RuleKey, RuleScores, SignalKind } from "../rules/types.ts";
 
 /** What alike failures have in common. It holds no conversation text. */
 export interface FailurePattern {
@@ -13,8 +14,6 @@ export interface FailurePattern {
 
 type Facts = RuleScores & { tools: string; signals: number };
 
-export const ruleBit = (rule: RuleKey): number => 1 << RULE_KEYS.indexOf(rule);
-
 const failedRulesOf = (answer: RuleScores): RuleKey[] => RULE_KEYS.filter((rule) => (answer[rule] ?? 100) < 100);
 
 export const failedRuleBits = (answer: RuleScores): number =>
@@ -27,7 +26,7 @@ export function patternKey(answer: Facts): string {
     .sort((a, b) => (answer[a] ?? 0) - (answer[b] ?? 0));
   const tools = JSON.parse(answer.tools) as ToolUse[];
   const failed = tools.find(([, , failures]) => failures > 0);
-  const signal = SIGNAL_KINDS.find((_, bit) => answer.signals & (1 << bit)) ?? "";
+  const signal = SIGNAL_KINDS.find((kind) => answer.signals & signalBit(kind)) ?? "";
   // A failed rule says what went wrong. Only without one does the tool that was used tell failures apart.
   const tool = failed ?? (rule || signal ? undefined : tools.at(-1));
   return [rule, rule ? "" : signal, failed ? "failed" : "", tool?.[0] ?? ""].join(":");

@@ -1,11 +1,10 @@
-import type { Source, Turn } from "../conversation/types.ts";
 import { UserError } from "../errors.ts";
 import { isRecord } from "../json.ts";
-import { compileJsonSchema, TOO_COSTLY } from "../json-schema.ts";
 import { jsonOfAnswer } from "./answer-text.ts";
+import type { Parsers, Rule, Subject } from "./definition.ts";
 import { hasMarkOrLink } from "./evidence/pieces.ts";
 import { leakedMarkup } from "./leaked-markup.ts";
-import type { RuleResult, RuleSettings } from "./types.ts";
+import type { RuleResult } from "./types.ts";
 
 const NOTES = ["likely_causes", "limitations", "suggested_next_steps"];
 
@@ -13,20 +12,28 @@ const fits = (finding: string): RuleResult => ({ score: 100, finding });
 const misses = (finding: string): RuleResult => ({ score: 0, finding });
 const skipped = (finding: string): RuleResult => ({ score: null, finding });
 
-/** A promise only where a JSON Schema has to be checked. */
-export function answerFormat(
-  turn: Turn,
-  shape: RuleSettings["answerFormat"],
-  source: Source,
-  endsInHandoff: boolean,
-): RuleResult | Promise<RuleResult> {
+export const ANSWER_FORMAT: Rule<"answerFormat"> = {
+  key: "answerFormat",
+  bit: 3,
+  name: "Answer format",
+  appliesTo: "all but RCAs, generated queries and turns that end in a handoff",
+  description: "100 in the agent's shape, else 0.",
+  whyNone: {
+    short: "only RCAs, generated queries and handoffs",
+    full: "It does not apply to RCAs, generated queries, handoffs or text that was not captured.",
+  },
+  check: answerFormat,
+};
+
+function answerFormat({ turn, settings, source, handoff, parsers }: Subject): RuleResult | Promise<RuleResult> {
+  const shape = settings.answerFormat;
   if (source === "incident_rca") return skipped("A root-cause analysis has no set shape.");
   if (turn.kind === "query") return skipped("A generated query has no set shape.");
-  if (endsInHandoff) return skipped("The turn ends in a handoff.");
+  if (handoff?.endsTurn) return skipped("The turn ends in a handoff.");
   if (!turn.captured) return skipped("The answer's text was not captured.");
   if (turn.answer.trim() === "") return misses("The answer is empty.");
   if (shape === "structured") return structured(turn.answer);
-  if (typeof shape === "object") return bySchema(turn.answer, shape);
+  if (typeof shape === "object") return bySchema(turn.answer, shape, parsers);
 
   const leak = leakedMarkup(turn.answer);
   if (leak) return misses(`The answer shows ${leak}.`);
@@ -47,7 +54,11 @@ function structured(answer: string): RuleResult {
     : fits("The answer is JSON with a summary.");
 }
 
-async function bySchema(answer: string, schema: object): Promise<RuleResult> {
+async function bySchema(
+  answer: string,
+  schema: object,
+  { compileJsonSchema, TOO_COSTLY }: Parsers,
+): Promise<RuleResult> {
   try {
     const check = await compileJsonSchema(schema);
     const value = jsonOfAnswer(answer);

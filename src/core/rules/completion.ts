@@ -1,9 +1,21 @@
-import type { Turn } from "../conversation/types.ts";
-import type { FoundHandoff } from "./handoff.ts";
+import type { Rule, Subject } from "./definition.ts";
 import type { RuleResult } from "./types.ts";
 
-/** `handoff` is the one that ends the turn, if any does. */
-export function completion(turn: Turn, handoff: FoundHandoff | undefined): RuleResult {
+export const COMPLETION: Rule<"completion"> = {
+  key: "completion",
+  bit: 4,
+  name: "Completion",
+  appliesTo: "every answer",
+  description: "0, 50 or 100, by how the turn ended.",
+  whyNone: {
+    short: "no answer's text was captured",
+    full: "No answer’s text or status was captured. Switch content capture on in the sender.",
+  },
+  check: completion,
+};
+
+function completion({ turn, handoff: last }: Subject): RuleResult {
+  const handoff = last?.endsTurn ? last : undefined;
   if (turn.status === "failed") return { score: 0, finding: "The agent failed." };
   if (turn.status === "stopped") return { score: 0, finding: "The agent was stopped before it finished." };
   if (handoff?.to === "agent") return { score: 100, finding: `Handed to another agent (${handoff.name}).` };

@@ -1,15 +1,23 @@
-import type { Turn } from "../conversation/types.ts";
+import type { Rule, Subject } from "./definition.ts";
 import { type Piece, piecesOf } from "./evidence/pieces.ts";
 import { Sources } from "./evidence/sources.ts";
-import type { FoundHandoff } from "./handoff.ts";
-import type { RuleResult, RuleSettings } from "./types.ts";
+import type { RuleResult } from "./types.ts";
 import { count, excerpt, listed } from "./wording.ts";
 
-export function evidence(
-  turn: Turn,
-  shape: RuleSettings["answerFormat"],
-  handoff: FoundHandoff | undefined,
-): RuleResult {
+export const EVIDENCE: Rule<"evidence"> = {
+  key: "evidence",
+  bit: 1,
+  name: "Evidence",
+  appliesTo: "answers that called tools and should cite",
+  description: "0, 50, 75 or 100, by the citations that are backed.",
+  whyNone: {
+    short: "needs tool calls, and citations or --answer-format cited",
+    full: "Evidence needs a shape that cites. Set the agent’s answer format to cited or structured in Settings, or send a citations list with answers that called tools.",
+  },
+  check: evidence,
+};
+
+function evidence({ turn, settings: { answerFormat: shape }, handoff }: Subject): RuleResult {
   if (turn.toolCalls.length === 0) return { score: null, finding: "No tool was called." };
   if (shape !== "cited" && shape !== "structured" && !turn.citations) {
     return { score: null, finding: "Evidence needs a shape that cites (cited or structured), or a citations list." };

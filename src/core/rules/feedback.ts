@@ -1,4 +1,18 @@
 import type { Rating } from "../conversation/types.ts";
+import type { Rule } from "./definition.ts";
+
+export const FEEDBACK: Rule<"feedback"> = {
+  key: "feedback",
+  bit: 5,
+  name: "Feedback",
+  appliesTo: "rated answers",
+  description: "Helpful is 100, and not helpful is 0.",
+  whyNone: {
+    short: "no answer is rated",
+    full: "Nobody has rated an answer. Send ratings to PUT /api/v1/answers/{id}/rating.",
+  },
+  check: ({ turn }) => feedback(turn.rating),
+};
 
 /** One "not helpful" decides, however many others found the answer helpful. */
 export function decidingRating(ratings: readonly Rating[]): Rating | undefined {

@@ -1,4 +1,5 @@
-import { RULE_KEYS, type RuleScores } from "./types.ts";
+import { RULE_KEYS } from "./registry.ts";
+import type { RuleScores } from "./types.ts";
 
 /** The rules score: the mean of the rules that apply. */
 export function rulesMean(rules: RuleScores): number | null {

@@ -1,25 +1,37 @@
-import type { Turn } from "../conversation/types.ts";
-import { checkQuery } from "./queries/check.ts";
+import type { Rule, Subject } from "./definition.ts";
 import { findQueries, type Query } from "./queries/find.ts";
-import type { RuleResult, RuleSettings, SqlDialect } from "./types.ts";
+import type { RuleResult } from "./types.ts";
 import { count, excerpt, listed, sentence } from "./wording.ts";
 
 const MAX_QUERIES = 1000;
 const NO_QUERY: RuleResult = { score: null, finding: "No tool ran SQL or PromQL." };
 
-/** A promise only where there is a query to parse. */
-export function queryValidity(turn: Turn, settings: RuleSettings): RuleResult | Promise<RuleResult> {
+export const QUERY_VALIDITY: Rule<"queryValidity"> = {
+  key: "queryValidity",
+  bit: 2,
+  name: "Query validity",
+  appliesTo: "answers whose tools ran SQL or PromQL",
+  description: "The share of queries that parse.",
+  whyNone: {
+    short: "no tool ran SQL or PromQL",
+    full: "No tool ran SQL or PromQL. If one does, name it under the agent’s query tools in Settings.",
+  },
+  check: queryValidity,
+};
+
+function queryValidity(subject: Subject): RuleResult | Promise<RuleResult> {
+  const { turn, settings } = subject;
   const queries: Query[] = [];
   for (const call of turn.toolCalls) for (const query of findQueries(call, settings.queryTools)) queries.push(query);
-  return queries.length === 0 ? NO_QUERY : checkAll(queries, settings.sqlDialect);
+  return queries.length === 0 ? NO_QUERY : checkAll(queries, subject);
 }
 
-async function checkAll(queries: Query[], dialect: SqlDialect | null): Promise<RuleResult> {
+async function checkAll(queries: Query[], { settings, parsers }: Subject): Promise<RuleResult> {
   let valid = 0;
   const faults: string[] = [];
   const leftOut = new Set(queries.length > MAX_QUERIES ? [`only the first ${MAX_QUERIES} are checked`] : []);
   for (const query of queries.slice(0, MAX_QUERIES)) {
-    const verdict = await checkQuery(query, dialect);
+    const verdict = await parsers.checkQuery(query, settings.sqlDialect);
     if (verdict.outcome === "valid") valid += 1;
     else if (verdict.outcome === "invalid") faults.push(`"${excerpt(query.text, 60)}" (${verdict.reason})`);
     else leftOut.add(verdict.reason);

@@ -1,18 +1,19 @@
 import type { Turn } from "../conversation/types.ts";
-import { answerFormat } from "./answer-format.ts";
-import { completion } from "./completion.ts";
-import { evidence } from "./evidence.ts";
-import { feedback } from "./feedback.ts";
+import { compileJsonSchema, TOO_COSTLY } from "../json-schema.ts";
+import type { Parsers } from "./definition.ts";
 import { findHandoff } from "./handoff.ts";
 import { rulesMean } from "./mean.ts";
-import { queryValidity } from "./query-validity.ts";
-import { turnsSinceSameReply } from "./signals/repeated-reply.ts";
-import { toolLoops } from "./signals/tool-loop.ts";
-import { ValueSupport } from "./signals/unsupported-value.ts";
-import { toolSuccess } from "./tool-success.ts";
-import type { Findings, RuleKey, RuleResult, RuleScores, RuleSettings, ScoringContext, TurnScore } from "./types.ts";
+import { checkQuery } from "./queries/check.ts";
+import { RULE_KEYS, RULES, SIGNALS } from "./registry.ts";
+import type { Findings, RuleScores, RuleSettings, ScoringContext, Signal, TurnScore } from "./types.ts";
 
 export { rulesVersion } from "./version.ts";
+
+const parsers: Parsers = { checkQuery, compileJsonSchema, TOO_COSTLY };
+
+// Copying an object that has every key is faster than adding them one by one.
+const NO_SCORES = Object.fromEntries(RULE_KEYS.map((key) => [key, null])) as RuleScores;
+const NO_FINDINGS = Object.fromEntries(RULE_KEYS.map((key) => [key, ""])) as Findings;
 
 /** Scores consecutive turns of one conversation. Async only so that parsers load on first need. */
 export async function scoreTurns(
@@ -22,62 +23,25 @@ export async function scoreTurns(
 ): Promise<TurnScore[]> {
   const earlier = context.earlier ?? [];
   const all = earlier.length === 0 ? turns : [...earlier, ...turns];
-  const support = new ValueSupport(context);
+  const watchers = SIGNALS.map((signal) => ({ kind: signal.kind, next: signal.watch(context, all) }));
   const scores: TurnScore[] = [];
   for (const turn of turns) {
     const settings = settingsOf(turn.agent ?? context.agent);
     const handoff = findHandoff(turn, settings);
-    const ending = handoff?.endsTurn ? handoff : undefined;
-    const queries = queryValidity(turn, settings);
-    const checkedQueries = queries instanceof Promise ? await queries : queries;
-    const format = answerFormat(turn, settings.answerFormat, context.source, ending !== undefined);
-    const results: Results = {
-      toolSuccess: toolSuccess(turn),
-      evidence: evidence(turn, settings.answerFormat, handoff),
-      queryValidity: checkedQueries,
-      answerFormat: format instanceof Promise ? await format : format,
-      completion: completion(turn, ending),
-      feedback: feedback(turn.rating),
-    };
-
-    const signals = support.next(turn);
-    const turnsAgo = turnsSinceSameReply(all, earlier.length + scores.length);
-    if (turnsAgo !== undefined) signals.push({ kind: "repeated_reply", turnsAgo });
-    signals.push(...toolLoops(turn.toolCalls));
-
-    const rules = scoresOf(results);
-    scores.push({
-      score: rulesMean(rules),
-      rules,
-      findings: findingsOf(results),
-      signals,
-      handoff: ending?.to ?? null,
-    });
+    const subject = { turn, settings, source: context.source, handoff, parsers };
+    const rules = { ...NO_SCORES };
+    const findings = { ...NO_FINDINGS };
+    for (const rule of RULES) {
+      const pending = rule.check(subject);
+      const { score, finding } = pending instanceof Promise ? await pending : pending;
+      rules[rule.key] = score;
+      findings[rule.key] = finding;
+    }
+    const signals: Signal[] = [];
+    for (const { kind, next } of watchers) {
+      for (const details of next(turn, earlier.length + scores.length)) signals.push({ kind, ...details } as Signal);
+    }
+    scores.push({ score: rulesMean(rules), rules, findings, signals, handoff: handoff?.endsTurn ? handoff.to : null });
   }
   return scores;
-}
-
-type Results = Record<RuleKey, RuleResult>;
-
-// Spelled out, because a loop over the keys costs more than most rules do.
-function scoresOf(results: Results): RuleScores {
-  return {
-    toolSuccess: results.toolSuccess.score,
-    evidence: results.evidence.score,
-    queryValidity: results.queryValidity.score,
-    answerFormat: results.answerFormat.score,
-    completion: results.completion.score,
-    feedback: results.feedback.score,
-  };
-}
-
-function findingsOf(results: Results): Findings {
-  return {
-    toolSuccess: results.toolSuccess.finding,
-    evidence: results.evidence.finding,
-    queryValidity: results.queryValidity.finding,
-    answerFormat: results.answerFormat.finding,
-    completion: results.completion.finding,
-    feedback: results.feedback.finding,
-  };
 }

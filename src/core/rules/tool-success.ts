@@ -1,8 +1,22 @@
-import type { ResolvedCall, Turn } from "../conversation/types.ts";
+import type { ResolvedCall } from "../conversation/types.ts";
+import type { Rule, Subject } from "./definition.ts";
 import type { RuleResult } from "./types.ts";
 import { count, excerpt, listed, sentence } from "./wording.ts";
 
-export function toolSuccess({ toolCalls }: Turn): RuleResult {
+export const TOOL_SUCCESS: Rule<"toolSuccess"> = {
+  key: "toolSuccess",
+  bit: 0,
+  name: "Tool success",
+  appliesTo: "answers that called tools",
+  description: "The share of calls that did not fail.",
+  whyNone: {
+    short: "no tool call has a result",
+    full: "No answer has a tool call with a result. Send the calls and their results with each conversation.",
+  },
+  check: toolSuccess,
+};
+
+function toolSuccess({ turn: { toolCalls } }: Subject): RuleResult {
   if (toolCalls.length === 0) return { score: null, finding: "No tool was called." };
   const failed = toolCalls.filter((call) => call.status === "error");
   const known = toolCalls.filter((call) => call.status !== "unknown").length;

@@ -1,28 +1,20 @@
 import type { Message, Source, Turn } from "../conversation/types.ts";
 import type { Json } from "../json.ts";
+import type * as all from "./all.ts";
+import type { SignalDefinition } from "./definition.ts";
 
-export const RULE_KEYS = [
-  "toolSuccess",
-  "evidence",
-  "queryValidity",
-  "answerFormat",
-  "completion",
-  "feedback",
-] as const;
-export type RuleKey = (typeof RULE_KEYS)[number];
+type Definition = (typeof all)[keyof typeof all];
+
+export type RuleKey = Extract<Definition, { key: string }>["key"];
 
 /** 0–100, or null where the rule does not apply. */
 export type RuleScores = Record<RuleKey, number | null>;
 /** What each rule found, or why it does not apply. May quote the conversation. */
 export type Findings = Record<RuleKey, string>;
 
-export const SIGNAL_KINDS = ["unsupported_value", "repeated_reply", "tool_loop"] as const;
-export type SignalKind = (typeof SIGNAL_KINDS)[number];
-
-export type Signal =
-  | { kind: "unsupported_value"; value: string }
-  | { kind: "repeated_reply"; turnsAgo: number }
-  | { kind: "tool_loop"; tool: string; count: number };
+type Sighting<Of> = Of extends SignalDefinition<infer Kind, infer Details> ? { kind: Kind } & Details : never;
+export type Signal = Sighting<Definition>;
+export type SignalKind = Signal["kind"];
 
 export type Handoff = "agent" | "person";
 

@@ -1,7 +1,8 @@
 import type { Message, ToolCall } from "../conversation/types.ts";
 import { tryParseJson } from "../json.ts";
+import { RULE_KEYS } from "../rules/registry.ts";
 import { matchesTool } from "../rules/tool-names.ts";
-import { RULE_KEYS, type RuleSettings } from "../rules/types.ts";
+import type { RuleSettings } from "../rules/types.ts";
 import { type CaseTurn, listOf } from "./case-schema.ts";
 import type { AssertionResult } from "./results.ts";
 import { reaches } from "./thresholds.ts";

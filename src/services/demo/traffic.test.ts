@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { splitTurns } from "../../core/conversation/turns.ts";
+import { RULE_KEYS, SIGNAL_KINDS } from "../../core/rules/registry.ts";
 import { scoreTurns } from "../../core/rules/score.ts";
-import { DEFAULT_RULE_SETTINGS, RULE_KEYS, SIGNAL_KINDS } from "../../core/rules/types.ts";
+import { DEFAULT_RULE_SETTINGS } from "../../core/rules/types.ts";
 import { DEMO_AGENTS, demoTraffic } from "./traffic.ts";
 
 const DAY = 86_400_000;

@@ -13,7 +13,8 @@ import { tagsOf } from "../../core/insights/tags.ts";
 import { filingDay, type Seal } from "../../core/privacy/retention.ts";
 import { feedback } from "../../core/rules/feedback.ts";
 import { rulesMean } from "../../core/rules/mean.ts";
-import { RULE_KEYS, SIGNAL_KINDS, type TurnScore } from "../../core/rules/types.ts";
+import { RULE_KEYS, signalBit } from "../../core/rules/registry.ts";
+import type { TurnScore } from "../../core/rules/types.ts";
 import { type ConversationDetails, detailsOf } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
@@ -155,7 +156,7 @@ export function setScore(answer: AnswerRow, turn: Turn, score: TurnScore, rulesV
   answer.latencyMs = turn.latencyMs ?? null;
   answer.handoff = score.handoff;
   answer.tools = turn.toolCalls.length === 0 ? "[]" : JSON.stringify(toolUses(turn));
-  answer.signals = score.signals.reduce((bits, { kind }) => bits | (1 << SIGNAL_KINDS.indexOf(kind)), 0);
+  answer.signals = score.signals.reduce((bits, { kind }) => bits | signalBit(kind), 0);
   answer.rulesVersion = rulesVersion;
   for (const rule of RULE_KEYS) answer[rule] = score.rules[rule];
 }

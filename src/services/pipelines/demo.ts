@@ -2,7 +2,7 @@ import type { Turn } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { hasGuardrails, hasRetrieval } from "../../core/pipelines/facts.ts";
 import { findingsOf, type PipelineReport } from "../../core/pipelines/report.ts";
-import { SIGNAL_KINDS } from "../../core/rules/types.ts";
+import { signalBit } from "../../core/rules/registry.ts";
 import { answersOfEach } from "../../store/answers.ts";
 import { conversationsByKey, pageOfConversations } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
@@ -14,7 +14,7 @@ import { recordFindings, type Submission } from "./record.ts";
 import { loadSubjects, type Subject } from "./subject.ts";
 
 const CONVERSATIONS_PER_WRITE = 60;
-const UNSUPPORTED = 1 << SIGNAL_KINDS.indexOf("unsupported_value");
+const UNSUPPORTED = signalBit("unsupported_value");
 
 const positionsOf = <Item>(items: readonly Item[], test: (item: Item) => boolean): number[] =>
   items.flatMap((item, index) => (test(item) ? index + 1 : []));

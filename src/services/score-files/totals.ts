@@ -1,12 +1,6 @@
 import type { Turn } from "../../core/conversation/types.ts";
-import {
-  RULE_KEYS,
-  type RuleKey,
-  type RuleScores,
-  SIGNAL_KINDS,
-  type SignalKind,
-  type TurnScore,
-} from "../../core/rules/types.ts";
+import { RULE_KEYS, SIGNAL_KINDS } from "../../core/rules/registry.ts";
+import type { RuleKey, RuleScores, SignalKind, TurnScore } from "../../core/rules/types.ts";
 import { IdTable } from "./id-table.ts";
 
 export interface AnswerTotals {

@@ -1,28 +1,18 @@
 import { Group, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Answer } from "../../api/answers.ts";
-import { RULE_KEYS, type Signal } from "../../core/rules/types.ts";
+import { RULE_KEYS, SIGNAL_BY_KIND } from "../../core/rules/registry.ts";
+import type { Signal } from "../../core/rules/types.ts";
 import { ScoreBadge, StatusBadge } from "./badges.tsx";
 import { DataTable } from "./data-table.tsx";
-import { DASH, plural } from "./format.ts";
+import { DASH } from "./format.ts";
 import { RULE_LABELS, SIGNAL_LABELS } from "./labels.ts";
-
-function describe(signal: Signal): string {
-  switch (signal.kind) {
-    case "unsupported_value":
-      return `No earlier prompt, message, tool result or document holds “${signal.value}”.`;
-    case "repeated_reply":
-      return `The agent said the same ${plural(signal.turnsAgo, "turn")} earlier.`;
-    case "tool_loop":
-      return `${signal.tool} was called ${signal.count} times with the same arguments.`;
-  }
-}
 
 export function Signals({ signals }: { signals: Signal[] }): ReactNode {
   return signals.map((signal) => (
     <Group key={JSON.stringify(signal)} gap="xs" wrap="nowrap" align="flex-start">
       <StatusBadge tone="warning">{SIGNAL_LABELS[signal.kind]}</StatusBadge>
-      <Text style={{ overflowWrap: "anywhere" }}>{describe(signal)}</Text>
+      <Text style={{ overflowWrap: "anywhere" }}>{SIGNAL_BY_KIND[signal.kind].describe(signal)}</Text>
     </Group>
   ));
 }

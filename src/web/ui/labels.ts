@@ -1,4 +1,5 @@
 import type { Rating, Source } from "../../core/conversation/types.ts";
+import { RULES, SIGNALS } from "../../core/rules/registry.ts";
 import type { RuleKey, SignalKind } from "../../core/rules/types.ts";
 
 export const SOURCE_LABELS: Record<Source, string> = {
@@ -8,20 +9,12 @@ export const SOURCE_LABELS: Record<Source, string> = {
   incident_rca: "Incident RCA",
 };
 
-export const RULE_LABELS: Record<RuleKey, string> = {
-  toolSuccess: "Tool success",
-  evidence: "Evidence",
-  queryValidity: "Query validity",
-  answerFormat: "Answer format",
-  completion: "Completion",
-  feedback: "Feedback",
-};
+export const RULE_LABELS = Object.fromEntries(RULES.map(({ key, name }) => [key, name])) as Record<RuleKey, string>;
 
-export const SIGNAL_LABELS: Record<SignalKind, string> = {
-  unsupported_value: "Unsupported value",
-  repeated_reply: "Repeated reply",
-  tool_loop: "Tool loop",
-};
+export const SIGNAL_LABELS = Object.fromEntries(SIGNALS.map(({ kind, name }) => [kind, name])) as Record<
+  SignalKind,
+  string
+>;
 
 export const RATING_LABELS: Record<Rating, string> = { helpful: "Helpful", not_helpful: "Not helpful" };
 

@@ -1,6 +1,22 @@
+import type { SignalDefinition } from "../definition.ts";
+import { count } from "../wording.ts";
+
 const MAX_TURNS_BACK = 20;
 /** "Done." twice is no sign of trouble. */
 const MIN_LENGTH = 10;
+
+export const REPEATED_REPLY: SignalDefinition<"repeated_reply", { turnsAgo: number }> = {
+  kind: "repeated_reply",
+  bit: 1,
+  name: "Repeated reply",
+  description: "The agent said the same thing again.",
+  fields: { turnsAgo: "count" },
+  describe: ({ turnsAgo }) => `The agent said the same ${count(turnsAgo, "turn")} earlier.`,
+  watch: (_context, turns) => (_turn, index) => {
+    const turnsAgo = turnsSinceSameReply(turns, index);
+    return turnsAgo === undefined ? [] : [{ turnsAgo }];
+  },
+};
 
 /** How many turns before `index` the same answer was last given, looking back 20 at most. */
 export function turnsSinceSameReply(turns: readonly { answer: string }[], index: number): number | undefined {

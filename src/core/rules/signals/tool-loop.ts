@@ -1,20 +1,39 @@
 import { canonicalJson } from "../../canonical-json.ts";
 import { argumentsOf } from "../../conversation/tool-calls.ts";
-import type { ResolvedCall } from "../../conversation/types.ts";
-import type { Signal } from "../types.ts";
+import type { ResolvedCall, Turn } from "../../conversation/types.ts";
+import type { SignalDefinition } from "../definition.ts";
 
 const LOOP_LENGTH = 3;
 const MAX_SIGNALS = 5;
 
-/** The calls that one turn made three times or more with the same arguments. */
-export function toolLoops(calls: readonly ResolvedCall[]): Signal[] {
+type Loop = { tool: string; count: number };
+
+export const TOOL_LOOP: SignalDefinition<"tool_loop", Loop> = {
+  kind: "tool_loop",
+  bit: 2,
+  name: "Tool loop",
+  description: "The same tool call with the same result, three times.",
+  fields: { tool: "text", count: "count" },
+  describe: ({ tool, count }) => `${tool} was called ${count} times with the same arguments.`,
+  watch: () => toolLoops,
+};
+
+function toolLoops({ toolCalls: calls }: Turn): Loop[] {
   if (calls.length < LOOP_LENGTH) return [];
   // Where content is switched off, calls look alike without being so.
   const known = calls.filter((call) => call.arguments !== undefined || call.result !== undefined);
   return repeated(known, (call) => call.name)
     .flatMap((sameTool) => repeated(sameTool, spellArguments))
+    .map(withLastResult)
+    .filter((loop) => loop.length >= LOOP_LENGTH)
     .slice(0, MAX_SIGNALS)
-    .map((loop) => ({ kind: "tool_loop", tool: loop[0]?.name ?? "", count: loop.length }));
+    .map((loop) => ({ tool: loop[0]?.name ?? "", count: loop.length }));
+}
+
+/** Polling ends in another result than it began with, however often it was told to wait. */
+function withLastResult(calls: readonly ResolvedCall[]): ResolvedCall[] {
+  const last = calls.findLast((call) => call.result !== undefined)?.result;
+  return calls.filter((call) => (call.result ?? last) === last);
 }
 
 function repeated(calls: readonly ResolvedCall[], keyOf: (call: ResolvedCall) => string): ResolvedCall[][] {

@@ -1,7 +1,8 @@
 import { isAgentMessage } from "../../conversation/turns.ts";
 import type { Message, Turn } from "../../conversation/types.ts";
 import { urlKey } from "../answer-text.ts";
-import type { ScoringContext, Signal } from "../types.ts";
+import type { SignalDefinition } from "../definition.ts";
+import type { ScoringContext } from "../types.ts";
 import { excerpt } from "../wording.ts";
 import { SeenText } from "./seen-text.ts";
 import { valuesIn } from "./values.ts";
@@ -9,8 +10,23 @@ import { valuesIn } from "./values.ts";
 const MAX_SIGNALS = 10;
 const MAX_SHOWN_LENGTH = 300;
 
+type Sighting = { value: string };
+
+export const UNSUPPORTED_VALUE: SignalDefinition<"unsupported_value", Sighting> = {
+  kind: "unsupported_value",
+  bit: 0,
+  name: "Unsupported value",
+  description: "An identifier, e-mail address or URL that nothing earlier holds.",
+  fields: { value: "text" },
+  describe: ({ value }) => `No earlier prompt, message, tool result or document holds “${value}”.`,
+  watch(context) {
+    const support = new ValueSupport(context);
+    return (turn) => support.next(turn);
+  },
+};
+
 /** Follows a conversation and finds the values in its answers that the agent was never given. */
-export class ValueSupport {
+class ValueSupport {
   private readonly seen = new SeenText();
   private readonly supported = new Set<string>();
   /** False once something that the agent read was not captured: any value may have come from there. */
@@ -26,15 +42,15 @@ export class ValueSupport {
   }
 
   /** Call this for each turn in order. */
-  next({ messages, answer }: Turn): Signal[] {
+  next({ messages, answer }: Turn): Sighting[] {
     const answerAt = messages.findLastIndex(isAgentMessage);
-    const signals: Signal[] = [];
+    const signals: Sighting[] = [];
     for (const [index, message] of messages.entries()) {
       this.read(message);
       if (index !== answerAt || !this.complete) continue;
       for (const value of valuesIn(answer, this.lacks)) {
         if (signals.length === MAX_SIGNALS) break;
-        signals.push({ kind: "unsupported_value", value: excerpt(value, MAX_SHOWN_LENGTH) });
+        signals.push({ value: excerpt(value, MAX_SHOWN_LENGTH) });
       }
     }
     return signals;

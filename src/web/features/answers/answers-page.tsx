@@ -1,7 +1,7 @@
 import { Button, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { type AnswerSummary, answerFilterQuery, listAnswers } from "../../../api/answers.ts";
-import { RULE_KEYS } from "../../../core/rules/types.ts";
+import { RULE_KEYS } from "../../../core/rules/registry.ts";
 import { usePagedApi } from "../../api/hooks.ts";
 import { useSettings } from "../../api/settings.ts";
 import { AnswerDrawer } from "../../ui/answer-drawer.tsx";

@@ -2,7 +2,7 @@ import { Button, Group, Paper, Stack, Text, Title } from "@mantine/core";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { Answer } from "../../../api/answers.ts";
 import { type ConversationView, getConversation } from "../../../api/conversations.ts";
-import { RULE_KEYS } from "../../../core/rules/types.ts";
+import { RULE_KEYS } from "../../../core/rules/registry.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSettings } from "../../api/settings.ts";
 import { AnswerDrawer } from "../../ui/answer-drawer.tsx";

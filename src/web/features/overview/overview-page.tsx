@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { FilterQuery } from "../../../api/common.ts";
 import { getFilters, getOverview, type Overview } from "../../../api/overview.ts";
 import { addDays } from "../../../core/days.ts";
-import { RULE_KEYS } from "../../../core/rules/types.ts";
+import { RULE_KEYS } from "../../../core/rules/registry.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { StatusBadge } from "../../ui/badges.tsx";

@@ -1,28 +1,12 @@
 import { Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { RULE_KEYS, type RuleKey, SIGNAL_KINDS, type SignalKind } from "../../../core/rules/types.ts";
+import { RULE_BY_KEY, RULE_KEYS, SIGNAL_BY_KIND, SIGNAL_KINDS } from "../../../core/rules/registry.ts";
 import { DataTable } from "../../ui/data-table.tsx";
 import { formatCount, formatPercent, plural } from "../../ui/format.ts";
 import { RULE_LABELS, SIGNAL_LABELS } from "../../ui/labels.ts";
 import { ScoreBar } from "../../ui/score-bar.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Behind, type View } from "./view.tsx";
-
-const WHY_NO_SCORE: Record<RuleKey, string> = {
-  toolSuccess: "No answer has a tool call with a result. Send the calls and their results with each conversation.",
-  evidence:
-    "Evidence needs a shape that cites. Set the agent’s answer format to cited or structured in Settings, or send a citations list with answers that called tools.",
-  queryValidity: "No tool ran SQL or PromQL. If one does, name it under the agent’s query tools in Settings.",
-  answerFormat: "It does not apply to RCAs, generated queries, handoffs or text that was not captured.",
-  completion: "No answer’s text or status was captured. Switch content capture on in the sender.",
-  feedback: "Nobody has rated an answer. Send ratings to PUT /api/v1/answers/{id}/rating.",
-};
-
-const SIGNAL_MEANINGS: Record<SignalKind, string> = {
-  unsupported_value: "An identifier, e-mail address or URL that nothing earlier holds",
-  repeated_reply: "The agent said the same thing again",
-  tool_loop: "The same tool call, three times",
-};
 
 export function RulesCard({ overview: { rules }, filters }: View): ReactNode {
   return (
@@ -55,7 +39,7 @@ export function RulesCard({ overview: { rules }, filters }: View): ReactNode {
             header: "Score",
             width: "38%",
             align: "right",
-            cell: (key) => <ScoreBar score={rules[key].mean} why={WHY_NO_SCORE[key]} />,
+            cell: (key) => <ScoreBar score={rules[key].mean} why={RULE_BY_KEY[key].whyNone.full} />,
           },
         ]}
       />
@@ -79,7 +63,7 @@ export function SignalsCard({ overview, filters }: View): ReactNode {
               <>
                 {SIGNAL_LABELS[kind]}
                 <Text size="xs" c="dimmed">
-                  {SIGNAL_MEANINGS[kind]}
+                  {SIGNAL_BY_KIND[kind].description}
                 </Text>
               </>
             ),

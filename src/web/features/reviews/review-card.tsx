@@ -7,7 +7,7 @@ import type { Decision, Review } from "../../../api/reviews.ts";
 import { EVALUATOR_LIMITS } from "../../../core/evaluators/defaults.ts";
 import { GRADES } from "../../../core/evaluators/scale.ts";
 import { EARLIER_TURNS } from "../../../core/evaluators/snapshot.ts";
-import { RULE_KEYS } from "../../../core/rules/types.ts";
+import { RULE_KEYS } from "../../../core/rules/registry.ts";
 import { useApi } from "../../api/hooks.ts";
 import { Signals } from "../../ui/answer-findings.tsx";
 import { ScoreBadge, StatusBadge } from "../../ui/badges.tsx";
