@@ -45,7 +45,10 @@ describe("into a server", () => {
     const { code, stdout } = await run(
       lines(...Array.from({ length: 50 }, (_, index) => chat(`long-${index}`, "word ".repeat(20_000)))),
     );
-    expect([code, stdout]).toEqual([0, `Imported 50 conversations with 50 answers into ${server.url}.\n`]);
+    expect([code, stdout]).toEqual([
+      0,
+      `Imported 50 conversations with 50 answers into ${server.url}. 50 new, 0 changed, 0 unchanged.\n`,
+    ]);
   });
 
   test("a wrong or missing key is a usage error", async () => {

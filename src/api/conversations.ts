@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SOURCES } from "../core/conversation/types.ts";
+import { CONFLICT_CHOICES, CONFLICTS, SOURCES } from "../core/conversation/types.ts";
 import { answer, spokenMessage } from "./answers.ts";
 import { count, filterQuery, flag, name, page, pageQuery, time } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
@@ -40,9 +40,32 @@ const record = z
 const ingestResult = z.object({
   conversations: count,
   answers: count.describe("The answers in what was sent, new or not."),
-  rejected: z.array(z.object({ line: count, id: z.string().optional(), reason: z.string() })),
+  rejected: z.array(
+    z.object({
+      line: count,
+      id: z.string().optional(),
+      reason: z.string(),
+      conflict: z.enum(CONFLICTS).optional().describe("How it differs from what is stored under its id."),
+    }),
+  ),
 });
-export type IngestResult = z.output<typeof ingestResult>;
+
+const importReport = z.object({
+  new: count.describe("Conversations that were not stored before."),
+  changed: count,
+  unchanged: count,
+  keptBoth: count.describe("Those of the above that are stored under another id, beside the one that has theirs."),
+  conflicts: count.describe("Records that were rejected because they conflict with what is stored."),
+  copies: z
+    .array(z.object({ line: count, id: z.string(), storedAs: z.string() }))
+    .describe("The first 1,000 of keptBoth."),
+});
+export type ImportReport = z.output<typeof importReport>;
+
+const sendResult = ingestResult
+  .extend(importReport.partial().shape)
+  .describe("With import or onConflict, it also says what was new, changed and unchanged.");
+export type IngestResult = z.output<typeof sendResult>;
 
 export const sendConversations = endpoint({
   method: "POST",
@@ -56,6 +79,10 @@ export const sendConversations = endpoint({
     encoding: name.optional().describe("The encoding of text without a byte order mark, by default UTF-8."),
     import: flag.optional().describe("Past conversations: they start no judge or alert."),
     judge: flag.optional().describe("With import: start judges and alerts all the same."),
+    onConflict: z
+      .enum(CONFLICT_CHOICES)
+      .optional()
+      .describe("For a record that differs from what is stored under its id. With import, refuse unless given."),
     fileName: name.optional(),
     map: z.string().max(4000).optional().describe("Names a table's columns: question=Frage,answer=Antwort."),
     dateOrder: z.enum(["dmy", "mdy"]).optional().describe("For a table's dates such as 01/02/2026."),
@@ -63,7 +90,7 @@ export const sendConversations = endpoint({
   }),
   rawBody: ["application/json", "application/x-ndjson", "application/octet-stream"],
   body: z.union([record, z.array(record)]),
-  response: ingestResult,
+  response: sendResult,
 });
 
 export const appendMessages = endpoint({

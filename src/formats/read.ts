@@ -1,3 +1,4 @@
+import { IdTable } from "../core/conversation/id-table.ts";
 import { isAgentMessage, splitTurns } from "../core/conversation/turns.ts";
 import type { Conversation } from "../core/conversation/types.ts";
 import { UserError } from "../core/errors.ts";
@@ -114,6 +115,7 @@ class Collector implements RecordSink, RowSink {
   private batch: ReadBatch = { conversations: [], lines: [], named: [], rejected: [] };
   /** Typed entries that are no message. Among messages they are a log's other events, and elsewhere bad records. */
   private readonly events: { value: unknown; line: number }[] = [];
+  private readonly copies = new IdTable();
   private records = 0;
   private faults = 0;
 
@@ -194,10 +196,19 @@ class Collector implements RecordSink, RowSink {
     if (this.records + this.faults === 0) this.fault(1, `No conversation: ${cause}.`);
   }
 
+  /** Identical records without an id are chats that went alike. Each counts, under the same id whenever it is read. */
+  private numbered(hash: string): string {
+    const copy = this.copies.get(hash, 0) + 1;
+    this.copies.set(hash, 0, copy);
+    return copy === 1 ? hash : `${hash}~${copy}`;
+  }
+
   private read(value: unknown, line: number, bytes?: Buffer): void {
     try {
       const conversation = readRecord(value, this.options, bytes);
-      this.conversation(conversation, line, conversation.id === idOfRecord(value));
+      const named = conversation.id === idOfRecord(value);
+      if (!named) conversation.id = this.numbered(conversation.id);
+      this.conversation(conversation, line, named);
       if (this.keepsRecords) this.batch.records = (this.batch.records ?? new Map()).set(conversation, value);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

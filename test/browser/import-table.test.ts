@@ -32,4 +32,21 @@ describe.skipIf(!chromium)("the import page", () => {
     await page.getByText("1 conversation, 1 answer").waitFor();
     expect((await server.get("/answers")).items).toMatchObject([{ timestamp: "2026-02-01T08:30:00.000Z" }]);
   });
+
+  test("asks before it replaces stored text, and says what was new", async () => {
+    const table = (answer) => `id,question,answer\nq-1,Capital?,${answer}\n`;
+    await server.post("/conversations?import=true&agent=first", table("Paris"));
+    const page = await openPage(server, await signedInUser(server, "owner"), "/import", { width: 1024 });
+    const file = { name: "second.csv", mimeType: "text/csv", buffer: Buffer.from(table("Lyon")) };
+    await page.locator("input[type=file]").setInputFiles(file);
+    await page.getByRole("combobox", { name: "Agent" }).fill("second");
+    await page.getByRole("button", { name: "Import 1 file" }).click();
+    await page.getByText('This id is stored under another agent, "first".').waitFor();
+    await expectAccessible(page);
+    await page.getByRole("button", { name: "Keep both" }).click();
+    await page.getByText("1 new, 0 changed, 0 unchanged.").waitFor();
+    for (const [agent, answer] of Object.entries({ first: "Paris", second: "Lyon" })) {
+      expect((await server.get(`/answers?agent=${agent}`)).items).toMatchObject([{ answer }]);
+    }
+  });
 });

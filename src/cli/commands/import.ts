@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { ImportOptions } from "../import/run.ts";
 import { FILE_ARGUMENT, withServerOptions, withTableOptions } from "../options.ts";
 
@@ -10,6 +10,14 @@ export function register(program: Command): void {
     .option("--environment <name>", "set the environment of every conversation")
     .option("--model <name>", "set the model of the answers that name none")
     .option("--judge", "let judges and alerts run on what is imported")
+    .addOption(
+      new Option("--keep-both", "where an id is stored with other content, use a new id").conflicts([
+        "replace",
+        "merge",
+      ]),
+    )
+    .addOption(new Option("--replace", "where an id is stored with other content, replace that").conflicts("merge"))
+    .option("--merge", "where an id is stored with other content, join the two as for a live sender")
     .option("--json", "print the result as JSON")
     .action(async (files: string[], options: ImportOptions) => {
       const { runImport } = await import("../import/run.ts");

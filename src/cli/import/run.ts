@@ -4,10 +4,10 @@ import { readFiles } from "../../services/read-files.ts";
 import { Client } from "../client.ts";
 import { EXIT } from "../exit.ts";
 import type { ServerOptions } from "../options.ts";
-import { counted, print, printJson } from "../output.ts";
+import { counted, formatCount, print, printJson } from "../output.ts";
 import { Progress } from "../progress.ts";
 import { Rejections } from "../rejections.ts";
-import { Uploader } from "./uploader.ts";
+import { type ImportTotals, Uploader } from "./uploader.ts";
 
 export interface ImportOptions extends ServerOptions, TableOptions {
   agent?: string;
@@ -15,6 +15,9 @@ export interface ImportOptions extends ServerOptions, TableOptions {
   model?: string;
   encoding?: string;
   judge?: boolean;
+  keepBoth?: boolean;
+  replace?: boolean;
+  merge?: boolean;
   json?: boolean;
 }
 
@@ -22,33 +25,50 @@ export async function runImport(files: string[], options: ImportOptions): Promis
   const client = new Client(options);
   const progress = new Progress();
   const rejections = new Rejections(progress);
-  const uploader = new Uploader(client, options.judge ?? false, (rejection) => rejections.add(rejection));
+  const onConflict = options.keepBoth ? "keep_both" : options.replace ? "replace" : options.merge ? "merge" : undefined;
+  const uploader = new Uploader(client, { judge: options.judge, onConflict }, (rejection) => rejections.add(rejection));
+  const { totals } = uploader;
   try {
     for await (const batch of readFiles(files, options)) {
       for (const rejection of batch.rejected) rejections.add(rejection);
       for (const [index, conversation] of batch.conversations.entries()) {
         await uploader.add(conversation, { file: batch.file, line: batch.lines[index] as number });
       }
-      progress.update(`${counted(uploader.conversations, "conversation")} imported`, batch.share);
+      progress.update(`${counted(totals.conversations, "conversation")} imported`, batch.share);
     }
     await uploader.flush();
     rejections.finish();
   } catch (error) {
-    if (!(error instanceof UserError) || uploader.conversations === 0) throw error;
-    const stored = `Stored before this: ${counted(uploader.conversations, "conversation")}.`;
+    if (!(error instanceof UserError) || totals.conversations === 0) throw error;
+    const stored = `Stored before this: ${counted(totals.conversations, "conversation")}.`;
     throw new UserError(error.code, `${error.message}\n${stored} Importing the files again adds only what is missing.`);
   } finally {
     progress.clear();
   }
 
-  const { conversations, answers } = uploader;
-  if (options.json)
-    await printJson({ conversations, answers, rejected: rejections.listed, rejectedCount: rejections.count });
-  else {
-    const left = rejections.count === 0 ? "" : ` Left out ${counted(rejections.count, "bad record")}.`;
-    await print(
-      `Imported ${counted(conversations, "conversation")} with ${counted(answers, "answer")} into ${client.url}.${left}`,
-    );
-  }
+  if (options.json) await printJson({ ...totals, rejected: rejections.listed, rejectedCount: rejections.count });
+  else await print(describeImport(totals, rejections.count - totals.conflicts, client.url));
+  if (totals.conflicts > 0) console.error(conflictAdvice(totals.conflicts));
   if (rejections.count > 0) process.exitCode = EXIT.badInput;
+}
+
+function describeImport(totals: ImportTotals, badRecords: number, url: string): string {
+  const { conversations, answers, keptBoth } = totals;
+  const effects = (["new", "changed", "unchanged"] as const).map(
+    (effect) => `${formatCount(totals[effect])} ${effect}`,
+  );
+  return [
+    `Imported ${counted(conversations, "conversation")} with ${counted(answers, "answer")} into ${url}.`,
+    `${effects.join(", ")}.`,
+    ...(keptBoth > 0 ? [`Kept ${formatCount(keptBoth)} under a new id, since another conversation has theirs.`] : []),
+    ...(badRecords > 0 ? [`Left out ${counted(badRecords, "bad record")}.`] : []),
+  ].join(" ");
+}
+
+function conflictAdvice(conflicts: number): string {
+  return `error: Left out ${counted(conflicts, "conversation")} whose id is already stored with other content. What is stored was not touched.
+Run the command again with one of these flags:
+  --keep-both  store them under new ids, beside what is stored
+  --replace    replace what is stored
+  --merge      join them with what is stored, for sessions that go on from an earlier file`;
 }

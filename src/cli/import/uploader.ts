@@ -1,7 +1,7 @@
-import type { Conversation } from "../../core/conversation/types.ts";
+import type { ImportReport, IngestResult } from "../../api/conversations.ts";
+import type { ConflictChoice, Conversation } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { writeRecord } from "../../formats/chat/write.ts";
-import type { Rejection } from "../../formats/read.ts";
 import type { FileRejection } from "../../services/read-files.ts";
 import type { Client } from "../client.ts";
 
@@ -15,30 +15,44 @@ interface Entry extends Origin {
   text: string;
 }
 
-interface Receipt {
+/** The counts of a whole import. */
+export interface ImportTotals extends Omit<ImportReport, "copies"> {
   conversations: number;
   answers: number;
-  rejected: Rejection[];
+}
+
+export interface UploadOptions {
+  judge?: boolean;
+  onConflict?: ConflictChoice;
 }
 
 const BATCH_CHARACTERS = 2 * 1024 * 1024;
+/** As many as the server names in one reply, so that no rejection goes uncounted. */
+const BATCH_RECORDS = 1000;
 
 /** Sends conversations in batches, one at a time, so that copies of a conversation arrive in order. */
 export class Uploader {
-  conversations = 0;
-  answers = 0;
+  readonly totals: ImportTotals = {
+    conversations: 0,
+    answers: 0,
+    new: 0,
+    changed: 0,
+    unchanged: 0,
+    keptBoth: 0,
+    conflicts: 0,
+  };
   private entries: Entry[] = [];
   private size = 0;
 
   constructor(
     private readonly client: Client,
-    private readonly judge: boolean,
+    private readonly options: UploadOptions,
     private readonly reject: (rejection: FileRejection) => void,
   ) {}
 
   async add(conversation: Conversation, origin: Origin): Promise<void> {
     const text = writeRecord(conversation);
-    if (this.size + text.length > BATCH_CHARACTERS) await this.flush();
+    if (this.size + text.length > BATCH_CHARACTERS || this.entries.length === BATCH_RECORDS) await this.flush();
     this.entries.push({ ...origin, id: conversation.id, text });
     this.size += text.length;
   }
@@ -51,10 +65,10 @@ export class Uploader {
   }
 
   private async send(entries: Entry[]): Promise<void> {
-    let receipt: Receipt;
+    let receipt: IngestResult;
     try {
-      receipt = await this.client.call<Receipt>("POST", "/conversations", {
-        query: { import: true, judge: this.judge || undefined },
+      receipt = await this.client.call<IngestResult>("POST", "/conversations", {
+        query: { import: true, judge: this.options.judge || undefined, onConflict: this.options.onConflict },
         body: entries.map((entry) => entry.text).join("\n"),
         contentType: "application/x-ndjson",
       });
@@ -67,13 +81,12 @@ export class Uploader {
       }
       const rejected = error.code === "too_large" ? [{ line: 1, reason: error.message }] : error.details.rejected;
       if (!Array.isArray(rejected)) throw error;
-      receipt = { conversations: 0, answers: 0, rejected };
+      receipt = { ...error.details, conversations: 0, answers: 0, rejected };
     }
     if (!Array.isArray(receipt?.rejected)) {
       throw new UserError("unavailable", `${this.client.url} did not say what it stored. Is it Marksheet?`);
     }
-    this.conversations += receipt.conversations;
-    this.answers += receipt.answers;
+    for (const count of Object.keys(this.totals) as (keyof ImportTotals)[]) this.totals[count] += receipt[count] ?? 0;
     for (const rejection of receipt.rejected) {
       const { file, line, id } = (entries[rejection.line - 1] ??
         entries.find((entry) => entry.id === rejection.id) ??

@@ -13,6 +13,14 @@ export type StopReason = (typeof STOP_REASONS)[number];
 export const RATINGS = ["helpful", "not_helpful"] as const;
 export type Rating = (typeof RATINGS)[number];
 
+/** Why a copy may not be the conversation that is stored under its id. */
+export const CONFLICTS = ["agent", "environment", "user", "text", "unrelated"] as const;
+export type Conflict = (typeof CONFLICTS)[number];
+
+/** What to do with such a copy. `merge` is what a live sender gets. */
+export const CONFLICT_CHOICES = ["refuse", "keep_both", "replace", "merge"] as const;
+export type ConflictChoice = (typeof CONFLICT_CHOICES)[number];
+
 export type ToolStatus = "ok" | "error" | "unknown";
 
 /** The agent, environment or channel of a conversation that names none. */

@@ -31,7 +31,9 @@ export const conversations: Feature = {
       refuseWhileBehind(app, project.key);
       const body = await readBody(http, LIMITS.ingestBodyBytes);
       const map = http.req.queries("map")?.join(",");
-      return receiveRecords(app, project.key, body, { ...query, map, quiet: query.import === true && !query.judge });
+      const quiet = query.import === true && !query.judge;
+      const onConflict = query.onConflict ?? (query.import ? "refuse" : undefined);
+      return receiveRecords(app, project.key, body, { ...query, map, quiet, onConflict });
     }),
     route(appendMessages, async ({ app, project, http, params }) => {
       refuseWhileBehind(app, project.key);

@@ -13,8 +13,8 @@ export async function storeTraffic(app: App, project: Project, until: number, si
   const batch: Conversation[] = [];
   const flush = async (): Promise<void> => {
     signal.throwIfAborted();
-    const { refused } = await ingest(app, project.key, batch.splice(0), { quiet: true });
-    if (refused[0]) throw new Error(`${refused[0].id} was refused: ${refused[0].reason}`);
+    const refused = (await ingest(app, project.key, batch.splice(0), { quiet: true })).find(({ refusal }) => refusal);
+    if (refused) throw new Error(`A conversation of the Demo was refused: ${refused.refusal}`);
   };
   for (const conversation of demoTraffic(until))
     if (batch.push(conversation) === CONVERSATIONS_PER_WRITE) await flush();

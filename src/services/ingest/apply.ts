@@ -7,9 +7,11 @@ import type { App } from "../context.ts";
 import { loadExpiredCopies } from "../privacy/expired-copies.ts";
 import { maskerOf, maskUpdate } from "../privacy/masking.ts";
 import { maskInTime } from "../privacy/time-limit.ts";
+import { type Resolution, resolveConflict } from "./conflicts.ts";
 import { loadShort } from "./load.ts";
 import { overNameLimit } from "./name-limit.ts";
 import { type Plan, type Planning, planUpdate } from "./plan.ts";
+import { retractConversation } from "./retract.ts";
 import type { Outcome, Update } from "./update.ts";
 import { Writes } from "./writes.ts";
 
@@ -19,6 +21,10 @@ export async function applyUpdates(app: App, tx: Tx, project: Project, sent: rea
   const updates = masker
     ? await maskInTime(project, () => sent.map((update) => maskUpdate(masker.fresh(), update)))
     : sent;
+  return applyMasked(app, tx, project, updates);
+}
+
+async function applyMasked(app: App, tx: Tx, project: Project, updates: readonly Update[]): Promise<Outcome[]> {
   const ids = updates.map((update) => update.id);
   const planning: Planning = {
     tx,
@@ -38,11 +44,18 @@ export async function applyUpdates(app: App, tx: Tx, project: Project, sent: rea
     const stored = new Map(rows.map((row) => [row.id, row]));
     const loaded = await loadShort(tx, rows);
     const planned: Plan[] = [];
+    const again = new Map<Update, Extract<Resolution, { again: unknown }>>();
     for (const update of round) {
       const before = stored.get(update.id);
       const plan = await planUpdate(planning, update, before, before && loaded.get(before.key));
-      if (typeof plan === "object") planned.push(plan);
-      else outcomes.set(update, { changed: 0, refusal: plan });
+      if (typeof plan !== "object") {
+        outcomes.set(update, { changed: 0, refusal: plan });
+        continue;
+      }
+      const resolution = await resolveConflict(app, planning, plan);
+      if (!resolution) planned.push(plan);
+      else if ("refused" in resolution) outcomes.set(update, resolution.refused);
+      else again.set(update, resolution);
     }
     const refusals = await overNameLimit(app, tx, project.key, planned);
     for (const [{ update }, refusal] of refusals) outcomes.set(update, { changed: 0, refusal });
@@ -52,6 +65,19 @@ export async function applyUpdates(app: App, tx: Tx, project: Project, sent: rea
     const writes = new Writes(planning, () => keys[used++] as number);
     for (const plan of plans) outcomes.set(plan.update, await writes.add(plan));
     await writes.write(app);
+    if (again.size === 0) continue;
+
+    for (const { removed } of again.values()) if (removed) await retractConversation(app, tx, project, removed);
+    const second = await applyMasked(
+      app,
+      tx,
+      project,
+      [...again.values()].map((each) => each.again),
+    );
+    for (const [index, [update, { removed }]] of [...again].entries()) {
+      const outcome = second[index] as Outcome;
+      outcomes.set(update, removed && !outcome.refusal ? { ...outcome, effect: "changed" } : outcome);
+    }
   }
   return updates.map((update) => outcomes.get(update) as Outcome);
 }

@@ -3,7 +3,7 @@ import type { Conversation } from "../../core/conversation/types.ts";
 import { Batcher } from "../batcher.ts";
 import { type App, perApp } from "../context.ts";
 import { applyUpdates } from "./apply.ts";
-import type { Outcome, Update } from "./update.ts";
+import type { Outcome, RecordUpdate, Update } from "./update.ts";
 
 /** In turns. A large request is written a part at a time, so that live traffic gets in between. */
 const PART_SIZE = 300;
@@ -30,33 +30,27 @@ export async function submitUpdates(app: App, projectKey: number, updates: reado
   return outcomes;
 }
 
-export interface Ingested {
-  conversations: number;
+export type IngestOptions = Pick<RecordUpdate, "quiet" | "onConflict" | "agentForced">;
+
+export interface Ingested extends Outcome {
   /** The answers in what was sent, new or not. */
   answers: number;
-  refused: { id: string; reason: string }[];
 }
 
-/** Stores and scores whole conversations. With `quiet` they start no judge or alert. */
+/** Stores and scores whole conversations, and gives an outcome for each. With `quiet` they start no judge or alert. */
 export async function ingest(
   app: App,
   projectKey: number,
   conversations: readonly Conversation[],
-  { quiet = false }: { quiet?: boolean } = {},
-): Promise<Ingested> {
-  const updates = conversations.map((fields) => {
-    return { kind: "record" as const, id: fields.id, fields, transcript: splitTurns(fields.messages), quiet };
+  { quiet, onConflict, agentForced }: IngestOptions = {},
+): Promise<Ingested[]> {
+  const updates = conversations.map((fields): RecordUpdate => {
+    const transcript = splitTurns(fields.messages);
+    return { kind: "record", id: fields.id, fields, transcript, quiet, onConflict, agentForced };
   });
   const outcomes = await submitUpdates(app, projectKey, updates);
-  const result: Ingested = { conversations: 0, answers: 0, refused: [] };
-  for (const [index, { id, transcript }] of updates.entries()) {
-    const reason = outcomes[index]?.refusal;
-    if (reason) {
-      result.refused.push({ id, reason });
-    } else {
-      result.conversations += 1;
-      result.answers += transcript.turns.length;
-    }
-  }
-  return result;
+  return updates.map(({ transcript }, index) => ({
+    ...(outcomes[index] as Outcome),
+    answers: transcript.turns.length,
+  }));
 }

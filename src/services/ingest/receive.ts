@@ -1,16 +1,18 @@
-import type { IngestResult } from "../../api/conversations.ts";
+import type { ImportReport, IngestResult } from "../../api/conversations.ts";
 import { answerId } from "../../core/conversation/answer-id.ts";
+import type { Conversation } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isMessage } from "../../formats/chat/roles.ts";
 import { type ReadOptions, readConversations, readRecord } from "../../formats/read.ts";
 import type { App } from "../context.ts";
-import { ingest, submitUpdates } from "./ingest.ts";
+import { type IngestOptions, ingest, submitUpdates } from "./ingest.ts";
 
 /** The body is read a slice at a time, so that only a part of it is ever held parsed. */
 const SLICE_BYTES = 512 * 1024;
-const MAX_LISTED_REJECTIONS = 1000;
+const MOST_LISTED = 1000;
+const LIVE_ADVICE = " Use an id of its own, or add onConflict=keep_both, replace or merge to the request.";
 
 function* slices(body: Buffer): Iterable<Buffer> {
   for (let start = 0; start < body.length; start += SLICE_BYTES) yield body.subarray(start, start + SLICE_BYTES);
@@ -21,22 +23,36 @@ export async function receiveRecords(
   app: App,
   projectKey: number,
   body: Buffer,
-  options: ReadOptions & { quiet: boolean },
+  options: ReadOptions & Omit<IngestOptions, "agentForced">,
 ): Promise<IngestResult> {
   const result: IngestResult = { conversations: 0, answers: 0, rejected: [] };
+  const report: ImportReport = { new: 0, changed: 0, unchanged: 0, keptBoth: 0, conflicts: 0, copies: [] };
+  const reject = (rejection: IngestResult["rejected"][number]): void => {
+    if (result.rejected.length < MOST_LISTED) result.rejected.push(rejection);
+  };
+  const choices = { ...options, agentForced: options.agent !== undefined };
   for await (const batch of readConversations(slices(body), { ...options, maxBytes: LIMITS.ingestBodyBytes })) {
-    const { conversations, answers, refused } = await ingest(app, projectKey, batch.conversations, options);
-    result.conversations += conversations;
-    result.answers += answers;
-    const lineOf = (id: string): number => batch.lines[batch.conversations.findIndex((each) => each.id === id)] ?? 1;
-    const rejected = [...batch.rejected, ...refused.map(({ id, reason }) => ({ line: lineOf(id), id, reason }))];
-    result.rejected.push(...rejected.slice(0, MAX_LISTED_REJECTIONS - result.rejected.length));
+    batch.rejected.forEach(reject);
+    for (const [index, outcome] of (await ingest(app, projectKey, batch.conversations, choices)).entries()) {
+      const [{ id }, line] = [batch.conversations[index] as Conversation, batch.lines[index] as number];
+      const { refusal, conflict, answers, effect = "unchanged", conversation } = outcome;
+      if (refusal) {
+        if (conflict) report.conflicts += 1;
+        reject({ line, id, reason: conflict && !options.onConflict ? refusal + LIVE_ADVICE : refusal, conflict });
+        continue;
+      }
+      result.conversations += 1;
+      result.answers += answers;
+      report[effect] += 1;
+      if (!conversation || conversation.id === id) continue;
+      report.keptBoth += 1;
+      if (report.copies.length < MOST_LISTED) report.copies.push({ line, id, storedAs: conversation.id });
+    }
   }
+  const whole = options.onConflict ? { ...result, ...report } : result;
   const [first] = result.rejected;
-  if (result.conversations === 0 && first) {
-    throw new UserError("invalid", `Line ${first.line}: ${first.reason}`, { rejected: result.rejected });
-  }
-  return result;
+  if (result.conversations === 0 && first) throw new UserError("invalid", `Line ${first.line}: ${first.reason}`, whole);
+  return whole;
 }
 
 /** Appends a record's messages, a list of messages or one message. The conversation is made if it is new. */

@@ -1,7 +1,10 @@
 import { RollupDelta } from "../../core/insights/rollup-delta.ts";
+import { answersOf } from "../../store/answers.ts";
 import { conversationByKey } from "../../store/conversations.ts";
+import { removeResults } from "../../store/pipelines/results.ts";
 import type { Project } from "../../store/projects.ts";
 import { applyDelta } from "../../store/rollups.ts";
+import type { ConversationRow } from "../../store/schema/conversations.ts";
 import { isAnyOf } from "../../store/sql.ts";
 import type { Tx } from "../../store/store.ts";
 import { changeScores } from "../change-scores.ts";
@@ -53,9 +56,29 @@ export async function retractTurns(
       .execute();
     return;
   }
+  await deleteEmptied(tx, conversation);
+}
+
+/** Takes back a whole conversation, with its scores, to make room for another under its id. */
+export async function retractConversation(
+  app: App,
+  tx: Tx,
+  project: Project,
+  conversation: ConversationRow,
+): Promise<void> {
+  const answers = await answersOf(tx, conversation.key);
+  const answerKeys = answers.map((answer) => answer.key);
+  await emit(app, tx, project, "textErased", { conversations: [conversation], answerKeys, cause: "retention" });
+  await removeResults(tx, project.key, [conversation.key]);
+  await changeScores(tx, answers, () => deleteAnswers(app, tx, project, answerKeys));
+  await deleteEmptied(tx, conversation);
+}
+
+async function deleteEmptied(tx: Tx, conversation: ConversationRow): Promise<void> {
+  const { key: conversationKey, projectKey } = conversation;
   const delta = new RollupDelta();
   delta.addConversation(conversation, -1);
-  await applyDelta(tx, project.key, delta);
+  await applyDelta(tx, projectKey, delta);
   await tx.db.deleteFrom("receipts").where("conversationKey", "=", conversationKey).execute();
   await tx.db.deleteFrom("conversations").where("key", "=", conversationKey).execute();
 }

@@ -1,4 +1,10 @@
-import type { ConversationFields, Message, Transcript } from "../../core/conversation/types.ts";
+import type {
+  Conflict,
+  ConflictChoice,
+  ConversationFields,
+  Message,
+  Transcript,
+} from "../../core/conversation/types.ts";
 import type { ConversationRow } from "../../store/schema/conversations.ts";
 
 /** One change to one conversation. */
@@ -8,13 +14,24 @@ export type Update = {
   /** An import that asked for no judges or alerts. */
   quiet?: boolean;
 } & (
-  | { kind: "record"; transcript: Transcript }
+  | {
+      kind: "record";
+      transcript: Transcript;
+      /** Absent for a live sender. */
+      onConflict?: ConflictChoice;
+      /** The request named the agent of all its records, so a change of agent is no handoff. */
+      agentForced?: boolean;
+      /** The ids that are left to try, for a record that is being kept beside another. */
+      spareIds?: string[];
+    }
   /** Single turns in order of time, each known by a message id of its own. The cost does not grow with the conversation. */
   | { kind: "turns"; transcript: Transcript; formerIds?: ReadonlyMap<string, string> }
   | { kind: "append"; messages: Message[]; receipt?: string }
   /** Applies the present time zone and metadata keys, and with `rescore` the present rule settings. */
   | { kind: "refresh"; rescore: boolean }
 );
+
+export type RecordUpdate = Extract<Update, { kind: "record" }>;
 
 export interface Outcome {
   /** How many answers were added or changed. */
@@ -23,8 +40,11 @@ export interface Outcome {
   lastNumber?: number;
   /** The conversation as it is now stored. */
   conversation?: ConversationRow;
+  /** What became of the conversation. Absent where nothing is stored of it. */
+  effect?: "new" | "changed" | "unchanged";
   /** Why nothing was stored. */
   refusal?: string;
+  conflict?: Conflict;
 }
 
 export function messagesOf(update: Update): Message[] {

@@ -48,6 +48,7 @@ export class Writes {
     const { update, before, stored, merged, header } = plan;
     const { row } = header;
     row.key ||= this.nextKey();
+    const rowsBefore = this.rowCount;
     if (merged.retracted) {
       this.retracted.push(merged.retracted.answer.key);
       row.turnCount = 0;
@@ -93,7 +94,12 @@ export class Writes {
       if (rowChanged) this.relabelled.push(row);
     } else if (rowChanged || grew)
       this.ingested.push({ conversation: row, grew, quiet: update.quiet ?? false, scored });
-    return { changed, lastNumber: answers.at(-1)?.number, conversation: row };
+    const effect = !before ? "new" : this.rowCount > rowsBefore ? "changed" : "unchanged";
+    return { changed, effect, lastNumber: answers.at(-1)?.number, conversation: row };
+  }
+
+  private get rowCount(): number {
+    return this.conversations.length + this.answers.length + this.turns.length + this.ratings.length;
   }
 
   /** Fills in the answer, and says whether its text is new. */

@@ -1,9 +1,9 @@
+import { IdTable } from "../../core/conversation/id-table.ts";
 import { splitTurns } from "../../core/conversation/turns.ts";
 import { type Conversation, DEFAULT_NAME, SOURCES, type Source, type Turn } from "../../core/conversation/types.ts";
 import { RULE_KEYS } from "../../core/rules/registry.ts";
 import { scoreTurns } from "../../core/rules/score.ts";
 import type { RuleKey, RuleScores, RuleSettings, Signal, TurnScore } from "../../core/rules/types.ts";
-import { IdTable } from "./id-table.ts";
 import { type AnswerTotals, type ToolTotals, Totals } from "./totals.ts";
 
 export interface ScoredAnswer {

@@ -1,7 +1,7 @@
+import { IdTable } from "../../core/conversation/id-table.ts";
 import type { Turn } from "../../core/conversation/types.ts";
 import { RULE_KEYS, SIGNAL_KINDS } from "../../core/rules/registry.ts";
 import type { RuleKey, RuleScores, SignalKind, TurnScore } from "../../core/rules/types.ts";
-import { IdTable } from "./id-table.ts";
 
 export interface AnswerTotals {
   answers: number;

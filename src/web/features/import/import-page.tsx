@@ -76,7 +76,7 @@ function Conclusion({ uploads }: { uploads: Upload[] }): ReactNode {
     results.reduce((sum, result) => sum + of(result), 0);
   const [conversations, rejected] = [
     total((result) => result.conversations),
-    total((result) => result.rejected.length),
+    total((result) => Math.max(result.rejected.length, result.conflicts ?? 0)),
   ];
   if (conversations === 0) {
     return (
@@ -99,7 +99,7 @@ function Conclusion({ uploads }: { uploads: Upload[] }): ReactNode {
 }
 
 export default function ImportPage(): ReactNode {
-  const { uploads, waiting, progress, add, remove, start } = useUploads();
+  const { uploads, waiting, progress, add, remove, start, resolve } = useUploads();
   const seen = useApi(getFilters).data;
   const [agent, setAgent] = useState("");
   const [environment, setEnvironment] = useState("");
@@ -170,7 +170,12 @@ export default function ImportPage(): ReactNode {
         )}
       </Paper>
       {uploads.map((upload) => (
-        <UploadCard key={upload.id} upload={upload} onRemove={busy ? undefined : () => remove(upload.id)} />
+        <UploadCard
+          key={upload.id}
+          upload={upload}
+          onRemove={busy ? undefined : () => remove(upload.id)}
+          onResolve={busy ? undefined : (choice) => resolve(upload, choice)}
+        />
       ))}
       <Section
         title="Larger files"

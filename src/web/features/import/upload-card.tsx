@@ -1,9 +1,12 @@
 import { CloseButton, Group, Paper, Stack, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
+import type { IngestResult } from "../../../api/conversations.ts";
+import type { ConflictChoice } from "../../../core/conversation/types.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { StatusBadge, type Tone } from "../../ui/badges.tsx";
 import { DataTable } from "../../ui/data-table.tsx";
 import { formatCount, formatNumber, plural } from "../../ui/format.ts";
+import { ConflictQuestion } from "./conflict-question.tsx";
 import type { Upload } from "./use-uploads.ts";
 
 const ROWS_AT_ONCE = 50;
@@ -14,6 +17,7 @@ function statusOf({ state, result }: Upload): [Tone, string] {
   if (state === "sending") return ["info", "Importing"];
   if (state === "too_large") return ["bad", "Too large"];
   if (!result) return ["bad", "Failed"];
+  if (result.conflicts) return ["warning", "Needs a choice"];
   if (result.conversations === 0) return ["bad", "Nothing imported"];
   return result.rejected.length > 0 ? ["warning", "Partly imported"] : ["good", "Imported"];
 }
@@ -22,7 +26,22 @@ function formatSize(bytes: number): string {
   return bytes < 2 ** 20 ? `${formatCount(Math.ceil(bytes / 1024))} KiB` : `${formatNumber(bytes / 2 ** 20)} MiB`;
 }
 
-export function UploadCard({ upload, onRemove }: { upload: Upload; onRemove?: () => void }): ReactNode {
+function describeEffects({ keptBoth, ...result }: IngestResult): string {
+  const effects = (["new", "changed", "unchanged"] as const).map(
+    (effect) => `${formatCount(result[effect] ?? 0)} ${effect}`,
+  );
+  const kept = keptBoth ? ` Kept ${formatCount(keptBoth)} under a new id, since another conversation has theirs.` : "";
+  return `${effects.join(", ")}.${kept}`;
+}
+
+interface UploadCardProps {
+  upload: Upload;
+  /** Both are absent while an import is under way. */
+  onRemove?: () => void;
+  onResolve?: (choice: ConflictChoice) => void;
+}
+
+export function UploadCard({ upload, onRemove, onResolve }: UploadCardProps): ReactNode {
   const { file, state, result, error } = upload;
   const [shown, setShown] = useState(ROWS_AT_ONCE);
   const [tone, status] = statusOf(upload);
@@ -39,10 +58,12 @@ export function UploadCard({ upload, onRemove }: { upload: Upload; onRemove?: ()
             {result
               ? `${plural(result.conversations, "conversation")}, ${plural(result.answers, "answer")}`
               : formatSize(file.size)}
-            {rejected.length > 0 && `, ${formatCount(rejected.length)} rejected`}
+            {rejected.length > 0 && `, ${formatCount(Math.max(rejected.length, result?.conflicts ?? 0))} rejected`}
           </Text>
           {onRemove && !result && <CloseButton size="sm" aria-label={`Remove ${file.name}`} onClick={onRemove} />}
         </Group>
+        {result && result.conversations > 0 && <Text>{describeEffects(result)}</Text>}
+        {result?.conflicts ? <ConflictQuestion conflicts={result.conflicts} onChoose={onResolve} /> : null}
         {state === "failed" && <Text role="alert">{error}</Text>}
         {state === "too_large" && (
           <Text role="alert">This page takes files of up to {MAX_MIB} MiB once inflated. Use the command below.</Text>

@@ -2,6 +2,7 @@ import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { type IngestResult, sendConversations } from "../../../api/conversations.ts";
 import type { QueryInput } from "../../../api/endpoint.ts";
+import type { ConflictChoice } from "../../../core/conversation/types.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { ApiError, callApi } from "../../api/client.ts";
@@ -12,6 +13,8 @@ export interface Upload {
   state: "ready" | "sending" | "done" | "failed" | "too_large";
   result?: IngestResult;
   error?: string;
+  /** What it was last sent with. */
+  options?: UploadOptions;
 }
 
 export type UploadOptions = Omit<QueryInput<typeof sendConversations>, "import" | "fileName">;
@@ -25,6 +28,8 @@ interface Uploads {
   add: (files: Iterable<File>) => void;
   remove: (id: number) => void;
   start: (options: UploadOptions) => Promise<void>;
+  /** Sends a file again as it was sent before, with the answer to its conflicts. */
+  resolve: (upload: Upload, onConflict: ConflictChoice) => Promise<void>;
 }
 
 async function send(file: File, options: UploadOptions): Promise<Partial<Upload>> {
@@ -32,6 +37,9 @@ async function send(file: File, options: UploadOptions): Promise<Partial<Upload>
     const query = { ...options, import: true, fileName: file.name.slice(-LIMITS.nameLength) };
     return { state: "done", result: await callApi(sendConversations, { query, body: file }) };
   } catch (error) {
+    // A file in which every record conflicts is refused as a whole, with the same report.
+    if (error instanceof ApiError && error.details.conflicts)
+      return { state: "done", result: error.details as IngestResult };
     const tooLarge = error instanceof ApiError && error.code === "too_large";
     return { state: tooLarge ? "too_large" : "failed", error: messageOf(error) };
   }
@@ -55,6 +63,17 @@ export function useUploads(): Uploads {
   const waiting = uploads.filter(({ state }) => state === "ready" || state === "failed");
   const update = (id: number, change: Partial<Upload>): void =>
     setUploads((all) => all.map((upload) => (upload.id === id ? { ...upload, ...change } : upload)));
+  async function sendAll(files: Upload[], options: UploadOptions): Promise<void> {
+    for (const [index, { id, file }] of files.entries()) {
+      // After a switch of project, the remaining files would go to the wrong one.
+      if (!here.current) break;
+      setProgress(bytesOf(files.slice(0, index)) / (bytesOf(files) || 1));
+      update(id, { state: "sending", error: undefined, result: undefined, options });
+      update(id, await send(file, options));
+    }
+    setProgress(undefined);
+    await queries.invalidateQueries();
+  }
   return {
     uploads,
     waiting,
@@ -70,16 +89,7 @@ export function useUploads(): Uploads {
       setUploads((all) => [...all, ...added]);
     },
     remove: (id) => setUploads((all) => all.filter((upload) => upload.id !== id)),
-    async start(options) {
-      for (const [index, { id, file }] of waiting.entries()) {
-        // After a switch of project, the remaining files would go to the wrong one.
-        if (!here.current) break;
-        setProgress(bytesOf(waiting.slice(0, index)) / (bytesOf(waiting) || 1));
-        update(id, { state: "sending", error: undefined });
-        update(id, await send(file, options));
-      }
-      setProgress(undefined);
-      await queries.invalidateQueries();
-    },
+    start: (options) => sendAll(waiting, options),
+    resolve: (upload, onConflict) => sendAll([upload], { ...upload.options, onConflict }),
   };
 }
