@@ -1,24 +1,28 @@
 import { defineConfig } from "vitest/config";
 
-/** Seeded and slow. The short form leaves them out. */
-const SIMULATIONS = [
-  "src/core/evaluators/estimate.test.ts",
-  "src/core/insights/changes/simulation.test.ts",
-  "src/services/demo/traffic.test.ts",
-];
-
-export default defineConfig({
-  test: {
-    globalSetup: ["test/support/global-setup.ts"],
-    // Built code needs no transform, and runs faster without one.
-    server: { deps: { external: [/\/dist\//] } },
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    maxWorkers: 3,
-    expect: { poll: { timeout: 20_000, interval: 50 } },
-    include: ["src/**/*.test.ts", "test/**/*.test.ts"],
-    exclude: ["test/faults/**", "test/fixtures/**", ...(process.env.MARKSHEET_TEST_SHORT ? SIMULATIONS : [])],
-    // Files share their workers, and so their loaded modules and one browser each.
-    isolate: false,
-  },
+/** `--mode quick` gives the set of `npm test`. Without it, every test that this machine can run is run. */
+export default defineConfig(({ mode }) => {
+  const quick = mode === "quick";
+  if (quick) process.env.MARKSHEET_TEST_QUICK = "1";
+  return {
+    test: {
+      globalSetup: ["test/support/global-setup.ts"],
+      runner: process.env.MARKSHEET_TEST_PASSED ? "test/support/skip-passed.ts" : undefined,
+      tags: [
+        { name: "full", description: "Too slow for the quick set.", timeout: 300_000, ...(quick && { skip: true }) },
+      ],
+      // Built code needs no transform, and runs faster without one.
+      server: { deps: { external: [/\/dist\//] } },
+      // The limits only end a test that hangs, so they leave room for a busy machine.
+      testTimeout: 120_000,
+      hookTimeout: 120_000,
+      teardownTimeout: 60_000,
+      maxWorkers: 3,
+      expect: { poll: { timeout: 30_000, interval: 50 } },
+      include: ["src/**/*.test.ts", "test/**/*.test.ts"],
+      exclude: ["test/faults/**", "test/fixtures/**"],
+      // Files share their workers, and so their loaded modules and one browser each.
+      isolate: false,
+    },
+  };
 });

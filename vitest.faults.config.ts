@@ -9,16 +9,16 @@ class KillsFirst extends BaseSequencer {
   }
 }
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
     include: ["test/faults/**/*.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
     sequence: { sequencer: KillsFirst },
     reporters: ["verbose"],
     disableConsoleIntercept: true,
-    testTimeout: process.env.MARKSHEET_TEST_SHORT ? 300_000 : 1_800_000,
+    testTimeout: mode === "short" ? 300_000 : 1_800_000,
     hookTimeout: 120_000,
     // The full form takes one file at a time, or others would take the processor from the flood.
-    maxWorkers: process.env.MARKSHEET_TEST_SHORT ? 3 : 1,
+    maxWorkers: mode === "short" ? 3 : 1,
   },
-});
+}));

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { otherProject } from "./support/access.ts";
 import { assistant, toolUse, user } from "./support/records.ts";
-import { FEATURE_STORES, startServer } from "./support/server.ts";
+import { STORES, startServer } from "./support/server.ts";
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
 const BELOW_80 = {
@@ -37,7 +37,7 @@ async function receiver(...statuses) {
   return { url, received, types: () => received.map(({ body }) => body.type) };
 }
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("alerts", () => {
     let server;
     beforeAll(async () => {

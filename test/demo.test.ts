@@ -7,11 +7,10 @@ import { openStore } from "../dist/store/open.js";
 import { projectById } from "../dist/store/projects.js";
 import { PASSWORD, sessionFrom, setupLink, tokenOf } from "./support/access.ts";
 import { scratchFolder } from "./support/cli.ts";
-import { SHORT } from "./support/form.ts";
 import { apiClient, STORES, startServer } from "./support/server.ts";
 
 const FIRST_START = { MARKSHEET_ADMIN_KEY: "" };
-const FILLING = { timeout: 100_000 };
+const FILLING = { timeout: 240_000 };
 
 async function start(options) {
   const server = await startServer({ env: FIRST_START, ...options });
@@ -25,32 +24,36 @@ async function ownerOf(server) {
   return (at) => apiClient(at.url, { cookie: `${cookie.name}=${cookie.value}`, "x-marksheet-project": "demo" });
 }
 
-describe.for(SHORT ? STORES.slice(0, 1) : STORES)("the demo on $store", ({ store, skip }) => {
-  test.skipIf(skip)("is finished after an interrupted start, and stays away once removed", FILLING, async () => {
-    const first = await start({ store });
-    const owner = await ownerOf(first);
-    await expect.poll(async () => (await owner(first).get("/overview")).answers).toBeGreaterThan(0);
-    // A killed worker's job waits half a minute on PostgreSQL.
-    await first.stop(store === "sqlite" ? "SIGKILL" : "SIGTERM");
+describe.for(STORES)("the demo on $store", ({ store, skip }) => {
+  test.skipIf(skip)(
+    "is finished after an interrupted start, and stays away once removed",
+    { tags: "full" },
+    async () => {
+      const first = await start({ store });
+      const owner = await ownerOf(first);
+      await expect.poll(async () => (await owner(first).get("/overview")).answers).toBeGreaterThan(0);
+      // A killed worker's job waits half a minute on PostgreSQL.
+      await first.stop(store === "sqlite" ? "SIGKILL" : "SIGTERM");
 
-    const second = await start({ location: first.location });
-    const project = owner(second);
-    await expect.poll(() => project.get("/work"), FILLING).toMatchObject({ pending: 0, failed: 0 });
-    const month = await project.get("/overview?days=31");
-    expect(month.conversations).toBe(4300);
-    expect(month.answers).toBeGreaterThan(5500);
-    expect(month.unansweredConversations).toBeGreaterThan(10);
-    expect(month.byAgent).toHaveLength(4);
-    expect(month.bySource).toHaveLength(4);
-    expect(month.byMetadata.intent.length).toBeGreaterThan(10);
-    expect(month.rules.evidence.mean).toBeGreaterThan(80);
-    expect((await project.get("/overview?days=7")).rulesMean).toBeLessThan(month.rulesMean - 2);
+      const second = await start({ location: first.location });
+      const project = owner(second);
+      await expect.poll(() => project.get("/work"), FILLING).toMatchObject({ pending: 0, failed: 0 });
+      const month = await project.get("/overview?days=31");
+      expect(month.conversations).toBe(4300);
+      expect(month.answers).toBeGreaterThan(5500);
+      expect(month.unansweredConversations).toBeGreaterThan(10);
+      expect(month.byAgent).toHaveLength(4);
+      expect(month.bySource).toHaveLength(4);
+      expect(month.byMetadata.intent.length).toBeGreaterThan(10);
+      expect(month.rules.evidence.mean).toBeGreaterThan(80);
+      expect((await project.get("/overview?days=7")).rulesMean).toBeLessThan(month.rulesMean - 2);
 
-    await project.delete("/project?confirm=demo");
-    await second.stop();
-    const third = await start({ location: first.location });
-    expect((await owner(third).get("/session")).projects.map(({ name }) => name)).toEqual(["My project"]);
-  });
+      await project.delete("/project?confirm=demo");
+      await second.stop();
+      const third = await start({ location: first.location });
+      expect((await owner(third).get("/session")).projects.map(({ name }) => name)).toEqual(["My project"]);
+    },
+  );
 });
 
 test("unattended set-up makes no demo", async () => {
@@ -61,22 +64,20 @@ test("unattended set-up makes no demo", async () => {
   expect(await projectById(store, "demo")).toBeUndefined();
 });
 
-test.skipIf(SHORT)(
-  "features add to the demo after its traffic, in order, and one that fails repeats alone",
-  FILLING,
-  async () => {
-    const app = await createApp(readConfig({ MARKSHEET_DATA: scratchFolder(), MARKSHEET_LOG_LEVEL: "silent" }));
-    const calls = [];
-    const adding = (name) => ({
-      async fillDemo({ store }, project) {
-        const stored = await store.db.selectFrom("conversations").select("key").execute();
-        if (calls.push([name, project.id, stored.length]) === 2) throw new Error("Not this time.");
-      },
-    });
-    const features = [adding("a"), {}, demo(() => features), adding("b")];
-    await features[2].start(app);
-    const stop = await startBackgroundWork(app, features);
-    onTestFinished(() => stop().then(() => app.store.close()));
-    await expect.poll(() => calls, FILLING).toEqual(["a", "b", "b"].map((name) => [name, "demo", 4300]));
-  },
-);
+test("features add to the demo after its traffic, in order, and one that fails repeats alone", {
+  tags: "full",
+}, async () => {
+  const app = await createApp(readConfig({ MARKSHEET_DATA: scratchFolder(), MARKSHEET_LOG_LEVEL: "silent" }));
+  const calls = [];
+  const adding = (name) => ({
+    async fillDemo({ store }, project) {
+      const stored = await store.db.selectFrom("conversations").select("key").execute();
+      if (calls.push([name, project.id, stored.length]) === 2) throw new Error("Not this time.");
+    },
+  });
+  const features = [adding("a"), {}, demo(() => features), adding("b")];
+  await features[2].start(app);
+  const stop = await startBackgroundWork(app, features);
+  onTestFinished(() => stop().then(() => app.store.close()));
+  await expect.poll(() => calls, FILLING).toEqual(["a", "b", "b"].map((name) => [name, "demo", 4300]));
+});

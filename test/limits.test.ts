@@ -4,7 +4,7 @@ import { runSql } from "./operations/support.ts";
 import { otherProject } from "./support/access.ts";
 import * as otlp from "./support/otlp.ts";
 import { assistant, chat, toolUse, user } from "./support/records.ts";
-import { FEATURE_STORES, startServer } from "./support/server.ts";
+import { STORES, startServer } from "./support/server.ts";
 
 const ASKED = [["Hi", "Hello"]];
 /** For each kind of name, a record that has `name` as one. */
@@ -19,7 +19,7 @@ const NAMING = {
   "metadata.tier": (id, tier) => chat(id, ASKED, { metadata: { tier } }),
 };
 
-describe.for(FEATURE_STORES)("limits on $store", ({ store, skip }) => {
+describe.for(STORES)("limits on $store", ({ store, skip }) => {
   if (skip) return void test.skip("needs PostgreSQL");
   let server;
   beforeAll(async () => {
@@ -55,7 +55,7 @@ describe.for(FEATURE_STORES)("limits on $store", ({ store, skip }) => {
     expect(await other.post("/conversations", NAMING.model("a", "extra"))).toMatchObject({ conversations: 1 });
   });
 
-  test.runIf(store === FEATURE_STORES[0].store)("a turn cannot be appended to past its size", async () => {
+  test.runIf(store === STORES[0].store)("a turn cannot be appended to past its size", async () => {
     const half = toolUse("last", "x ".repeat(LIMITS.turnCharacters / 4));
     await server.post("/conversations/big/messages", [user("Dump it"), ...half]);
     const { status, body } = await server.request("POST", "/conversations/big/messages", half);

@@ -11,7 +11,7 @@
 import { readdirSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { keyWith, otherProject, signedInUser } from "./support/access.ts";
-import { apiClient, FEATURE_STORES, startServer } from "./support/server.ts";
+import { apiClient, STORES, startServer } from "./support/server.ts";
 
 const ROLES = ["owner", "admin", "reviewer", "viewer"];
 const SCOPES = ["ingest", "read", "manage"];
@@ -35,7 +35,7 @@ function urlOf({ path, query }, params) {
   return query ? `${filled}?${new URLSearchParams(query)}` : filled;
 }
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("every route", () => {
     let server;
     let other;

@@ -4,7 +4,6 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { EXAMPLES } from "../src/web/features/scores/examples.ts";
 import { otherProject } from "./support/access.ts";
 import { cli, scratchFolder } from "./support/cli.ts";
-import { SHORT } from "./support/form.ts";
 import { assistant, chat, toolUse, user } from "./support/records.ts";
 import { addProvider, startModel, verdict } from "./support/scripted-model.ts";
 import { STORES, startServer } from "./support/server.ts";
@@ -176,34 +175,31 @@ for (const { store, skip } of STORES) {
       expect(existsSync(file)).toBe(false);
     });
 
-    test.skipIf(SHORT && store === "sqlite")(
-      "an endless recursion and a huge string are ended while the server answers",
-      async () => {
-        const endless = "with recursive n(i) as (select 1 union all select i + 1 from n)";
-        const doubling =
-          "with recursive s(t) as (select 'xx' union all select t || t from s) select max(length(t)) from s";
-        let running = true;
-        const ended = Promise.all([
-          ask(`${endless} select count(*) from n`),
-          ask(doubling),
-          ask("select hex(zeroblob(20000000))"),
-        ]).finally(() => {
-          running = false;
-        });
-        let checks = 0;
-        for (; running; checks++) {
-          expect((await fetch(`${api.url}/healthz`)).status).toBe(200);
-          await new Promise((resolve) => setTimeout(resolve, 100));
-        }
-        const [slow, greedy, wide] = (await ended).map(({ body }) => body.error.message);
-        expect(checks).toBeGreaterThan(10);
-        expect(slow).toContain("time limit");
-        expect(greedy).toMatch(/memory|too big|time limit/);
-        expect(wide).toContain("first row");
-        const many = await api.post("/query", { sql: `${endless} select i from n` });
-        expect([many.rows.length, many.truncated]).toEqual([10_000, true]);
-      },
-    );
+    test("an endless recursion and a huge string are ended while the server answers", { tags: "full" }, async () => {
+      const endless = "with recursive n(i) as (select 1 union all select i + 1 from n)";
+      const doubling =
+        "with recursive s(t) as (select 'xx' union all select t || t from s) select max(length(t)) from s";
+      let running = true;
+      const ended = Promise.all([
+        ask(`${endless} select count(*) from n`),
+        ask(doubling),
+        ask("select hex(zeroblob(20000000))"),
+      ]).finally(() => {
+        running = false;
+      });
+      let checks = 0;
+      for (; running; checks++) {
+        expect((await fetch(`${api.url}/healthz`)).status).toBe(200);
+        await new Promise((resolve) => setTimeout(resolve, 100));
+      }
+      const [slow, greedy, wide] = (await ended).map(({ body }) => body.error.message);
+      expect(checks).toBeGreaterThan(10);
+      expect(slow).toContain("time limit");
+      expect(greedy).toMatch(/memory|too big|time limit/);
+      expect(wide).toContain("first row");
+      const many = await api.post("/query", { sql: `${endless} select i from n` });
+      expect([many.rows.length, many.truncated]).toEqual([10_000, true]);
+    });
 
     test("marksheet query prints a table, CSV or JSON", async () => {
       const run = (...args) =>

@@ -190,6 +190,6 @@ test("any mixture of records and debris gives the same result in any chunks", as
       expect(whole.ids.length + whole.rejected.length).toBeGreaterThan(0);
       expect(await read(pieces.join(""), { size })).toEqual(whole);
     }),
-    { seed: 3, numRuns: 300 },
+    { seed: 3, numRuns: 1000 },
   );
 });

@@ -3,7 +3,7 @@ import { openStore } from "../../dist/store/open.js";
 import { insertProject } from "../../dist/store/projects.js";
 import { PASSWORD, sessionFrom, setupLink, signedInUser, tokenOf } from "../support/access.ts";
 import { cli, scratchFolder } from "../support/cli.ts";
-import { apiClient, FEATURE_STORES, startServer } from "../support/server.ts";
+import { apiClient, STORES, startServer } from "../support/server.ts";
 
 const status = async (client, ...call) => (await client.request(...call)).status;
 const signIn = (server, email, password, headers = {}) =>
@@ -20,7 +20,7 @@ async function writeTo(server, work) {
   return store.write(0, work).finally(() => store.close());
 }
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   test.skipIf(skip)("the printed link makes the owner, once, and the admin key follows its variable", async () => {
     const first = await started({ store, env: { MARKSHEET_ADMIN_KEY: "", MARKSHEET_DEMO: "false" } });
     const anyone = apiClient(first.url);

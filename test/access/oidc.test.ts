@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { PASSWORD, sessionFrom, setupLink, signedInUser, tokenOf } from "../support/access.ts";
-import { apiClient, FEATURE_STORES, startServer } from "../support/server.ts";
+import { apiClient, STORES, startServer } from "../support/server.ts";
 import { startIdentityProvider } from "./identity-provider.ts";
 
 const visit = (url, cookie = "") => fetch(url, { redirect: "manual", headers: { cookie } });
 const verified = (sub, email) => ({ sub, email, email_verified: true });
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("single sign-on", () => {
     let provider: Awaited<ReturnType<typeof startIdentityProvider>>;
     let server: Awaited<ReturnType<typeof startServer>>;

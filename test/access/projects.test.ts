@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openStore } from "../../dist/store/open.js";
 import { keyWith, otherProject, PASSWORD, signedInUser, tokenOf } from "../support/access.ts";
-import { apiClient, FEATURE_STORES, startServer } from "../support/server.ts";
+import { apiClient, STORES, startServer } from "../support/server.ts";
 
 const status = async (client, ...call) => (await client.request(...call)).status;
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   let server: Awaited<ReturnType<typeof startServer>>;
   let direct: Awaited<ReturnType<typeof openStore>>;
   let owner: Awaited<ReturnType<typeof signedInUser>>;

@@ -2,14 +2,14 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { otherProject, signedInUser } from "../support/access.ts";
 import { assistant, chat, toolUse, user } from "../support/records.ts";
 import { verdict } from "../support/scripted-model.ts";
-import { FEATURE_STORES, startServer } from "../support/server.ts";
+import { STORES, startServer } from "../support/server.ts";
 import { causes, failing, gate, judgedProject, untilCalls } from "./support.ts";
 
 const fine = (id, fields, more) => chat(id, [["Hello?", "Hello.", fields]], more);
 const reviewOf = async (api, id) => (await api.get(`/answers/${id}`)).review;
 const entries = async (api) => (await api.get("/regression-set?limit=200")).items;
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("review", () => {
     let server;
     beforeAll(async () => {

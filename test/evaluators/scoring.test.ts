@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { otherProject } from "../support/access.ts";
 import { assistant, chat, toolUse, user } from "../support/records.ts";
 import { addProvider, startModel, verdict } from "../support/scripted-model.ts";
-import { FEATURE_STORES, startServer } from "../support/server.ts";
+import { STORES, startServer } from "../support/server.ts";
 import { byText, causes, evaluationOf, failing, gate, judgedProject, judgedText, untilCalls } from "./support.ts";
 
 const one = (id, answer = "Worth 5.", fields, more) => chat(id, [["A question?", answer, fields]], more);
@@ -18,7 +18,7 @@ async function skipWaitForDeadWorkers({ databaseUrl }) {
   await client.end();
 }
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("evaluators", () => {
     let server;
     beforeAll(async () => {

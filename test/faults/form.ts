@@ -1,7 +1,7 @@
 import { seededRandom } from "../../src/core/stats/random.ts";
-import { SHORT } from "../support/form.ts";
 
-export { SHORT };
+/** The few rounds of `npm run test:full`. */
+export const SHORT = import.meta.env.MODE === "short";
 export const SEED = Number(process.env.MARKSHEET_FAULTS_SEED || 1);
 
 export const sized = ({ short, full }) => (SHORT ? short : full);

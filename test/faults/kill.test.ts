@@ -5,7 +5,7 @@ import { audit } from "./audit.ts";
 import { diceFor, report, sized } from "./form.ts";
 import { judgeEverything, Traffic } from "./traffic.ts";
 
-const ROUNDS = sized({ short: 2, full: 50 });
+const ROUNDS = sized({ short: 3, full: 50 });
 
 describe.concurrent.for(STORES)("on $store", ({ store, skip }) => {
   const processes = store === "postgres" ? 3 : 1;

@@ -5,10 +5,10 @@ import { initdb } from "../support/needs.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { STORES, startServer } from "../support/server.ts";
 import { audit } from "./audit.ts";
-import { diceFor, report, SHORT, sized } from "./form.ts";
+import { diceFor, report, sized } from "./form.ts";
 import { judgeEverything, Traffic } from "./traffic.ts";
 
-const RESTARTS = sized({ short: 1, full: 8 });
+const RESTARTS = sized({ short: 2, full: 8 });
 const OUTAGE_SECONDS = sized({ short: 2, full: 150 });
 const PROVIDER_FAULTS = [
   { status: 503 },
@@ -42,7 +42,7 @@ describe.concurrent("outages", () => {
     report("PostgreSQL crash", { restarts: RESTARTS, acknowledged: traffic.total, refused, secondsToSettle });
   });
 
-  for (const { store, skip } of SHORT ? STORES.slice(0, 1) : STORES) {
+  for (const { store, skip } of STORES) {
     const title = `a provider that is down for ${OUTAGE_SECONDS} s loses no job, on ${store}`;
     test.skipIf(skip)(title, async ({ expect, onTestFinished }) => {
       const server = await startServer({ store });

@@ -4,7 +4,7 @@ import * as otlp from "../support/otlp.ts";
 import { chat } from "../support/records.ts";
 import { STORES, startServer } from "../support/server.ts";
 import { Flood, peakMegabytes, watchHealth } from "./flood.ts";
-import { report, SHORT, sized } from "./form.ts";
+import { report, sized } from "./form.ts";
 
 const SECONDS = sized({ short: 2, full: 15 });
 /** A slow machine needs longer to fall as far behind. */
@@ -45,7 +45,7 @@ function expectOnlyRefusals(server, flood, { outcomes, slowestMs }) {
 }
 
 describe.skipIf(process.platform !== "linux")("overload", () => {
-  for (const { store, skip } of SHORT ? STORES.slice(0, 1) : STORES) {
+  for (const { store, skip } of STORES) {
     test.skipIf(skip)(`ten times the sustainable load gets 429s and nothing worse, on ${store}`, async () => {
       const { server, flood } = await flooded({ store }, requestOf);
       await flood.sustainableRate(SECONDS / 4);

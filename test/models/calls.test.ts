@@ -12,12 +12,12 @@ import { probePausedProviders } from "../../dist/services/models/test-connection
 import { usageReport } from "../../dist/services/models/usage.js";
 import { insertProject, projectByKey, updateSettings } from "../../dist/store/projects.js";
 import { KINDS, startModel, verdict } from "../support/scripted-model.ts";
-import { FEATURE_STORES, storeLocation } from "../support/server.ts";
+import { STORES, storeLocation } from "../support/server.ts";
 
 const actor = { kind: "key", id: "k", name: "Test" };
 const request = { instructions: "Grade it in JSON.", prompt: "An answer.", reply: z.object({ score: z.number() }) };
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip).concurrent("a project's calls", () => {
     let apps;
     let count = 0;

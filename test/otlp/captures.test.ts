@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { EXPECTED, FIXTURES, post, requestsOf } from "../support/otlp.ts";
-import { ADMIN_KEY, apiClient, FEATURE_STORES, startServer } from "../support/server.ts";
+import { ADMIN_KEY, apiClient, STORES, startServer } from "../support/server.ts";
 
 const ORDERS = {
   "in order": (requests) => requests,
@@ -12,7 +12,7 @@ const ORDERS = {
 const MASKING = { emails: true, phones: true, cards: true, ibans: true, apiKeys: true };
 const parsed = (value) => (typeof value === "string" ? JSON.parse(value) : value);
 
-describe.for(FEATURE_STORES)("captures of real libraries on $store", ({ store, skip }) => {
+describe.for(STORES)("captures of real libraries on $store", ({ store, skip }) => {
   let server;
   beforeAll(async () => {
     if (!skip) server = await startServer({ store, env: { MARKSHEET_TURN_IDLE_SECONDS: "0.05" } });

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { assistant, chat, toolUse, user } from "../support/records.ts";
-import { FEATURE_STORES, startServer } from "../support/server.ts";
+import { STORES, startServer } from "../support/server.ts";
 import { close, context, DAY, faithful, guarded, knowing, quality, scene, times } from "./support.ts";
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("worked examples", () => {
     let api;
     beforeAll(async () => {

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { assistant, chat, toolUse, user } from "../support/records.ts";
 import { addProvider, startModel } from "../support/scripted-model.ts";
-import { FEATURE_STORES, startServer } from "../support/server.ts";
+import { STORES, startServer } from "../support/server.ts";
 import { close, faithful } from "./support.ts";
 
 const KEYS = ["quality", "hallucination", "guardrails", "knowledge", "context"];
@@ -25,7 +25,7 @@ const VERDICT = {
 };
 const ended = (id, more) => chat(id, [["When?", "On Monday."]], { ended: true, ...more });
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("the pipelines' judge", () => {
     let api;
     let model;

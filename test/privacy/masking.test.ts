@@ -6,7 +6,7 @@ import { cli } from "../support/cli.ts";
 import * as otlp from "../support/otlp.ts";
 import { assistant, chat, toolUse, user } from "../support/records.ts";
 import { addProvider, startModel, verdict } from "../support/scripted-model.ts";
-import { FEATURE_STORES, startServer } from "../support/server.ts";
+import { STORES, startServer } from "../support/server.ts";
 import { filesWith, tablesWith } from "./support.ts";
 
 const MASKING = { emails: true, phones: true, cards: true, ibans: true, apiKeys: true, patterns: ["KD-\\d{6}"] };
@@ -42,7 +42,7 @@ const record = (id) => ({
   ],
 });
 
-describe.for(FEATURE_STORES)("masking on $store", ({ store, skip }) => {
+describe.for(STORES)("masking on $store", ({ store, skip }) => {
   if (skip) return void test.skip("needs PostgreSQL");
   let server;
   let model;
@@ -149,7 +149,7 @@ describe.for(FEATURE_STORES)("masking on $store", ({ store, skip }) => {
       answers: 3,
     });
     expect(await tablesWith(server.location, userId)).toEqual([]);
-    if (store !== FEATURE_STORES[0].store) return;
+    if (store !== STORES[0].store) return;
     const [gone, missing, unnamed] = await Promise.all([
       erase("--conversation", "a/b"),
       erase("--conversation", "x"),
@@ -160,7 +160,7 @@ describe.for(FEATURE_STORES)("masking on $store", ({ store, skip }) => {
     expect(unnamed).toMatchObject({ code: 2, stderr: expect.stringContaining("--user") });
   });
 
-  test.runIf(store === FEATURE_STORES[0].store)(
+  test.runIf(store === STORES[0].store)(
     "a pattern that takes too long is broken off, and the next text is masked",
     async () => {
       const project = await otherProject(server);

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { signedInUser } from "../support/access.ts";
-import { FEATURE_STORES, startServer } from "../support/server.ts";
+import { STORES, startServer } from "../support/server.ts";
 import {
   addChats,
   addPrompt,
@@ -12,7 +12,7 @@ import {
   withJudge,
 } from "./support.ts";
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("the check", { timeout: 60_000 }, () => {
     let server;
     let model;

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { keyWith } from "../support/access.ts";
-import { FEATURE_STORES, startServer } from "../support/server.ts";
+import { STORES, startServer } from "../support/server.ts";
 import { addChats, addPrompt, isJudging, runCheck, withJudge } from "./support.ts";
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("prompts and the gate", () => {
     let server;
     let model;

@@ -6,7 +6,7 @@ import { otherProject } from "../support/access.ts";
 import { cli } from "../support/cli.ts";
 import { chat } from "../support/records.ts";
 import { addProvider } from "../support/scripted-model.ts";
-import { FEATURE_STORES, startServer } from "../support/server.ts";
+import { STORES, startServer } from "../support/server.ts";
 import { echo, rate, stage, turns } from "./support.ts";
 
 const named = (...names) => names.map((name) => ({ name, turns: turns(name) }));
@@ -18,7 +18,7 @@ async function finished(api, { id }) {
 }
 const runSuite = async (api, suite, body) => finished(api, await api.post(`/suites/${suite.id}/runs`, body));
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("suites", () => {
     let server;
     beforeAll(async () => {

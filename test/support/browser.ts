@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { chromium as playwright } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
-import { SHORT } from "./form.ts";
 import { chromium } from "./needs.ts";
 
 const QUIET = [
@@ -64,7 +63,7 @@ export async function expectAccessible(page) {
   if (!(await page.evaluate(() => "axe" in window))) {
     await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));
   }
-  for (const [colorScheme, options] of SHORT ? [LIGHT] : [DARK, LIGHT]) {
+  for (const [colorScheme, options] of [DARK, LIGHT]) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor({ state: "attached" });
     const violations = await page.evaluate(async (given) => {

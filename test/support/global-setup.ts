@@ -1,20 +1,22 @@
 import { removeFolder, scratchFolder } from "./cli.ts";
-import { chromium, corpus, initdb } from "./needs.ts";
+import { chromium, corpus, databaseUrl, initdb, QUICK } from "./needs.ts";
 import { startPostgres } from "./postgres.ts";
 
-export default async function setup(project) {
-  const given = process.env.MARKSHEET_TEST_DATABASE_URL;
-  const postgres = given || !initdb ? undefined : await startPostgres();
-  const postgresUrl = given || postgres?.url;
-  project.provide("postgresUrl", postgresUrl);
-
-  const missing = [!chromium && "Chromium", !postgresUrl && "PostgreSQL"].filter(Boolean);
+function reportMissing() {
+  const missing = [!chromium && "Chromium", !databaseUrl && !initdb && "PostgreSQL"].filter(Boolean);
   if (missing.length > 0 && process.env.MARKSHEET_TEST_REQUIRE_ALL) {
-    await postgres?.remove();
     throw new Error(`MARKSHEET_TEST_REQUIRE_ALL is set, but there is no ${missing.join(" and no ")}.`);
   }
   if (!corpus) missing.push("the public corpus (MARKSHEET_CORPUS)");
   for (const thing of missing) console.warn(`Skipped: the tests that need ${thing}, which was not found.`);
+}
+
+export default async function setup(project) {
+  if (QUICK) console.info("This is the quick set. `npm run test:full` also runs the tests that it skips.");
+  else reportMissing();
+
+  const postgres = databaseUrl || !initdb ? undefined : await startPostgres();
+  project.provide("postgresUrl", databaseUrl ?? postgres?.url);
 
   const scratch = scratchFolder();
   process.env.MARKSHEET_TEST_SCRATCH = scratch;

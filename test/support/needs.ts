@@ -14,9 +14,15 @@ function debianInitdb() {
     .find(existsSync);
 }
 
+/** The set of `npm test`. It uses no browser, PostgreSQL or corpus, so that it is the same on every machine. */
+export const QUICK = Boolean(process.env.MARKSHEET_TEST_QUICK);
+const unlessQuick = (found) => (QUICK ? undefined : found || undefined);
+
 /** What some tests need and a bare clone may lack. Each is undefined where it is missing. */
-export const chromium =
+export const chromium = unlessQuick(
   process.env.MARKSHEET_TEST_CHROMIUM ??
-  onPath("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome");
-export const initdb = onPath("initdb") ?? debianInitdb();
-export const corpus = process.env.MARKSHEET_CORPUS || undefined;
+    onPath("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
+);
+export const initdb = unlessQuick(onPath("initdb") ?? debianInitdb());
+export const databaseUrl = unlessQuick(process.env.MARKSHEET_TEST_DATABASE_URL);
+export const corpus = unlessQuick(process.env.MARKSHEET_CORPUS);

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { expect, inject, vi } from "vitest";
 import { scratchFolder, spawnCli } from "./cli.ts";
-import { SHORT } from "./form.ts";
 import { createDatabase } from "./postgres.ts";
 
 export const ADMIN_KEY = "test-admin-key-0123456789";
@@ -11,9 +10,6 @@ export const STORES = [
   { store: "sqlite", skip: false },
   { store: "postgres", skip: !inject("postgresUrl") },
 ];
-
-/** For features that the browser tests run on SQLite anyway. The short form takes only the last store that is there. */
-export const FEATURE_STORES = SHORT ? [STORES.findLast(({ skip }) => !skip)] : STORES;
 
 /** A fresh place for a store: `{data, databaseUrl}`. */
 export async function storeLocation(store = "sqlite") {

@@ -73,17 +73,17 @@ function simulate(runs, budgetShare) {
   return figures;
 }
 
-test("the estimate is unbiased and its interval covers, where the plain mean is dragged down", () => {
+test("the estimate is unbiased and its interval covers, where the plain mean is dragged down", { tags: "full" }, () => {
   const { plainBias, bias, coverage } = simulate(1000, 1);
   expect(plainBias).toBeLessThan(-4);
   expect(Math.abs(bias)).toBeLessThan(0.3);
   expect(coverage).toBeGreaterThan(0.93);
   expect(coverage).toBeLessThan(0.97);
-}, 120_000);
+});
 
-test("it stays unbiased on a day whose sampled scoring stops half-way", () => {
-  expect(Math.abs(simulate(200, 0.5).bias)).toBeLessThan(0.3);
-}, 120_000);
+test("it stays unbiased on a day whose sampled scoring stops half-way", { tags: "full" }, () => {
+  expect(Math.abs(simulate(400, 0.5).bias)).toBeLessThan(0.3);
+});
 
 test("a draw repeats, differs between evaluators, and a larger share holds a smaller one", () => {
   const ids = Array.from({ length: 10_000 }, (_, index) => `chat-${index}:1`);

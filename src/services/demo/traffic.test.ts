@@ -1,3 +1,4 @@
+// @module-tag full
 import { expect, test } from "vitest";
 import { splitTurns } from "../../core/conversation/turns.ts";
 import { RULE_KEYS, SIGNAL_KINDS } from "../../core/rules/registry.ts";

@@ -11,10 +11,10 @@ import { expectSoundStore } from "../audit.ts";
 import { diceFor, report, sized } from "../form.ts";
 import { INPUTS } from "./inputs.ts";
 
-const INPUT_COUNT = sized({ short: 40, full: 3000 });
+const INPUT_COUNT = sized({ short: 150, full: 3000 });
 /** Each workbook starts a thread. */
-const WORKBOOK_COUNT = sized({ short: 3, full: 100 });
-const STORED_COUNT = sized({ short: 4, full: 300 });
+const WORKBOOK_COUNT = sized({ short: 6, full: 100 });
+const STORED_COUNT = sized({ short: 15, full: 300 });
 /** Inputs share ids, and so are merged. A fresh project now and then lets some be the first. */
 const STORED_IN_A_PROJECT = 15;
 const HANG_MS = 30_000;

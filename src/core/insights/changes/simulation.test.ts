@@ -1,3 +1,4 @@
+// @module-tag full
 import { describe, expect, test } from "vitest";
 import { normal, seededRandom } from "../../stats/random.ts";
 import { explainAnswers } from "./from-answers.ts";
