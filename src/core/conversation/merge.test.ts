@@ -71,3 +71,51 @@ test("appending in any parts gives the same turns as sending the whole", () => {
   });
   fc.assert(property, { seed: 4, numRuns: 500 });
 });
+
+/** For each turn afterwards, the number it has and whether it was written. */
+function resend(first, second) {
+  const merged = mergeRecord(send(NOTHING, first.flat()), splitTurns(second.flat()));
+  return merged.turns.map(({ stored, changed }) => (!stored ? "new" : changed ? -stored.number : stored.number));
+}
+const numbers = (count) => Array.from({ length: count }, (_, index) => index + 1);
+const coin = fc.sample(fc.boolean(), { seed: 5, numRuns: 20_000 });
+const LONG_CHATS = {
+  "turns that all differ": (n) => pair(`q${n}`, `a${n}`),
+  "one question throughout": (n) => pair("Go on", `a${n}`),
+  "two turns in random order": (n) => pair("Ping", coin[n] ? "up" : "down"),
+  "one turn at different times": (n) => pair("Ping", "up", { timestamp: n }),
+};
+
+test.each(Object.entries(LONG_CHATS))("a long chat of %s keeps its turns when its start is trimmed", (_name, turn) => {
+  for (const [length, trimmed, added] of [
+    [100, 40, 40],
+    [1100, 1, 1],
+    [9999, 1, 1],
+    [5000, 4000, 5000],
+  ]) {
+    const all = numbers(length + added).map(turn);
+    expect(resend(all.slice(0, length), all.slice(trimmed))).toEqual([...numbers(length), ...Array(added).fill("new")]);
+  }
+});
+
+test.each(Object.entries(LONG_CHATS))(
+  "a long chat of %s that is trimmed and edited changes one turn",
+  (_name, turn) => {
+    const all = numbers(10_000).map(turn);
+    const edited = all.with(6000, [all[6000][0], { role: "assistant", content: "edited" }]);
+    expect(resend(all, edited.slice(3000))).toEqual(numbers(10_000).with(6000, -6001));
+  },
+);
+
+test("a long chat whose middle is left out, or whose answers are all new, keeps its turns", () => {
+  const all = numbers(3000).map((n) => pair(`q${n}`, `a${n}`));
+  expect(resend(all, all.toSpliced(2, 1500))).toEqual(numbers(3000));
+  const answeredAgain = all.slice(1000).map(([question]) => pair(question.content, "again"));
+  expect(resend(all, answeredAgain)).toEqual(numbers(3000).map((n) => (n > 1000 ? -n : n)));
+});
+
+test("a window that starts like the chat, or in the middle of a turn, replaces nothing", () => {
+  expect(numbered(send(send(NOTHING, chat("ya qb ya")), chat("ya rc")))).toBe("1:a 2:b 3:a 4:c");
+  const whole = [{ role: "system", content: "Be brief." }, ...chat("pa qb rc")];
+  expect(messagesOf(send(send(NOTHING, whole.slice(0, 5)), whole.toSpliced(1, 1)))).toEqual(whole);
+});

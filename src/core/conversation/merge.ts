@@ -108,7 +108,10 @@ function merge<T extends KnownTurn>(
     return stale && !byIdOnly ? kept(old) : replaced(old, fresh.turn, now);
   });
 
-  const opening = sentTurns.length === 0 && turns.length > 0 ? stored.opening : longer(sent.opening, stored.opening);
+  // What stands before the first question of a trimmed copy is the end of a turn that is stored already.
+  const trimmed = pairings[0]?.sent === undefined && sent.opening.some(({ role }) => role !== "system");
+  const keepsOpening = trimmed || sentTurns.length === 0;
+  const opening = keepsOpening && turns.length > 0 ? stored.opening : longer(sent.opening, stored.opening);
   return { opening, turns, trailing: latestTrailing(stored, sent, turns.at(-1)) };
 }
 
