@@ -17,6 +17,8 @@ export interface Fingerprint {
   replaced?: number[];
   /** A checksum of the fields that `checksumOf` leaves out. Absent from what 0.1.0 stored, which never read them. */
   extras?: number;
+  /** A checksum of its costs and scores, if it has any. */
+  figures?: number;
   /** False for a run with no user message. */
   asked: boolean;
   /** The turn's own time, agent and rating, as sent. */
@@ -26,7 +28,16 @@ export interface Fingerprint {
 }
 
 /** Leaves out the fields that 0.1.0 did not read, so that a message it stored is the same when it is sent again. */
-export function checksumOf({ content, stopReason, stopDetail, annotations, ...rest }: Message): number {
+export function checksumOf({
+  content,
+  stopReason,
+  stopDetail,
+  annotations,
+  cost,
+  cacheWriteTokens,
+  scores,
+  ...rest
+}: Message): number {
   return crc32(content, crc32(JSON.stringify(rest)));
 }
 
@@ -35,6 +46,15 @@ function extrasOf(messages: readonly Message[]): number {
   for (const { stopReason, stopDetail, annotations } of messages) {
     if (stopReason || stopDetail || annotations)
       sum = crc32(JSON.stringify([stopReason, stopDetail, annotations]), sum);
+  }
+  return sum;
+}
+
+function figuresOf(messages: readonly Message[]): number | undefined {
+  let sum: number | undefined;
+  for (const { cost, cacheWriteTokens, scores } of messages) {
+    if (cost !== undefined || cacheWriteTokens || scores)
+      sum = crc32(JSON.stringify([cost, cacheWriteTokens, scores]), sum);
   }
   return sum;
 }
@@ -54,6 +74,7 @@ export function fingerprintOf(turn: Turn): Fingerprint {
     question,
     text,
     extras: extrasOf(turn.messages),
+    figures: figuresOf(turn.messages),
     asked: turn.messages.some(isUserSpeech),
     at: turn.timestamp,
     agent: turn.agent,
@@ -77,5 +98,6 @@ export function startsWith(whole: Fingerprint, part: Fingerprint): boolean {
 
 /** True where a turn that was sent again brings nothing new. */
 export function isSameTurn(stored: Fingerprint, sent: Fingerprint): boolean {
+  if (sent.figures !== undefined && sent.figures !== stored.figures) return false;
   return (stored.extras ?? sent.extras) === sent.extras && startsWith(stored, sent) && startsWith(sent, stored);
 }

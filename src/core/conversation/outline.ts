@@ -11,6 +11,8 @@ export function outlineOf(message: Message): Message {
   return {
     ...{ role, id, timestamp, author, toolCallId, agent, model, provider, usage, latencyMs },
     ...{ status, stopReason, kind, skill, rating, handoffTo },
+    cost: message.cost,
+    cacheWriteTokens: message.cacheWriteTokens,
     content: "",
     captured: message.captured ?? (message.content.trim() === "" ? undefined : false),
     name: role === "tool" ? message.name : undefined,

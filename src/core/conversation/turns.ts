@@ -124,6 +124,7 @@ function addAgentMessage(turn: Turn, message: Message): void {
   turn.skill = message.skill ?? turn.skill;
   turn.rating = message.rating ?? turn.rating;
   turn.handoffTo = message.handoffTo ?? turn.handoffTo;
+  if (message.scores) turn.scores = { ...turn.scores, ...message.scores };
   if (message.latencyMs !== undefined) turn.latencyMs = (turn.latencyMs ?? 0) + message.latencyMs;
   if (message.usage) {
     turn.usage ??= { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0 };

@@ -1,4 +1,5 @@
 import type { Json, Scalar } from "../json.ts";
+import type { OwnScores } from "../scoring/own-scores.ts";
 
 export const SOURCES = ["team_chat", "personal_chat", "automation", "incident_rca"] as const;
 export type Source = (typeof SOURCES)[number];
@@ -99,6 +100,12 @@ export interface Message {
   model?: string;
   provider?: string;
   usage?: Usage;
+  /** Those of the input tokens that were written to a cache, which some providers charge more for. */
+  cacheWriteTokens?: number;
+  /** In US dollars, as the sender reports it. `Prices` gives an answer's cost. */
+  cost?: number;
+  /** The user's own scores of the answer that this message is part of. */
+  scores?: OwnScores;
   latencyMs?: number;
   status?: Status;
   /** Absent for an ordinary ending. */
@@ -133,11 +140,18 @@ export interface ConversationFields {
   startedAt?: number;
   ended?: boolean;
   metadata?: Record<string, Scalar>;
+  /** The user's own scores of the whole conversation, and its `outcome`. */
+  scores?: OwnScores;
 }
 
 export interface Conversation extends ConversationFields {
   id: string;
   messages: Message[];
+  /**
+   * The record's field that was taken for `outcome`. Without that score, the field held a number other than 0 or 1.
+   * Null where the sender or the user said that there is none to look for.
+   */
+  outcomeField?: string | null;
 }
 
 /** A call of the agent's, joined with its result. */
@@ -174,6 +188,7 @@ export interface Turn {
   citations?: Citation[];
   documents: RetrievedDocument[];
   guardrails: GuardrailEvent[];
+  scores?: OwnScores;
   rating?: Rating;
   handoffTo?: string;
 }

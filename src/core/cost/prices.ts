@@ -57,7 +57,12 @@ export class Prices {
     return sum === undefined ? UNKNOWN : { dollars: sum };
   }
 
-  private dollarsOf(call: ModelCall, model: string | undefined, provider: string | undefined, at: number): number | null {
+  private dollarsOf(
+    call: ModelCall,
+    model: string | undefined,
+    provider: string | undefined,
+    at: number,
+  ): number | null {
     const { usage, cost } = call;
     if (cost || !usage || (cost === 0 && !hasTokens(call))) return cost ?? null;
     if (model === undefined) return null;

@@ -2,6 +2,7 @@ import { readTurn } from "../conversation/turns.ts";
 import type { ConversationFields, Message, Transcript } from "../conversation/types.ts";
 import type { Json, Scalar } from "../json.ts";
 import { LIMITS } from "../limits.ts";
+import type { OwnScores } from "../scoring/own-scores.ts";
 import type { Masker } from "./masker.ts";
 
 const TEXT_FIELDS = ["content", "toolCallId", "documents", "citations", "annotations", "stopDetail"] as const;
@@ -22,7 +23,17 @@ export function maskMessage(masker: Masker, message: Message): Message {
   if (toolCalls) masked.toolCalls = toolCalls.map((call) => withMasked(masker, call, ["id", "arguments"]));
   if (guardrails) masked.guardrails = guardrails.map((event) => withMasked(masker, event, ["reason"]));
   if (prompt) masked.prompt = withMasked(masker, prompt, ["variables"]);
+  if (message.scores) masked.scores = maskScores(masker, message.scores);
   return masked;
+}
+
+/** Labels and reasons are masked. Names and numbers stay. */
+export function maskScores(masker: Masker, scores: OwnScores): OwnScores {
+  const masked = Object.entries(scores).map(([id, score]) => [
+    id,
+    withMasked(masker, score, typeof score.value === "string" ? ["value", "reason"] : ["reason"]),
+  ]);
+  return Object.fromEntries(masked);
 }
 
 export function maskTranscript(masker: Masker, { opening, turns, trailing }: Transcript): Transcript {
@@ -37,6 +48,7 @@ export function maskTranscript(masker: Masker, { opening, turns, trailing }: Tra
 /** Ids and names stay, since filters, ratings and erasure go by them. */
 export function maskFields(masker: Masker, fields: ConversationFields): ConversationFields {
   const masked = withMasked(masker, fields, ["url", "facts"]);
+  if (fields.scores) masked.scores = maskScores(masker, fields.scores);
   if (!fields.metadata) return masked;
   // A placeholder may be longer than its value, and an export must still be a valid record.
   const fitted = Object.entries(masker.json(fields.metadata) as Record<string, Scalar>).map(([key, value]) => [

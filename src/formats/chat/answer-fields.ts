@@ -11,6 +11,9 @@ import {
   type Status,
 } from "../../core/conversation/types.ts";
 import { isRecord } from "../../core/json.ts";
+import { checkScores } from "../../core/scoring/own-scores.ts";
+import { cacheWritesOf, costOfCall } from "../cost/reported.ts";
+import { sentScores } from "../scores/sent.ts";
 import {
   asText,
   defined,
@@ -42,6 +45,12 @@ export function addAnswerFields(message: Message, raw: Fields): void {
   if (provider) message.provider = provider;
   const usage = readUsage(raw.usage ?? raw.usage_metadata ?? raw.usageMetadata ?? reply?.token_usage);
   if (usage) message.usage = usage;
+  const written = usage && cacheWritesOf(raw);
+  if (written) message.cacheWriteTokens = written;
+  const cost = costOfCall(raw);
+  if (cost !== undefined) message.cost = cost;
+  const scores = raw.scores ? checkScores(sentScores(raw.scores)) : undefined;
+  if (scores) message.scores = scores;
   const latency = readAmount(raw.latencyMs ?? raw.latency_ms, "latencyMs", MOST_LATENCY_MS);
   if (latency !== undefined) message.latencyMs = latency;
   const status = readStatus(raw.status);

@@ -2,6 +2,9 @@ import { createHash } from "node:crypto";
 import { type Conversation, type Message, SOURCES } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { isRecord, type Json } from "../../core/json.ts";
+import { addRecordCost } from "../cost/reported.ts";
+import { addRecordScores } from "../scores/record.ts";
+import type { ScoreFields } from "../scores/score-fields.ts";
 import { readTime, tryReadTime } from "../time.ts";
 import {
   asText,
@@ -28,6 +31,8 @@ export interface RecordOptions {
   agent?: string;
   /** Replaces the record's environment. */
   environment?: string;
+  /** The fields that the user named as scores. */
+  scoreFields?: ScoreFields;
 }
 
 const FIELDS = [
@@ -67,8 +72,10 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
   const { messages } = reader;
   const id = ownId(record);
   // An empty list is fine where the record only ends a conversation or changes its source.
-  if (messages.length === 0 && !(id && (record.ended || record.source))) throw new FieldError("messages", "is empty");
+  if (messages.length === 0 && !(id && (record.ended || record.source || record.scores)))
+    throw new FieldError("messages", "is empty");
   shareRecordFields(record, messages);
+  addRecordCost(record, messages, record.usage !== undefined || record.response !== undefined);
   if (options.agent) for (const message of messages) if (message.agent) message.agent = options.agent;
 
   const source = readChoice(record.source, "source", SOURCES);
@@ -77,7 +84,7 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
     source === "personal_chat" && /\s|[^\p{ASCII}]/u.test(asText(record[key]));
   const isTaken = (key: string): boolean => FIELD_SET.has(key) || sources.some(({ field }) => field === key);
 
-  return defined({
+  const conversation = defined({
     id: id ?? hashId(bytes ?? JSON.stringify(value)),
     agent: options.agent || readAgent(record.agent),
     environment: options.environment || readName(record.environment, "environment"),
@@ -103,6 +110,8 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
     metadata: readMetadata(record, (key) => isTaken(key) || isPrivate(key)),
     messages,
   });
+  addRecordScores(conversation, record, options.scoreFields);
+  return conversation;
 }
 
 /** The id of a record that may be bad, for naming it. */

@@ -6,8 +6,16 @@ export function writeRecord(conversation: Conversation): string {
   const messages = conversation.messages.map((message) =>
     isEarly(message.timestamp) ? { ...message, timestamp: new Date(message.timestamp) } : message,
   );
-  const { startedAt } = conversation;
-  return JSON.stringify({ ...conversation, startedAt: isEarly(startedAt) ? new Date(startedAt) : startedAt, messages });
+  const { startedAt, outcomeField } = conversation;
+  // A null keeps a field such as `metadata.reward` from being taken for the outcome.
+  const scores = outcomeField === null ? { ...conversation.scores, outcome: null } : conversation.scores;
+  return JSON.stringify({
+    ...conversation,
+    outcomeField: undefined,
+    scores,
+    startedAt: isEarly(startedAt) ? new Date(startedAt) : startedAt,
+    messages,
+  });
 }
 
 /** As a number, such a time would be taken for seconds. */

@@ -28,6 +28,19 @@ function costOfResponse({ response_cost, _hidden_params: hidden, usage }: Fields
   return charged === undefined ? undefined : charged + (dollarsOf(upstream) ?? 0);
 }
 
+/** How many of a call's input tokens were written to a cache. */
+export function cacheWritesOf(raw: Fields): number | undefined {
+  const given = raw.usage ?? raw.usage_metadata;
+  const usage = isRecord(given) ? given : {};
+  const details = usage.prompt_tokens_details ?? usage.input_token_details ?? usage.inputTokenDetails;
+  const count =
+    raw.cacheWriteTokens ??
+    usage.cache_creation_input_tokens ??
+    usage.cacheWriteInputTokens ??
+    (isRecord(details) && (details.cache_write_tokens ?? details.cache_creation ?? details.cacheWriteTokens));
+  return typeof count === "number" && Number.isSafeInteger(count) && count > 0 ? count : undefined;
+}
+
 export function costOfRow(columns: Fields): number | undefined {
   for (const name in columns) {
     const cell = COST_COLUMN.test(name) ? columns[name] : undefined;

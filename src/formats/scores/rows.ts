@@ -74,6 +74,7 @@ export function addRowScores(conversation: Conversation, pieces: readonly Piece[
     if (outcome && (outcome.value !== undefined || !conversation.scores?.outcome)) {
       conversation.outcomeField = outcome.field;
     }
-    if (outcome?.value !== undefined) conversation.scores = { ...conversation.scores, outcome: { value: outcome.value } };
+    if (outcome?.value !== undefined)
+      conversation.scores = { ...conversation.scores, outcome: { value: outcome.value } };
   }
 }

@@ -1,12 +1,14 @@
 import { UserError } from "../../core/errors.ts";
 import { OUTCOME } from "../../core/scoring/metric.ts";
 import { checkScoreName, SCORE_LIMITS, yesOrNo } from "../../core/scoring/own-scores.ts";
-import { isBlank } from "../tables/cells.ts";
+import { isAbsent } from "../values.ts";
 
 const MOST_FIELD_LENGTH = 200;
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 /** With three digits after it, the comma may part thousands. */
 const DECIMAL_COMMA = /^[+-]?(\d+,(\d{1,2}|\d{4,})|0,\d{3})$/;
+/** What databases and data frames write into an empty cell. A lower-case `none` is a likely label. */
+const EMPTY = /^\s*(null|NULL|None|NaN|nan|NA|#?[nN]\/[aA]|\\N|-)?\s*$/;
 const PASSED = /^(pass(ed)?|success(ful)?|succeeded)$/i;
 const FAILED = /^(fail(ed|ure)?|unsuccessful)$/i;
 
@@ -42,8 +44,7 @@ export class ScoreFields {
     for (const [id, field] of this.fields) {
       const cell = field === "" ? undefined : find(field);
       if (cell !== undefined) this.seen.add(id);
-      // "None" is a likely label, so only its spelling as Python prints it counts as empty.
-      if (cell === "none" || !isBlank(cell)) values.push([id, typed(id, cell)]);
+      if (!isAbsent(cell) && !(typeof cell === "string" && EMPTY.test(cell))) values.push([id, typed(id, cell)]);
     }
     return values;
   }

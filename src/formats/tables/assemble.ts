@@ -2,12 +2,13 @@ import type { Conversation } from "../../core/conversation/types.ts";
 import { readMetadata } from "../chat/metadata.ts";
 import { type RecordOptions, readRecord } from "../chat/record.ts";
 import { speakerOf } from "../chat/roles.ts";
+import { addRowScores, withScoredAnswers } from "../scores/rows.ts";
 import { asText, type Fields } from "../values.ts";
 import type { Piece } from "./piece.ts";
 
 /** One conversation from its rows. Throws a UserError that names the field. */
 export function assemble(id: string | undefined, rows: readonly Piece[], options: RecordOptions): Conversation {
-  const pieces = inOrder(rows);
+  const pieces = withScoredAnswers(inOrder(rows));
   const fields: Fields = {};
   const extras: Fields = Object.create(null);
   // Backwards, so that the first row with a value gives it.
@@ -24,7 +25,12 @@ export function assemble(id: string | undefined, rows: readonly Piece[], options
 
   const system = pieces.find((piece) => piece.system)?.system;
   const messages = [...(system ? [{ role: "system", content: system }] : []), ...messagesOf(pieces, id)];
-  const conversation = readRecord({ ...fields, id, metadata, messages }, options);
+  const conversation = readRecord(
+    { ...fields, id, metadata: undefined, messages },
+    { ...options, scoreFields: undefined },
+  );
+  if (metadata) conversation.metadata = metadata;
+  addRowScores(conversation, pieces, options.scoreFields);
   if (pieces[0]?.time !== undefined) conversation.startedAt = pieces[0].time;
   return conversation;
 }

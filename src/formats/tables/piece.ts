@@ -2,6 +2,7 @@ import { SOURCES, STATUSES } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { speakerOf, unwrapMessage } from "../chat/roles.ts";
+import type { RowScores } from "../scores/rows.ts";
 import { asText, defined, type Fields, isAbsent, plainWord, readName, wrongValue } from "../values.ts";
 import { amountOf, documentsOf, isBlank, speechOf, unpacked } from "./cells.ts";
 import type { Field } from "./column-names.ts";
@@ -32,6 +33,7 @@ export interface Piece {
   fields: Fields;
   /** The other columns. */
   extras: Fields;
+  scored?: RowScores;
 }
 
 /** Keys that describe one message of a log, not its conversation. */

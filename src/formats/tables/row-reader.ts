@@ -4,6 +4,7 @@ import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { sizeText } from "../bytes.ts";
 import type { RecordOptions } from "../chat/record.ts";
+import { readRowScores } from "../scores/rows.ts";
 import { asText } from "../values.ts";
 import { assemble } from "./assemble.ts";
 import { lettersOf } from "./column-names.ts";
@@ -90,7 +91,10 @@ export class RowReader {
     this.waiting = [];
     this.waitingBytes = 0;
     for (const [row, time] of waiting) {
-      const piece = this.guarded(row, undefined, () => readPiece(row, time, this.dates, this.scale));
+      const piece = this.guarded(row, undefined, () => {
+        const read = readPiece(row, time, this.dates, this.scale);
+        return Object.assign(read, { scored: readRowScores(row, read, this.options.scoreFields) });
+      });
       if (piece) yield this.place(Object.assign(piece, { line: row.line, sheet: row.sheet }), row);
     }
   }

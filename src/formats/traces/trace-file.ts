@@ -1,9 +1,11 @@
 import type { Conversation } from "../../core/conversation/types.ts";
+import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import type { RecordOptions } from "../chat/record.ts";
 import { conversationsOf } from "../otlp/conversation.ts";
 import { decodeJson } from "../otlp/json.ts";
 import { Decoded } from "../otlp/span.ts";
+import { addRecordScores } from "../scores/record.ts";
 import { addJaegerTrace, isJaegerTrace } from "./jaeger.ts";
 import { isLangfuseRecord, LangfuseExport } from "./langfuse.ts";
 
@@ -68,12 +70,24 @@ export class TraceFile {
       if (options.agent) for (const message of conversation.messages) if (message.agent) message.agent = options.agent;
       if (options.agent) conversation.agent = options.agent;
       if (options.environment) conversation.environment = options.environment;
-      sink.conversation(conversation, first.line, true);
+      if (this.addScores(conversation, first.line)) sink.conversation(conversation, first.line, true);
       yield;
     }
     if (decoded.invalid > 0)
       sink.fault(first.line, `Left out: ${counted(decoded.invalid, "span")} without a valid id or time.`);
     if (conversations.length === 0) sink.fault(first.line, `No conversation: ${this.describe(first.format)}.`);
+  }
+
+  /** False where one of them is refused. A trace's own fields are its metadata. */
+  private addScores(conversation: Conversation, line: number): boolean {
+    try {
+      addRecordScores(conversation, { metadata: conversation.metadata }, this.options.scoreFields);
+      return true;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.sink.fault(line, error.message);
+      return false;
+    }
   }
 
   private read(value: unknown): void {

@@ -1,0 +1,73 @@
+import { crc32 } from "node:zlib";
+import type { Turn } from "../conversation/types.ts";
+import { messageOf, UserError } from "../errors.ts";
+import type { Score } from "../scoring/metric.ts";
+import type { Scorer, Scores, Subject } from "../scoring/scorer.ts";
+import { type Condition, causeOf, compileCondition, meter } from "./expression.ts";
+import { type CustomRule, metricOfRule } from "./rule.ts";
+import { AboutView, ConversationView, TurnView, Variables } from "./subject.ts";
+
+const KEPT: Score = { value: true };
+const BROKEN: Score = { value: false };
+const DOES_NOT_APPLY: Score = { value: null };
+
+/** Its value is true where the rule is kept, and null where it does not apply or, with a reason, where it failed. */
+export interface CompiledRule extends Scorer {
+  rule: CustomRule;
+  score(subject: Subject): Scores[];
+}
+
+/** Throws a UserError that names the rule, with `details.field` set to `when` or `expression`. */
+export function compileRule(rule: CustomRule): CompiledRule {
+  const { name, target, agents } = rule;
+  const applies = rule.when === "" ? undefined : conditionOf(rule, "when");
+  const isKept = conditionOf(rule, "expression");
+  const covers = (agent: string): boolean => agents.length === 0 || agents.includes(agent);
+  const evaluate = (variables: Variables): Score => {
+    try {
+      return meter.measure(() => (applies?.(variables) === false ? DOES_NOT_APPLY : isKept(variables) ? KEPT : BROKEN));
+    } catch (error) {
+      return { value: null, reason: causeOf(error) };
+    }
+  };
+  const scoreAnswers = ({ turns, conversation, firstNumber = 1 }: Subject, about: AboutView): Score[] =>
+    turns.map((turn, index) => {
+      const view = new TurnView(turn, firstNumber + index, conversation);
+      return covers(view.agent) ? judged([turn], () => evaluate(new Variables(view, about))) : DOES_NOT_APPLY;
+    });
+  const scoreConversation = ({ turns, conversation }: Subject, about: AboutView): Score => {
+    const view = new ConversationView(turns, conversation);
+    const covered = turns.length > 0 && (covers(view.agent) || view.turns.some((turn) => covers(turn.agent)));
+    return covered ? judged(turns, () => evaluate(new Variables(view, about))) : DOES_NOT_APPLY;
+  };
+  return {
+    rule,
+    id: name,
+    version: crc32(JSON.stringify([target, rule.when, rule.expression])).toString(16),
+    target,
+    runs: "inline",
+    metrics: [metricOfRule(rule)],
+    score(subject) {
+      const about = new AboutView(subject.conversation);
+      const scores = target === "answer" ? scoreAnswers(subject, about) : [scoreConversation(subject, about)];
+      return scores.map((score) => ({ [name]: score }));
+    },
+  };
+}
+
+/** A turn whose steps did not all arrive could keep or break a rule only because of what is missing. */
+function judged(turns: readonly Turn[], evaluate: () => Score): Score {
+  return turns.some((turn) => turn.partial) ? { value: null, reason: "Some of the steps are missing." } : evaluate();
+}
+
+function conditionOf(rule: CustomRule, field: "when" | "expression"): Condition {
+  try {
+    return compileCondition(rule[field], rule.target);
+  } catch (error) {
+    throw new UserError(
+      "invalid",
+      `The ${field === "when" ? '"when"' : field} of the rule "${rule.name}" is not valid. ${messageOf(error)}`,
+      { field },
+    );
+  }
+}
