@@ -28,6 +28,11 @@ export function withTableOptions(command: Command): Command {
       "name a table's columns, as in question=Frage,answer=Antwort",
       (text: string, earlier?: string) => (earlier ? `${earlier},${text}` : text),
     )
+    .option(
+      "--score <name=field>",
+      "take a field (a dotted path) or a column as a score, as in outcome=result.passed",
+      (text: string, earlier?: string) => (earlier ? `${earlier},${text}` : text),
+    )
     .option("--date-order <order>", "dmy or mdy, for a table's dates such as 01/02/2026")
     .option("--time-zone <zone>", "the zone of a table's times that have none, such as Europe/Berlin (default: UTC)");
 }

@@ -10,6 +10,7 @@ import { isMessage, isMessageList } from "./chat/roles.ts";
 import { WrongEncoding } from "./encoding.ts";
 import { JsonSplitter, type RecordSink } from "./json/splitter.ts";
 import { NEWLINE } from "./json/window.ts";
+import { ScoreFields } from "./scores/score-fields.ts";
 import { sniff } from "./sniff.ts";
 import { JsonRows } from "./tables/json-rows.ts";
 import { readTableOptions, type TableOptions, type TableSettings } from "./tables/options.ts";
@@ -42,6 +43,8 @@ export interface ReadOptions extends RecordOptions, TableOptions, ByteOptions {
   model?: string;
   /** Names the input in messages. Its shape is told by its content. */
   fileName?: string;
+  /** `NAME=FIELD`, or several with commas between: the fields or columns that are scores. */
+  score?: string;
   keepRecords?: boolean;
 }
 
@@ -54,7 +57,11 @@ const NESTED_WRAPPER_KEY = /^(conversations|records|items|data|results|rows|sess
 /** Reads JSON, JSON Lines or a table, gzipped or not. An input without a conversation gives a rejection. */
 export async function* readConversations(input: ByteSource, options: ReadOptions = {}): AsyncGenerator<ReadBatch> {
   const collector = new Collector(
-    { agent: readName(options.agent, "agent"), environment: readName(options.environment, "environment") },
+    {
+      agent: readName(options.agent, "agent"),
+      environment: readName(options.environment, "environment"),
+      scoreFields: options.score ? new ScoreFields(options.score) : undefined,
+    },
     readTableOptions(options),
     readName(options.model, "model"),
     options.keepRecords,
@@ -192,6 +199,7 @@ class Collector implements RecordSink, RowSink {
     for (const _ of this.rows.end()) if (this.batch.conversations.length >= HELD_BATCH) yield;
     for (const _ of this.traces.end()) if (this.batch.conversations.length >= HELD_BATCH) yield;
     if (!this.jsonRows.sawMessages) for (const { value, line } of this.events) this.read(value, line);
+    if (this.records > 0) for (const reason of this.options.scoreFields?.unseen() ?? []) this.fault(1, reason);
     const cause = this.rows.count > 0 ? "no row has a question or an answer" : `the ${noun} is empty, or an empty list`;
     if (this.records + this.faults === 0) this.fault(1, `No conversation: ${cause}.`);
   }

@@ -1,4 +1,4 @@
-import { RULE_KEYS, SIGNAL_KINDS } from "../rules/types.ts";
+import { RULE_KEYS, SIGNAL_KINDS } from "../rules/registry.ts";
 import { OUTCOME } from "./metric.ts";
 
 /** The ids that no score or custom rule may take. `success` and `risk` are kept for the product's own judges. */
