@@ -57,7 +57,9 @@ export function compileRule(rule: CustomRule): CompiledRule {
 
 /** A turn whose steps did not all arrive could keep or break a rule only because of what is missing. */
 function judged(turns: readonly Turn[], evaluate: () => Score): Score {
-  return turns.some((turn) => turn.partial) ? { value: null, reason: "Some of the steps are missing." } : evaluate();
+  return turns.some((turn) => "partial" in turn && turn.partial)
+    ? { value: null, reason: "Some of the steps are missing." }
+    : evaluate();
 }
 
 function conditionOf(rule: CustomRule, field: "when" | "expression"): Condition {

@@ -6,8 +6,8 @@ import { DEFAULT_RULE_SETTINGS } from "../../core/rules/types.ts";
 import type { Observation } from "../../core/stats/paired.ts";
 import type { ByteSource } from "../../formats/bytes.ts";
 import { readConversations } from "../../formats/read.ts";
-import type { FileRejection } from "../read-files.ts";
 import { isBlank, numberOf, pathsIn, valueAt } from "../../formats/scores/fields.ts";
+import type { FileRejection } from "../read-files.ts";
 import type { Side, TestCase } from "./read-side.ts";
 
 export const RULES_METRIC = "rules";
