@@ -7,7 +7,6 @@ import type { Call, Completion, Failed, Judged } from "./types.ts";
 
 const MAX_REPLIES = 3;
 const MAX_REPLY_ROOM = 16_384;
-const TRUNCATED = "it was cut off";
 
 /** The one judge path: asks through `channel` until a reply can be read. What else the channel gives ends it. */
 export async function askJudge<Reply, Stop extends { status: "over_budget" | "no_provider" | "wait" } = never>(
@@ -32,19 +31,23 @@ export async function askJudge<Reply, Stop extends { status: "over_budget" | "no
     const result = await channel({ messages, temperature, maxTokens, schema });
     if (result.status === "failed") return { ...result, raw, tokens };
     if (result.status !== "ok") return result;
-    const { model, timeMs, text, truncated } = result;
+    const { model, timeMs, text, unusable } = result;
     raw.push(text);
     tokens.inputTokens += result.tokens.inputTokens;
     tokens.outputTokens += result.tokens.outputTokens;
 
-    // Even a whole verdict in a truncated reply may be a draft that the rest would have overturned.
-    const reading = truncated ? ({ ok: false, problem: TRUNCATED } as const) : readReply(text, request);
+    // Even a whole verdict in an unfinished reply may be a draft that the rest would have overturned.
+    const reading = unusable ? ({ ok: false, problem: "it was not whole" } as const) : readReply(text, request);
     if (reading.ok) return { status: "ok", reply: reading.reply, raw, model, tokens, timeMs };
+    if (unusable?.cause === "refused" || unusable?.cause === "filtered") {
+      return { status: "failed", error: `The judge gave no verdict. ${unusable.message}`, raw, model, tokens };
+    }
     if (raw.length === MAX_REPLIES) {
-      const error = `The judge's reply could not be read in ${MAX_REPLIES} tries: ${reading.problem}.`;
+      const why = unusable ? `. ${unusable.message}` : `: ${reading.problem}.`;
+      const error = `The judge's reply could not be read in ${MAX_REPLIES} tries${why}`;
       return { status: "failed", error, raw, model, tokens };
     }
-    if (truncated) maxTokens = Math.max(maxTokens, Math.min(maxTokens * 4, MAX_REPLY_ROOM));
+    if (unusable?.cause === "truncated") maxTokens = Math.max(maxTokens, Math.min(maxTokens * 4, MAX_REPLY_ROOM));
     // At temperature 0 the same request would get the same reply.
     const keys = JSON.stringify(Object.keys(schema.properties ?? {}));
     const again = raw.length > 1 ? " again" : "";

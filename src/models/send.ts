@@ -8,8 +8,8 @@ import { FetchError, type GuardedResponse, guardedFetch } from "./guarded-fetch.
 import { anthropic } from "./protocols/anthropic.ts";
 import { google } from "./protocols/google.ts";
 import { openai } from "./protocols/openai.ts";
-import type { Protocol } from "./protocols/protocol.ts";
-import type { Call, Completion, Connection, Downgrades, Fault } from "./types.ts";
+import type { Protocol, ProtocolReply } from "./protocols/protocol.ts";
+import type { Call, Completion, Connection, Downgrades, Fault, Unusable } from "./types.ts";
 
 const PROTOCOLS: Record<ProviderKind, Protocol> = { "openai-compatible": openai, anthropic, google };
 const LIST_TIMEOUT_MS = 5000;
@@ -34,19 +34,33 @@ export async function send(
 
     const reply = response.status < 300 ? protocol.read(tryParseJson(response.text)) : undefined;
     if (reply) {
-      const { usage, ...rest } = reply;
+      const { usage, stopped, error, ...rest } = reply;
       const tokens = {
         inputTokens: usage.inputTokens || inputTokensOf(call),
         outputTokens: usage.outputTokens || tokensIn(reply.text),
       };
+      const secrets = secretsOf(connection);
+      if (error) return { ...faultOf({ ...response, text: JSON.stringify({ error }) }, secrets, Date.now()), tokens };
       const { model } = connection;
-      return { status: "ok", ...rest, model, tokens, estimated: !usage.inputTokens, timeMs, downgrades };
+      const unusable = stopped && unusableOf(stopped, secrets);
+      return { status: "ok", ...rest, unusable, model, tokens, estimated: !usage.inputTokens, timeMs, downgrades };
     }
     const fault = faultOf(response, secretsOf(connection), Date.now());
     const { parameter } = fault;
     if (!parameter || call[parameter] === undefined || downgrades[parameter] >= protocol.steps[parameter]) return fault;
     downgrades = { ...downgrades, [parameter]: downgrades[parameter] + 1 };
   }
+}
+
+const UNUSABLE: Record<Unusable["cause"], string> = {
+  refused: "The model refused to reply",
+  filtered: "The provider's content filter blocked the reply",
+  malformed: "The provider could not give a well-formed reply",
+  truncated: "The reply was cut off at its limit of tokens",
+};
+
+function unusableOf({ cause, detail }: NonNullable<ProtocolReply["stopped"]>, secrets: readonly string[]): Unusable {
+  return { cause, message: `${UNUSABLE[cause]}${detail ? ` (${withoutSecrets(detail, secrets)})` : ""}.` };
 }
 
 export function inputTokensOf(call: Call): number {

@@ -35,12 +35,19 @@ export interface Tokens {
   outputTokens: number;
 }
 
+/** Why a reply is not the model's whole answer. A `malformed` or `truncated` one may come out whole at another try. */
+export interface Unusable {
+  cause: "refused" | "filtered" | "malformed" | "truncated";
+  /** A sentence for the user. It holds no key, but may quote the model. */
+  message: string;
+}
+
 /** A model's reply to one request. */
 export interface Completion {
   status: "ok";
   text: string;
-  /** It ran out of room. */
-  truncated: boolean;
+  /** Where this is set, `text` must not be scored or read as a verdict. */
+  unusable?: Unusable;
   toolCalls: { name: string; arguments: string }[];
   model: string;
   tokens: Tokens;
@@ -78,6 +85,8 @@ export interface Fault {
   retryAfterMs?: number;
   /** The parameter that the provider refused. */
   parameter?: keyof Downgrades;
+  /** Set where the model failed part-way through its reply. Each further try is then paid for too. */
+  tokens?: Tokens;
 }
 
 /** How many steps down each parameter's ladder a model needs; see `Protocol.steps`. */

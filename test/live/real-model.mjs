@@ -61,7 +61,7 @@ for (const { question, result, answer, right } of answers.slice(0, Number(values
     const schema = values["no-schema"] ? undefined : call.schema;
     const reply = await send({ baseUrl, model, timeoutMs: 600_000 }, { ...call, schema }, NO_DOWNGRADES);
     if (reply.status !== "ok") return failed(reply.message, model);
-    replies.push({ text: reply.text, truncated: reply.truncated });
+    replies.push({ text: reply.text, truncated: reply.unusable?.cause === "truncated" });
     return reply;
   };
   const outcome = await askJudge(channel, evaluatorRequest({ rubric: DEFAULT_RUBRIC }, judged));

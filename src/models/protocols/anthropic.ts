@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { JsonSchema } from "../../core/judging/reply-schema.ts";
+import type { Unusable } from "../types.ts";
 import { dialogue, mapSchema, type Protocol, systemText } from "./protocol.ts";
 import { tokenCount } from "./usage.ts";
 
@@ -7,6 +8,13 @@ import { tokenCount } from "./usage.ts";
 const DEFAULT_MAX_TOKENS = 4096;
 /** Structured output refuses these. The reply is checked against them all the same. */
 const BOUNDS = /^((exclusiveM|m)(in|ax)imum|(min|max)(Length|Items)|multipleOf|pattern)$/;
+
+const STOP_CAUSES = new Map<string, Unusable["cause"]>([
+  ["max_tokens", "truncated"],
+  ["model_context_window_exceeded", "truncated"],
+  ["refusal", "refused"],
+  ["schema_enforcement_failed", "malformed"],
+]);
 
 const reply = z.object({
   content: z.array(
@@ -18,6 +26,7 @@ const reply = z.object({
     }),
   ),
   stop_reason: z.string().nullish(),
+  stop_details: z.object({ explanation: z.string().nullish() }).nullish().catch(undefined),
   usage: z
     .object({
       input_tokens: tokenCount,
@@ -45,12 +54,13 @@ export const anthropic: Protocol = {
         : undefined,
   }),
   read(body) {
-    const { content, stop_reason, usage } = reply.safeParse(body).data ?? {};
+    const { content, stop_reason, stop_details, usage } = reply.safeParse(body).data ?? {};
     if (!content) return undefined;
+    const cause = STOP_CAUSES.get(stop_reason ?? "");
     const cached = (usage?.cache_creation_input_tokens ?? 0) + (usage?.cache_read_input_tokens ?? 0);
     return {
       text: content.map(({ type, text }) => (type === "text" ? text : "")).join(""),
-      truncated: stop_reason === "max_tokens" || stop_reason === "model_context_window_exceeded",
+      stopped: cause && { cause, detail: stop_details?.explanation ?? stop_reason },
       toolCalls: content
         .filter(({ type }) => type === "tool_use")
         .map(({ name = "", input = {} }) => ({ name, arguments: JSON.stringify(input) })),

@@ -1,6 +1,8 @@
 import { z } from "zod";
-import { dialogue, type Protocol, systemText } from "./protocol.ts";
+import { dialogue, type Protocol, type ProtocolReply, systemText } from "./protocol.ts";
 import { tokenCount } from "./usage.ts";
+
+const FILTERS = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|LANGUAGE|MODEL_ARMOR/;
 
 const part = z.object({
   text: z.string().nullish(),
@@ -13,7 +15,7 @@ const reply = z.object({
       z.object({ content: z.object({ parts: z.array(part).nullish() }).nullish(), finishReason: z.string().nullish() }),
     )
     .nullish(),
-  promptFeedback: z.unknown().optional(),
+  promptFeedback: z.object({ blockReason: z.string().nullish() }).nullish(),
   usageMetadata: z
     .object({ promptTokenCount: tokenCount, candidatesTokenCount: tokenCount, thoughtsTokenCount: tokenCount })
     .nullish(),
@@ -44,10 +46,11 @@ export const google: Protocol = {
     const { candidates, promptFeedback, usageMetadata: usage } = reply.safeParse(body).data ?? {};
     // A blocked prompt has feedback and no candidate.
     if (!candidates && !promptFeedback) return undefined;
+    const blocked = promptFeedback?.blockReason;
     const parts = candidates?.[0]?.content?.parts ?? [];
     return {
       text: parts.map(({ text, thought }) => (thought ? "" : text)).join(""),
-      truncated: candidates?.[0]?.finishReason === "MAX_TOKENS",
+      stopped: blocked ? { cause: "filtered", detail: blocked } : stopOf(candidates?.[0]),
       toolCalls: parts.flatMap(({ functionCall: call }) =>
         call ? [{ name: call.name, arguments: JSON.stringify(call.args ?? {}) }] : [],
       ),
@@ -58,3 +61,12 @@ export const google: Protocol = {
     };
   },
 };
+
+/** Gemini keeps adding reasons, and each but `STOP` means that the reply is not whole. */
+function stopOf(candidate: { finishReason?: string | null } | undefined): ProtocolReply["stopped"] {
+  if (!candidate) return { cause: "malformed", detail: "it holds no candidate" };
+  const detail = candidate.finishReason ?? "STOP";
+  if (detail === "STOP") return undefined;
+  if (detail === "MAX_TOKENS") return { cause: "truncated" };
+  return { cause: FILTERS.test(detail) ? "filtered" : "malformed", detail };
+}

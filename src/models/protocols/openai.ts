@@ -1,17 +1,24 @@
 import { z } from "zod";
 import type { JsonSchema } from "../../core/judging/reply-schema.ts";
-import { mapSchema, type Protocol } from "./protocol.ts";
+import { mapSchema, type Protocol, type ProtocolReply } from "./protocol.ts";
 import { tokenCount } from "./usage.ts";
 
 const parts = z.array(z.object({ type: z.string().optional(), text: z.string().optional() }));
 const toolCall = z.object({ function: z.object({ name: z.string(), arguments: z.unknown().optional() }) });
+const choice = z.object({
+  message: z
+    .object({
+      content: z.union([z.string(), parts]).nullish(),
+      refusal: z.string().nullish(),
+      tool_calls: z.array(toolCall).nullish(),
+    })
+    .nullish(),
+  finish_reason: z.string().nullish(),
+  error: z.looseObject({}).nullish().catch(undefined),
+});
+type Choice = z.output<typeof choice>;
 const reply = z.object({
-  choices: z.array(
-    z.object({
-      message: z.object({ content: z.union([z.string(), parts]).nullish(), tool_calls: z.array(toolCall).nullish() }),
-      finish_reason: z.string().nullish(),
-    }),
-  ),
+  choices: z.array(choice),
   usage: z.object({ prompt_tokens: tokenCount, completion_tokens: tokenCount, total_tokens: tokenCount }).nullish(),
 });
 
@@ -35,13 +42,15 @@ export const openai: Protocol = {
   read(body) {
     const { choices, usage } = reply.safeParse(body).data ?? {};
     if (!choices) return undefined;
-    const content = choices[0]?.message.content ?? "";
+    const [first = {}] = choices;
+    const content = first.message?.content ?? "";
     // Some providers count reasoning in the total alone.
     const rest = usage?.prompt_tokens && usage.total_tokens ? usage.total_tokens - usage.prompt_tokens : 0;
     return {
       text: typeof content === "string" ? content : content.map(textOf).join(""),
-      truncated: choices[0]?.finish_reason === "length",
-      toolCalls: (choices[0]?.message.tool_calls ?? []).map(({ function: { name, arguments: given = {} } }) => ({
+      stopped: stopOf(first),
+      error: first.error ?? (first.finish_reason === "error" ? { message: "The model failed part-way." } : undefined),
+      toolCalls: (first.message?.tool_calls ?? []).map(({ function: { name, arguments: given = {} } }) => ({
         name,
         arguments: typeof given === "string" ? given : JSON.stringify(given),
       })),
@@ -49,6 +58,13 @@ export const openai: Protocol = {
     };
   },
 };
+
+function stopOf({ message, finish_reason: reason }: Choice): ProtocolReply["stopped"] {
+  if (message?.refusal) return { cause: "refused", detail: message.refusal };
+  if (reason === "content_filter") return { cause: "filtered", detail: reason };
+  if (reason === "length") return { cause: "truncated" };
+  return message ? undefined : { cause: "malformed", detail: "it holds no message" };
+}
 
 function textOf({ type = "text", text = "" }: z.output<typeof parts>[number]): string {
   return type === "text" ? text : "";

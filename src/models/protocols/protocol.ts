@@ -1,8 +1,14 @@
 import { isRecord } from "../../core/json.ts";
 import type { JsonSchema } from "../../core/judging/reply-schema.ts";
-import type { Call, ChatMessage, Completion, Downgrades, Tokens } from "../types.ts";
+import type { Call, ChatMessage, Completion, Downgrades, Tokens, Unusable } from "../types.ts";
 
-export type ProtocolReply = Pick<Completion, "text" | "truncated" | "toolCalls"> & { usage: Partial<Tokens> };
+export interface ProtocolReply extends Pick<Completion, "text" | "toolCalls"> {
+  usage: Partial<Tokens>;
+  /** Why it ended before the model was done, with the provider's own word for that. */
+  stopped?: { cause: Unusable["cause"]; detail?: string | null };
+  /** The error that a gateway met while the model was replying. */
+  error?: object;
+}
 
 /** How one kind of provider is spoken to. */
 export interface Protocol {

@@ -158,7 +158,7 @@ async function callOnce(app: App, project: Project, call: Call, options: CallOpt
       gate.slots.limiter.release();
     }
   } finally {
-    ledgerOf(app).settle(project.key, options, reservation?.id, result?.status === "ok" ? result.tokens : undefined);
+    ledgerOf(app).settle(project.key, options, reservation?.id, result?.tokens);
   }
 
   if (result.status === "ok") {

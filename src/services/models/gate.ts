@@ -55,13 +55,16 @@ export class Gate {
     return Math.ceil(Math.max(earliest, this.lastDeferral));
   }
 
-  /** True once this very call has failed several times while others got through: the fault is then its own. */
+  /**
+   * True once this very call has failed several times while others got through: the fault is then its own. A failure
+   * part-way through a reply always counts, since each one is paid for.
+   */
   failsAlone(call: Call, model: string, fault: Fault): boolean {
     if (fault.kind !== "outage") return false;
     const key = hash("sha1", JSON.stringify([model, call.messages]));
     const { successes } = this.backoff;
     const before = this.loneFailures.get(key) ?? { count: 0, successes };
-    const count = before.count + (successes > before.successes ? 1 : 0);
+    const count = before.count + (fault.tokens || successes > before.successes ? 1 : 0);
     const alone = count >= MAX_LONE_FAILURES;
     this.loneFailures.set(key, { count: alone ? 0 : count, successes });
     return alone;
