@@ -21,7 +21,7 @@ export const checkView = z.object({
   defaultMean: mean,
   newMean: mean,
   margin: z.number(),
-  lost: count.describe("Pairs lost to errors or the budget."),
+  lost: count.describe("Pairs lost to unusable replies, errors or the budget."),
   progress: z.object({ finished: count, planned: count }).describe("A thorough check often stops before `planned`."),
   regression: z.object({ cases: count, fixed: count, stillWrong: count, worse: count }),
   tokens: z

@@ -158,6 +158,8 @@ const promotion = z.object({
 });
 export type PromotionView = z.output<typeof promotion>;
 
+const force = z.boolean().optional().describe("Set it anyway, where `promptGate` is `ask`.");
+
 export const setDefault = endpoint({
   method: "POST",
   path: "/prompts/{id}/default",
@@ -166,7 +168,7 @@ export const setDefault = endpoint({
   body: z
     .strictObject({
       version: versionNumber.optional().describe("By default the latest."),
-      force: z.boolean().optional().describe("Set it anyway, where `promptGate` is `ask`."),
+      force,
     })
     .default({}),
   response: promotion,
@@ -182,10 +184,13 @@ export const removeDefault = endpoint({
 export const rollBack = endpoint({
   method: "POST",
   path: "/prompts/{id}/rollback",
-  summary: "Go back to a version that has been the default, with no check",
+  summary: "Go back to a version that has been the default, unless a check found it worse",
   access: "manage",
   body: z
-    .strictObject({ version: versionNumber.optional().describe("By default the last that was, before the present.") })
+    .strictObject({
+      version: versionNumber.optional().describe("By default the last that was, before the present."),
+      force,
+    })
     .default({}),
   response: promotion,
 });

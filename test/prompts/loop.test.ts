@@ -4,7 +4,7 @@ import { keyWith, signedInUser } from "../support/access.ts";
 import { expectAccessible, openPage } from "../support/browser.ts";
 import { chromium } from "../support/needs.ts";
 import { startServer } from "../support/server.ts";
-import { addChats, withJudge } from "./support.ts";
+import { addChats, runCheck, withJudge } from "./support.ts";
 
 test.skipIf(!chromium)(
   "a bad answer leads to a better prompt, and not to a worse one",
@@ -81,5 +81,13 @@ test.skipIf(!chromium)(
     await press("Roll back to version 1");
     await see("Rolled back");
     expect(await served()).toBe("Grade 3. Help Ada.");
+
+    const path = new URL(promptUrl).pathname;
+    await server.post(`${path}/default`, { version: 3 });
+    expect((await runCheck(server, path, { version: 1, model: "scripted" })).verdict).toBe("worse");
+    await page.reload();
+    await press("Roll back to version 1");
+    await see("Its check found it worse than the present default.", dialog);
+    expect(await served()).toBe("Grade 5. Help Ada well.");
   },
 );

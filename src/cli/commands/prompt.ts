@@ -48,7 +48,7 @@ export function register(program: Command): void {
   command("promote", "make a version the default; exit 1 if the gate holds it back")
     .option("--prompt-version <number>", "by default the latest", versionNumber)
     .option("--force", "set it anyway, where the project's gate is ask")
-    .addOption(new Option("--rollback", "go back to an earlier default, with no check").conflicts("force"))
+    .option("--rollback", "go back to an earlier default, unless a check found it worse")
     .action(async (name: string, options: PromoteOptions) =>
       (await import("../prompt/sync.ts")).promote(name, options),
     );

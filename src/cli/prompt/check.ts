@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { CheckEstimate, CheckView } from "../../api/checks.ts";
+import type { CheckEstimate, CheckView, PairView } from "../../api/checks.ts";
+import type { Page } from "../../api/common.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Method, Verdict } from "../../core/gate/types.ts";
 import { conclusionOf } from "../../core/gate/wording.ts";
@@ -41,10 +42,18 @@ function estimateLines({ method, pairs, calls, tokens, tokensLeft, ...more }: Ch
   ];
 }
 
-function resultLines(result: CheckView): string[] {
+/** Why the first lost pair was lost. The others often share its cause. */
+async function lossLine(client: Client, { id, lost }: CheckView): Promise<string | undefined> {
+  if (lost === 0) return undefined;
+  const { items } = await client.call<Page<PairView>>("GET", `/checks/${id}/pairs`, { query: { limit: "200" } });
+  const pair = items.find(({ error }) => error !== null);
+  return pair && `${counted(lost, "pair")} lost. Pair ${pair.number}: ${safe(pair.error as string)}`;
+}
+
+function resultLines(result: CheckView, loss: string | undefined): string[] {
   const { cases, fixed, stillWrong, worse } = result.regression;
   const { default: before, new: after, spent } = result.tokens;
-  const lines = [conclusionOf(result), result.verdict && result.error];
+  const lines = [conclusionOf(result), result.verdict && result.error, loss];
   if (cases > 0) lines.push(`Regression cases: ${fixed} fixed, ${stillWrong} still wrong, ${worse} worse.`);
   if (before !== null && after !== null) {
     lines.push(`Tokens an answer: ${formatCount(Math.round(before))} → ${formatCount(Math.round(after))}.`);
@@ -96,7 +105,7 @@ async function run(client: Client, id: string, options: CheckOptions): Promise<v
   }
   if (options.better && endedAs("no_worse")) result = await step(`/checks/${result.id}/better`);
   process.exitCode = result.verdict ? EXITS[result.verdict] : EXIT.couldNotTell;
-  await (options.json ? printJson(result) : print(resultLines(result).join("\n")));
+  await (options.json ? printJson(result) : print(resultLines(result, await lossLine(client, result)).join("\n")));
 }
 
 const hasReason = (error: unknown, reason: string): error is UserError =>

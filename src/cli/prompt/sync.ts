@@ -62,6 +62,11 @@ export async function push(name: string, file: string, options: PushOptions): Pr
   await print(saved.changed ? `Saved ${which}. It goes live once it is promoted.` : `Unchanged: this is ${which}.`);
 }
 
+const REMARKS: Partial<Record<PromotionView["kind"], string>> = {
+  overridden: " The gate was overridden.",
+  not_checked: " It was not checked, since the agent has fewer than 3 answers.",
+};
+
 export async function promote(name: string, options: PromoteOptions): Promise<void> {
   const client = new Client(options);
   const { id } = await requirePrompt(client, name);
@@ -70,7 +75,7 @@ export async function promote(name: string, options: PromoteOptions): Promise<vo
     const json = { version: options.promptVersion, force: options.force };
     const promotion = await client.call<PromotionView>("POST", path, { json });
     if (options.json) return await printJson({ promoted: true, ...promotion });
-    const how = promotion.kind === "overridden" ? " The gate was overridden." : "";
+    const how = REMARKS[promotion.kind] ?? "";
     await print(`Version ${promotion.version} of ${safe(name)} is the default.${how}`);
   } catch (error) {
     if (!(error instanceof UserError) || !error.details.gate) throw error;

@@ -47,7 +47,7 @@ test("a lost pair is skipped, an unfinished one blocks the rest, and no product 
 
 test.for([
   [[-100, -100], "cannot_tell"],
-  [[-100, "lost", -100], "cannot_tell"],
+  [[-100, "lost", -100], null],
   [[-25, 0, 0, 0, 0], "no_worse"],
   [[25, 0, 0, 0, 0], "no_worse"],
   [[-25, 0, 0, 0], "worse"],

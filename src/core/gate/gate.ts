@@ -18,9 +18,10 @@ export function passGate(request: Request): { kind: PromotionKind } | { held: Ho
   const { gate, purpose, hasDefault, wasDefault, verdict, force } = request;
   if (!hasDefault) return { kind: "first" };
   const against = verdict === "worse" || verdict === "inconclusive" ? verdict : undefined;
-  if (verdict && !against) return { kind: "checked" };
+  if (verdict === "better" || verdict === "no_worse") return { kind: "checked" };
   // A version that was overridden and then rolled back must not return unnoticed, as from CI.
   if (wasDefault && !against) return { kind: "rollback" };
+  if (verdict === "cannot_tell") return { kind: "not_checked" };
   if (gate === "off" || !isGated(purpose)) return { kind: "ungated" };
   return gate === "ask" && force ? { kind: "overridden" } : { held: against ?? "no_check" };
 }

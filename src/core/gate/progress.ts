@@ -14,7 +14,7 @@ export interface PairScores {
   position: number;
   status: PairStatus;
   regression: 0 | 1;
-  /** 0 for a further regression case of a conversation that the test already has. */
+  /** 0 for a regression case that runs without entering the verdict. */
   counted: 0 | 1;
   defaultScore: number | null;
   newScore: number | null;
@@ -89,7 +89,9 @@ export function progressOf(rules: CheckRules, pairs: readonly PairScores[]): Che
   // Once there is a verdict, the pairs that it did not need are no part of the check.
   const own = pairs.filter((pair) => pair.status !== "dropped" && (!verdict || pair.regression || gone.has(pair)));
   const lost = own.filter(({ status }) => status === "lost").length;
-  const tooManyLost = lost * 5 > own.length;
+  // A dropped pair is not held against a check, unless too few are then left for any verdict.
+  const tooFewLeft = verdict === null && read === counted.length;
+  const tooManyLost = lost * 5 > own.length || tooFewLeft;
   const due = tooManyLost ? [] : own.filter((pair) => isOpen(pair) && (pair.regression || next.has(pair)));
 
   const fed = [...gone].filter(({ status }) => status === "scored");

@@ -7,7 +7,7 @@ export type Verdict = (typeof VERDICTS)[number];
 export const CHECK_STATUSES = ["running", "done", "failed", "cancelled"] as const;
 export type CheckStatus = (typeof CHECK_STATUSES)[number];
 
-/** `lost` is to an error or the budget; `dropped` is a pair whose text was erased before it was scored. */
+/** `lost` is to an unusable reply, an error or the budget; `dropped` is a pair whose text was erased before it was scored. */
 export const PAIR_STATUSES = ["waiting", "running", "scored", "lost", "dropped"] as const;
 export type PairStatus = (typeof PAIR_STATUSES)[number];
 
@@ -17,15 +17,23 @@ export type RegressionOutcome = (typeof REGRESSION_OUTCOMES)[number];
 export const GATES = ["ask", "refuse", "off"] as const;
 export type Gate = (typeof GATES)[number];
 
-/** How a version became the default. `removed` leaves the purpose without one. */
-export const PROMOTION_KINDS = ["first", "checked", "overridden", "ungated", "rollback", "removed"] as const;
+/** How a version became the default. `not_checked` is on `cannot_tell`, and `removed` leaves the purpose without one. */
+export const PROMOTION_KINDS = [
+  "first",
+  "checked",
+  "not_checked",
+  "overridden",
+  "ungated",
+  "rollback",
+  "removed",
+] as const;
 export type PromotionKind = (typeof PROMOTION_KINDS)[number];
 
 /** A pair's new score minus the default's, or why there is none. */
 export type PairOutcome = number | "lost" | "unfinished";
 
 export interface TestResult {
-  /** Null while an unfinished pair blocks it. */
+  /** Null while an unfinished pair blocks it, and where too few pairs are left. */
   verdict: Verdict | null;
   /** How many outcomes were gone through, lost ones included. */
   read: number;
@@ -34,6 +42,8 @@ export interface TestResult {
 export const PROMPT_LIMITS = { perProject: 1000, versions: 10_000, textLength: 100_000, noteLength: 1000 } as const;
 
 export const CHECK_LIMITS = {
+  /** With fewer, a quick check has no verdict. */
+  leastPairs: 3,
   quickAnswers: 8,
   /** At the start, and for each continuation. */
   thoroughAnswers: 200,

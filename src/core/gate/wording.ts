@@ -30,6 +30,6 @@ export function conclusionOf({ status, method, verdict, pairs, difference, margi
     case "inconclusive":
       return `The check is inconclusive${pairs > 0 ? `: ${figures}` : ""}. It can go on with new conversations.`;
     case "cannot_tell":
-      return "There are fewer than 3 pairs, so the check cannot tell. That does not hold the version back.";
+      return "The agent had fewer than 3 answers, so the check cannot tell. Until it has 3, the version can be set unchecked.";
   }
 }

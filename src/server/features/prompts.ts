@@ -54,9 +54,7 @@ export const prompts: Feature = {
 
     route(api.setDefault, ({ app, project, actor, params, body }) => promote(app, project.key, actor, params.id, body)),
     route(api.removeDefault, ({ app, project, actor, params }) => removeDefault(app, project.key, actor, params.id)),
-    route(api.rollBack, ({ app, project, actor, params, body }) =>
-      rollBack(app, project.key, actor, params.id, body.version),
-    ),
+    route(api.rollBack, ({ app, project, actor, params, body }) => rollBack(app, project.key, actor, params.id, body)),
     route(api.listPromotions, async ({ app: { store }, project, params, query }) =>
       mapPage(await pageOfPromotions(store, await requirePrompt(store, project.key, params.id), query), promotionView),
     ),

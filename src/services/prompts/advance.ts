@@ -24,7 +24,10 @@ function concluded(check: CheckRow, progress: CheckProgress, now: number): Check
   const { verdict, tooManyLost, readUpTo, figures } = progress;
   const ended = { ...check, readUpTo, figures: JSON.stringify(figures), finishedAt: now };
   if (verdict && !tooManyLost) return { ...ended, status: "done", verdict };
-  const loss = `${figures.lost} of ${figures.progress.planned} pairs were lost to errors or the budget`;
+  const loss =
+    figures.lost > 0
+      ? `${figures.lost} of ${figures.progress.planned} pairs were lost to unusable replies, errors or the budget`
+      : "its conversations were erased while it ran";
   if (check.verdict) {
     const error = tooManyLost ? `Going on failed: ${loss}. The earlier verdict stands.` : null;
     return { ...underWay(check, progress), status: "done", askBetter: 0, error, finishedAt: now };

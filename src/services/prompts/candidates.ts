@@ -1,13 +1,15 @@
 import { answerId } from "../../core/conversation/answer-id.ts";
 import { UserError } from "../../core/errors.ts";
 import type { AnswerSnapshot } from "../../core/evaluators/snapshot.ts";
+import { placesForFailures } from "../../core/gate/places.ts";
 import { sourcesFor } from "../../core/gate/purposes.ts";
 import { CHECK_LIMITS, type Method } from "../../core/gate/types.ts";
 import { seededRandom, shuffled } from "../../core/stats/random.ts";
 import { answersByKey } from "../../store/answers.ts";
-import { recentlyScored } from "../../store/prompts/candidates.ts";
+import { newestWithText, recentlyScored, type StoredAnswer } from "../../store/prompts/candidates.ts";
 import { pageOfRegressionSet } from "../../store/reviews/regression-set.ts";
 import type { CheckRow, PairRow, Slot } from "../../store/schema/prompts.ts";
+import type { RegressionRow } from "../../store/schema/reviews.ts";
 import type { Reader } from "../../store/store.ts";
 import { firstEvaluatorFor } from "../evaluators/manage.ts";
 import { loadSnapshot } from "../evaluators/snapshots.ts";
@@ -17,52 +19,118 @@ export type Candidate = Pick<PairRow, "answerKey" | "entryId" | "conversationId"
 
 export type Texts = Slot & Pick<CheckRow, "defaultHash" | "newHash">;
 
-export async function requireJudges(
-  reader: Reader,
-  { projectKey, purpose }: Slot,
-): Promise<{ source: AnswerSnapshot["source"]; evaluatorId: string }[]> {
-  const sources = sourcesFor(purpose);
+const ANSWERS_A_READ = 1000;
+
+interface Judge {
+  source: AnswerSnapshot["source"];
+  evaluatorId: string;
+}
+
+/** One evaluator for each source of the purpose that has any. */
+export async function requireJudges(reader: Reader, { projectKey, purpose }: Slot): Promise<Judge[]> {
   const judges = [];
-  for (const source of sources) {
+  for (const source of sourcesFor(purpose)) {
     const evaluator = await firstEvaluatorFor(reader, projectKey, source);
     if (evaluator) judges.push({ source, evaluatorId: evaluator.id });
   }
   if (judges.length > 0) return judges;
-  const message = `A check needs an evaluator, and none is enabled for ${sources.join(" or ")}. Add one under Evaluators.`;
-  throw new UserError("unprocessable", message, { reason: "no_evaluator" });
+  throw lackOfJudges(purpose, judges);
 }
 
-/** The regression set, then the most recently scored answers, in the order in which they are to be fed. */
+export function lackOfJudges(purpose: string, judges: readonly Judge[]): UserError {
+  const sources = sourcesFor(purpose).filter((source) => judges.every((judge) => judge.source !== source));
+  const message = `A check needs an evaluator, and none is enabled for ${sources.join(" or ")}. Add one under Evaluators.`;
+  return new UserError("unprocessable", message, { reason: "no_evaluator" });
+}
+
+/** Whether the agent has the answers that a verdict needs, whichever evaluators are enabled. */
+export async function hasEnoughAnswers(reader: Reader, slot: Slot): Promise<boolean> {
+  const [sources, limit] = [sourcesFor(slot.purpose), CHECK_LIMITS.leastPairs];
+  const { projectKey, agent } = slot;
+  const answers = await newestWithText(reader, slot, sources, limit);
+  const entries = await pageOfRegressionSet(reader, { projectKey, agent, sources }, { limit });
+  return new Set([...answers.map(({ key }) => key), ...entries.items.map(({ answerKey }) => answerKey)]).size >= limit;
+}
+
+/**
+ * Scored answers first, then any others: up to `size` known failures, and as many that are not. A thorough check takes
+ * one from each conversation, and none from `used` ones.
+ */
+async function storedAnswers(
+  reader: Reader,
+  slot: Slot,
+  judges: readonly Judge[],
+  { size, onePerConversation, used }: { size: number; onePerConversation: boolean; used: Set<string | number | null> },
+): Promise<StoredAnswer[]> {
+  const found: StoredAnswer[] = [];
+  const seen = new Set(used);
+  const room = { failures: size, others: size };
+  const take = (answers: readonly StoredAnswer[]): void => {
+    for (const answer of answers) {
+      const id = onePerConversation ? answer.conversationId : answer.key;
+      const kind = answer.knownFailure ? "failures" : "others";
+      if (seen.has(id) || room[kind] === 0) continue;
+      room[kind] -= 1;
+      seen.add(id);
+      found.push(answer);
+    }
+  };
+  take(await recentlyScored(reader, slot, judges, { limit: size + used.size, onePerConversation }));
+  const sources = judges.map(({ source }) => source);
+  for (let last: StoredAnswer | undefined; room.others > 0; ) {
+    const answers = await newestWithText(reader, slot, sources, ANSWERS_A_READ, last);
+    take(answers);
+    if (answers.length < ANSWERS_A_READ) break;
+    last = answers.at(-1);
+  }
+  return found;
+}
+
+function caseCandidate(entry: RegressionRow, counted: boolean): Candidate {
+  const { id: entryId, answerKey, conversationId, answerId, userId } = entry;
+  const ownModel = (JSON.parse(entry.snapshot) as AnswerSnapshot).model;
+  return { answerKey, entryId, conversationId, answerId, userId, regression: 1, counted: counted ? 1 : 0, ownModel };
+}
+
+function answerCandidate({ key, number, conversationId, userId, model }: StoredAnswer): Candidate {
+  const ids = { answerKey: key, entryId: null, conversationId, answerId: answerId(conversationId, number), userId };
+  return { ...ids, regression: 0, counted: 1, ownModel: model };
+}
+
+/** Regression cases, then stored answers, in the order in which they are to be fed. `had` is what a check has already. */
 export async function drawCandidates(
   reader: Reader,
   texts: Texts,
   method: Method,
-  had: readonly Pick<PairRow, "conversationId" | "regression">[] = [],
+  had: readonly Pick<PairRow, "conversationId" | "regression" | "counted">[] = [],
 ): Promise<Candidate[]> {
   const { projectKey, agent } = texts;
   const judges = await requireJudges(reader, texts);
   const quick = method === "quick";
   const size = quick ? CHECK_LIMITS.quickAnswers : CHECK_LIMITS.thoroughAnswers;
-  const used = new Set(had.map(({ conversationId }) => conversationId));
+  const asked = new Set(had.map(({ conversationId }) => conversationId));
+  const hadCases = had.filter((pair) => pair.regression);
   const filter = { projectKey, agent, sources: judges.map(({ source }) => source) };
   const entries = await pageOfRegressionSet(reader, filter, { limit: quick ? size : CHECK_LIMITS.regressionCases });
-  const room = CHECK_LIMITS.regressionCases - had.filter((pair) => pair.regression).length;
-  const cases = entries.items.filter(({ conversationId }) => !used.has(conversationId)).slice(0, room);
+  const cases = entries.items
+    .filter(({ conversationId }) => !asked.has(conversationId))
+    .slice(0, CHECK_LIMITS.regressionCases - hadCases.length);
+  const used = new Set([...asked, ...cases.map((entry) => (quick ? entry.answerKey : entry.conversationId))]);
+  const stored = await storedAnswers(reader, texts, judges, { size, onePerConversation: !quick, used });
 
-  const candidates = cases.map(({ id, answerKey, conversationId, answerId, userId, snapshot }): Candidate => {
-    const counted = quick || !used.has(conversationId) ? 1 : 0;
-    used.add(conversationId);
-    const ownModel = (JSON.parse(snapshot) as AnswerSnapshot).model;
-    return { answerKey, entryId: id, conversationId, answerId, userId, regression: 1, counted, ownModel };
-  });
-  const limit = size + used.size + cases.length;
-  const others = (await recentlyScored(reader, texts, judges, { limit, onePerConversation: !quick }))
-    .filter((row) => (quick ? cases.every(({ answerKey }) => answerKey !== row.key) : !used.has(row.conversationId)))
-    .slice(0, size - candidates.filter(({ counted }) => counted).length);
-  for (const { key, number, conversationId, userId, model } of others) {
-    const ids = { answerKey: key, entryId: null, conversationId, answerId: answerId(conversationId, number), userId };
-    candidates.push({ ...ids, regression: 0, counted: 1, ownModel: model });
+  const others = stored.filter((answer) => !answer.knownFailure).length + had.length - hadCases.length;
+  let failuresLeft = placesForFailures(size, others) - hadCases.filter((pair) => pair.counted).length;
+  const candidates: Candidate[] = [];
+  for (const entry of cases) {
+    const counted = failuresLeft > 0 && (quick || !asked.has(entry.conversationId));
+    // A thorough check runs the other cases too, to show which are fixed.
+    if (counted || !quick) candidates.push(caseCandidate(entry, counted));
+    if (counted) failuresLeft -= 1;
+    asked.add(entry.conversationId);
   }
+  const placesLeft = size - candidates.filter(({ counted }) => counted).length;
+  const admitted = stored.filter((answer) => !answer.knownFailure || failuresLeft-- > 0);
+  candidates.push(...admitted.slice(0, placesLeft).map(answerCandidate));
   const seed = Number.parseInt(texts.defaultHash.slice(0, 4) + texts.newHash.slice(0, 4), 16) + had.length;
   return quick ? candidates : shuffled(candidates, seededRandom(seed));
 }
@@ -85,5 +153,5 @@ export async function loadSubject(
   }
   const [answer] = answerKey === null ? [] : await answersByKey(reader, [answerKey]);
   const loaded = answer && (await loadSnapshot(reader, answer));
-  return loaded?.captured ? { snapshot: loaded.snapshot, note: null } : undefined;
+  return loaded && { snapshot: loaded.snapshot, note: null };
 }

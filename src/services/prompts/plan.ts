@@ -1,6 +1,6 @@
 import type { CheckRequest } from "../../api/checks.ts";
 import { UserError } from "../../core/errors.ts";
-import { isGated } from "../../core/gate/purposes.ts";
+import { isGated, sourcesFor } from "../../core/gate/purposes.ts";
 import { CHECK_LIMITS, type Method } from "../../core/gate/types.ts";
 import { checksOfTexts } from "../../store/prompts/checks.ts";
 import { barePairsOf } from "../../store/prompts/pairs.ts";
@@ -8,7 +8,15 @@ import { type Default, defaultOf, slotOf } from "../../store/prompts/prompts.ts"
 import type { CheckRow, PairRow, PromptRow, VersionRow } from "../../store/schema/prompts.ts";
 import type { Reader } from "../../store/store.ts";
 import type { App } from "../context.ts";
-import { type Candidate, drawCandidates, loadSubject, requireJudges, type Texts } from "./candidates.ts";
+import {
+  type Candidate,
+  drawCandidates,
+  hasEnoughAnswers,
+  lackOfJudges,
+  loadSubject,
+  requireJudges,
+  type Texts,
+} from "./candidates.ts";
 import { figuresOf } from "./check-views.ts";
 import type { Answerer } from "./models.ts";
 import { requirePrompt, requireVersion } from "./prompts.ts";
@@ -46,7 +54,16 @@ export async function precedents(
       "method: a thorough check of these texts was cancelled while behind. Only it can be taken up again.";
     throw new UserError("conflict", message, { checkId: thorough.id });
   }
-  return same && same.status !== "done" && figuresOf(same).progress.finished > 0 ? { resumed: same } : {};
+  return same && (await canResume(reader, same)) ? { resumed: same } : {};
+}
+
+async function canResume(reader: Reader, check: CheckRow): Promise<boolean> {
+  if (check.status === "done" || figuresOf(check).progress.finished === 0) return false;
+  if (check.method === "thorough") return true;
+  const usable = (await barePairsOf(reader, check)).filter(
+    ({ status, conversationId }) => status === "scored" || (status !== "dropped" && conversationId !== null),
+  );
+  return usable.length >= CHECK_LIMITS.leastPairs;
 }
 
 async function unfinishedOf(reader: Reader, check: CheckRow): Promise<Plan["candidates"]> {
@@ -64,7 +81,7 @@ export async function planCheck(app: App, projectKey: number, id: string, reques
   const version = await requireVersion(store, prompt, request.version);
   const needless = (why: string): UserError => new UserError("unprocessable", why, { reason: "no_check_needed" });
   if (!isGated(prompt.purpose)) throw needless("Only system and rca prompts are checked. This one needs no check.");
-  await requireJudges(store, prompt);
+  const judges = await requireJudges(store, prompt);
   const present = await defaultOf(store, prompt);
   if (!present) throw needless("There is no default to compare with. An agent's first default needs no check.");
   if (present.version.promptId === id && present.version.version === version.version) {
@@ -82,6 +99,10 @@ export async function planCheck(app: App, projectKey: number, id: string, reques
   if (existing) return { ...plan, method: existing.method, existing, candidates: [] };
   if (resumed) return { ...plan, resumed, candidates: await unfinishedOf(store.slow, resumed) };
   const drawn = method === "thorough" ? all : await drawCandidates(store.slow, texts, method);
+  const tooFew = method === "quick" && drawn.length < CHECK_LIMITS.leastPairs;
+  if (tooFew && judges.length < sourcesFor(prompt.purpose).length && (await hasEnoughAnswers(store.slow, prompt))) {
+    throw lackOfJudges(prompt.purpose, judges);
+  }
   return { ...plan, candidates: drawn.map((candidate, position) => ({ ...candidate, position })) };
 }
 

@@ -5,6 +5,7 @@ import { type HoldReason, passGate, standingCheck } from "../../core/gate/gate.t
 import { EVALUATION, isGated } from "../../core/gate/purposes.ts";
 import type { Gate, PromotionKind } from "../../core/gate/types.ts";
 import { raiseEvaluatorVersions } from "../../store/evaluators/evaluators.ts";
+import type { Project } from "../../store/projects.ts";
 import { checksOfTexts } from "../../store/prompts/checks.ts";
 import { type Default, defaultOf, lastPromotion, promotedVersions, slotOf } from "../../store/prompts/prompts.ts";
 import type { CheckRow, PromotionRow, PromptRow } from "../../store/schema/prompts.ts";
@@ -12,6 +13,7 @@ import type { Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { evaluatorInstructions } from "../evaluators/instructions.ts";
+import { hasEnoughAnswers } from "./candidates.ts";
 import { requirePrompt, requireVersion } from "./prompts.ts";
 
 const ACTIONS: Partial<Record<PromotionKind, string>> = {
@@ -71,31 +73,56 @@ function refusal(what: string, reason: HoldReason, gate: Gate, check: CheckRow |
   });
 }
 
+interface Wanted {
+  version?: number;
+  force?: boolean;
+}
+
+/** The check that counts. `cannot_tell` does so only while the agent still has too few answers for a verdict. */
+async function countingCheck(tx: Tx, prompt: PromptRow, checks: readonly CheckRow[]): Promise<CheckRow | undefined> {
+  const check = standingCheck(checks);
+  return check?.verdict === "cannot_tell" && (await hasEnoughAnswers(tx, prompt)) ? undefined : check;
+}
+
 /** The gate. It reads the default, the setting and the verdict in the transaction that changes the default. */
+async function throughGate(
+  tx: Tx,
+  { settings: { promptGate: gate } }: Project,
+  change: Pick<Change, "prompt" | "actor" | "at">,
+  wanted: Wanted & { rollback?: boolean },
+): Promise<PromotionView> {
+  const { prompt } = change;
+  const { version, hash } = await requireVersion(tx, prompt, wanted.version);
+  const present = await defaultOf(tx, prompt);
+  if (present && isDefault(present, prompt, version)) return promotionView(present.promotion);
+  const checks = present ? await checksOfTexts(tx, prompt, present.version.hash, [hash]) : [];
+  // Going back is the way out of a bad release, so only a check that found the version worse stands in its way.
+  if (wanted.rollback && checks.every(({ verdict }) => verdict !== "worse")) {
+    return recordPromotion(tx, { ...change, version, kind: "rollback" });
+  }
+  const check = await countingCheck(tx, prompt, checks);
+  const passage = passGate({
+    gate,
+    purpose: prompt.purpose,
+    hasDefault: present !== undefined,
+    wasDefault: (await promotedVersions(tx, prompt)).includes(version),
+    verdict: check?.verdict ?? null,
+    force: wanted.force ?? false,
+  });
+  if ("held" in passage) throw refusal(`Version ${version} of ${prompt.name}`, passage.held, gate, check);
+  return recordPromotion(tx, { ...change, version, kind: passage.kind, check });
+}
+
 export function promote(
   app: App,
   projectKey: number,
   actor: Actor,
   id: string,
-  wanted: { version?: number; force?: boolean },
+  wanted: Wanted,
 ): Promise<PromotionView> {
   return writeProject(app, projectKey, async (tx, project) => {
     const prompt = await requirePrompt(tx, projectKey, id);
-    const { version, hash } = await requireVersion(tx, prompt, wanted.version);
-    const present = await defaultOf(tx, prompt);
-    if (present && isDefault(present, prompt, version)) return promotionView(present.promotion);
-    const check = present && standingCheck(await checksOfTexts(tx, prompt, present.version.hash, [hash]));
-    const gate = project.settings.promptGate;
-    const passage = passGate({
-      gate,
-      purpose: prompt.purpose,
-      hasDefault: present !== undefined,
-      wasDefault: (await promotedVersions(tx, prompt)).includes(version),
-      verdict: check?.verdict ?? null,
-      force: wanted.force ?? false,
-    });
-    if ("held" in passage) throw refusal(`Version ${version} of ${prompt.name}`, passage.held, gate, check);
-    return recordPromotion(tx, { prompt, version, kind: passage.kind, check, actor, at: app.now() });
+    return throughGate(tx, project, { prompt, actor, at: app.now() }, wanted);
   });
 }
 
@@ -104,19 +131,18 @@ export function rollBack(
   projectKey: number,
   actor: Actor,
   id: string,
-  wanted: number | undefined,
+  wanted: Wanted,
 ): Promise<PromotionView> {
-  return writeProject(app, projectKey, async (tx) => {
+  return writeProject(app, projectKey, async (tx, project) => {
     const prompt = await requirePrompt(tx, projectKey, id);
     const present = await defaultOf(tx, prompt);
     const promoted = await promotedVersions(tx, prompt);
-    const version = wanted ?? promoted.find((each) => !isDefault(present, prompt, each));
+    const version = wanted.version ?? promoted.find((each) => !isDefault(present, prompt, each));
     if (version === undefined) throw new UserError("conflict", `${prompt.name} has no earlier default.`);
     if (!promoted.includes(version)) {
       throw new UserError("conflict", `version: ${version} has never been the default, so it must pass the gate.`);
     }
-    if (present && isDefault(present, prompt, version)) return promotionView(present.promotion);
-    return recordPromotion(tx, { prompt, version, kind: "rollback", actor, at: app.now() });
+    return throughGate(tx, project, { prompt, actor, at: app.now() }, { ...wanted, version, rollback: true });
   });
 }
 

@@ -23,6 +23,7 @@ import { SIDES, type Side, textOf, withText } from "./pair-text.ts";
 
 const MAX_TEXT_LENGTH = 20_000;
 const MAX_REASON_LENGTH = 2000;
+const CALLED_A_TOOL = "The model called a tool, which a check cannot run.";
 
 /** Why a pair gets no further for now. */
 type Halt = { retryAt: number } | { error: string; spent?: number };
@@ -71,6 +72,10 @@ async function answer({ app, job, project, check, pair, subject }: Work, side: S
   const outcome = await complete(app, project, messages, { purpose: "check", providerId, model, signal: job.signal });
   if (outcome.status !== "ok") return haltOf(outcome);
   const tokens = totalTokens(outcome.tokens);
+  // What the provider held back or cut short says nothing about the prompt.
+  const unusable = outcome.unusable?.message ?? (outcome.toolCalls.length > 0 ? CALLED_A_TOOL : undefined);
+  if (unusable)
+    return { error: `No answer under the ${side} prompt. ${await maskText(app, project, unusable)}`, spent: tokens };
   const said = await maskText(app, project, withoutThinking(outcome.text));
   await update(app, job, (now) => {
     const text = textOf(now);

@@ -52,7 +52,7 @@ export async function continueCheck(
   const candidates = (await drawCandidates(app.store.slow, seen, "thorough", had)).slice(0, room);
   const left = had.some((pair) => pair.counted && pair.position >= seen.readUpTo && pair.status !== "dropped");
   if (candidates.length === 0 && !left && !had.some(isOpen)) {
-    const why = room > 0 ? "No new conversation has been scored since." : `It has its ${had.length} pairs.`;
+    const why = room > 0 ? "No new conversation has arrived since." : `It has its ${had.length} pairs.`;
     throw new UserError("unprocessable", `The check cannot go on. ${why}`, { reason: "nothing_new" });
   }
   const ownModels = candidates.map(({ ownModel }) => ownModel);

@@ -1,27 +1,61 @@
 import { sql } from "kysely";
 import type { AnswerRow } from "../schema/conversations.ts";
+import type { Flag } from "../schema/migration.ts";
 import type { Slot } from "../schema/prompts.ts";
+import { isAnyOf, isBefore } from "../sql.ts";
 import type { Reader } from "../store.ts";
 
-export type ScoredAnswer = Pick<AnswerRow, "key" | "number" | "userId" | "model"> & { conversationId: string };
+export interface StoredAnswer extends Pick<AnswerRow, "key" | "number" | "at" | "userId" | "model"> {
+  conversationId: string;
+  /** It is rated not helpful, or in the regression set. */
+  knownFailure: Flag;
+}
 
-/** An agent's answers that still have their text, the most recently scored first. `judges` has one for each source. */
+const COLUMNS = sql`a.key, a.number, a.at, a."userId", a.model, a."conversationId",
+  case when a.rating = 'not_helpful' or exists (select 1 from regression_set r where r."answerKey" = a.key)
+    then 1 else 0 end as "knownFailure"`;
+
+/**
+ * An agent's answers that still have their text, the most recently scored first: up to `limit` known failures, and as
+ * many others. `judges` has one for each source.
+ */
 export async function recentlyScored(
   { db }: Reader,
   { projectKey, agent }: Slot,
   judges: readonly { source: string; evaluatorId: string }[],
   { limit, onePerConversation }: { limit: number; onePerConversation: boolean },
-): Promise<ScoredAnswer[]> {
+): Promise<StoredAnswer[]> {
   const byItsJudge = judges.map((each) => sql`(a.source = ${each.source} and e."evaluatorId" = ${each.evaluatorId})`);
-  const { rows } = await sql<ScoredAnswer>`
-    select key, number, "userId", model, "conversationId" from (
-      select a.key, a.number, a."userId", a.model, a."conversationId", e."updatedAt",
-        row_number() over (partition by a."conversationKey" order by e."updatedAt" desc, a.key desc) as place
+  const { rows } = await sql<StoredAnswer>`
+    with scored as (
+      select ${COLUMNS}, e."updatedAt",
+        row_number() over (partition by a."conversationKey" order by e."updatedAt" desc, a.key desc) as "inConversation"
       from evaluations e join answers a on a.key = e."answerKey"
       where e."projectKey" = ${projectKey} and e.status = 'scored' and a.agent = ${agent}
         and a."conversationId" is not null and (${sql.join(byItsJudge, sql` or `)})
-    ) scored
-    ${onePerConversation ? sql`where place = 1` : sql``}
-    order by "updatedAt" desc, key desc limit ${limit}`.execute(db);
+    ), ranked as (
+      select *, row_number() over (partition by "knownFailure" order by "updatedAt" desc, key desc) as place
+      from scored ${onePerConversation ? sql`where "inConversation" = 1` : sql``}
+    )
+    select key, number, at, "userId", model, "conversationId", "knownFailure" from ranked
+    where place <= ${limit} order by "updatedAt" desc, key desc`.execute(db);
+  return rows;
+}
+
+/** An agent's answers that have some text, scored or not, newest first, going on from `after`. */
+export async function newestWithText(
+  { db, dialect }: Reader,
+  { projectKey, agent }: Slot,
+  sources: readonly string[],
+  limit: number,
+  after?: StoredAnswer,
+): Promise<StoredAnswer[]> {
+  const { rows } = await sql<StoredAnswer>`
+    select ${COLUMNS} from answers a
+    where a."projectKey" = ${projectKey} and a.agent = ${agent} and a."conversationId" is not null
+      and ${isAnyOf(dialect, "a.source", sources)}
+      and exists (select 1 from turns t where t."answerKey" = a.key and (t.question <> '' or t.answer <> ''))
+      ${after ? sql`and ${isBefore("a.at", "a.key", [after.at, after.key])}` : sql``}
+    order by a.at desc, a.key desc limit ${limit}`.execute(db);
   return rows;
 }

@@ -48,10 +48,10 @@ function AfterCheck({ check }: { check: CheckView }): ReactNode {
   const checked = useApi(getVersion, { params: { id: promptId, version: String(version) } }).data;
   if (!checked) return null;
   if (checked.isDefault) return <StatusBadge tone="info">Version {version} is the default</StatusBadge>;
-  const passed = verdict !== null && verdict !== "worse" && verdict !== "inconclusive";
+  const passed = verdict === "better" || verdict === "no_worse";
   return (
     <>
-      {status !== "done" && (
+      {(status !== "done" || verdict === "cannot_tell") && (
         <Button variant="default" onClick={() => setRestarting(true)}>
           Start again
         </Button>

@@ -20,8 +20,8 @@ import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useGo, useSetUrlQuery } from "../../ui/url.ts";
+import { PromoteButton } from "./promote-button.tsx";
 import { againstLabel, CheckBadge, checkPath } from "./shared.tsx";
-import { RollBackButton } from "./version-panel.tsx";
 
 const FIRST_ROWS = { limit: 10 };
 const POLL_MS = 2000;
@@ -36,7 +36,9 @@ function Standing({ prompt, row }: { prompt: PromptView; row: VersionView }): Re
           <CheckBadge check={row.check} />
         </PlainLink>
       )}
-      {row.wasDefault && manages && <RollBackButton promptId={prompt.id} version={row.version} />}
+      {row.wasDefault && manages && (
+        <PromoteButton back variant="default" size="compact-sm" promptId={prompt.id} version={row.version} />
+      )}
     </Group>
   );
 }
@@ -129,6 +131,7 @@ export function Checks({ promptId }: { promptId: string }): ReactNode {
 const KIND_LABELS: Record<PromotionKind, string> = {
   first: "First default",
   checked: "Passed the gate",
+  not_checked: "Not checked",
   overridden: "Gate overridden",
   ungated: "Not gated",
   rollback: "Rolled back",
@@ -141,7 +144,11 @@ const PROMOTION_COLUMNS: Column<PromotionView>[] = [
     header: "How",
     width: 150,
     cell: ({ kind }) =>
-      kind === "overridden" ? <StatusBadge tone="warning">{KIND_LABELS[kind]}</StatusBadge> : KIND_LABELS[kind],
+      kind === "overridden" || kind === "not_checked" ? (
+        <StatusBadge tone="warning">{KIND_LABELS[kind]}</StatusBadge>
+      ) : (
+        KIND_LABELS[kind]
+      ),
   },
   {
     header: "Check",

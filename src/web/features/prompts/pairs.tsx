@@ -81,7 +81,7 @@ export function Pairs({ check, regression }: { check: CheckView; regression: boo
   if (pairs.data?.length === 0) return null;
   return (
     <Stack gap="xs">
-      <Title order={2}>{regression ? "Regression cases" : "Recently scored answers"}</Title>
+      <Title order={2}>{regression ? "Regression cases" : "Recent answers"}</Title>
       <Loaded query={pairs}>
         {(rows) => rows.map((pair) => <Pair key={pair.number} check={check} pair={pair} />)}
       </Loaded>

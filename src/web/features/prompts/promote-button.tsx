@@ -1,6 +1,6 @@
 import { Button, type ButtonProps, Group, Modal, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { setDefault } from "../../../api/prompts.ts";
+import { rollBack, setDefault } from "../../../api/prompts.ts";
 import type { HoldReason } from "../../../core/gate/gate.ts";
 import type { Gate } from "../../../core/gate/types.ts";
 import { useApiMutation } from "../../api/hooks.ts";
@@ -21,14 +21,20 @@ const REASONS: Record<HoldReason, string> = {
   inconclusive: "Its check is inconclusive, and can be continued with new conversations.",
 };
 
+interface PromoteProps extends ButtonProps {
+  promptId: string;
+  version: number;
+  /** As a roll-back to an earlier default. */
+  back?: boolean;
+}
+
 /** Asks the gate, and shows what can be done when that holds the version back. */
-export function PromoteButton(props: { promptId: string; version: number } & ButtonProps): ReactNode {
-  const { promptId, version, ...button } = props;
+export function PromoteButton({ promptId, version, back, ...button }: PromoteProps): ReactNode {
   const [hold, setHold] = useState<Hold>();
   const [checking, setChecking] = useState(false);
   const close = (): void => setHold(undefined);
-  const promote = useApiMutation(setDefault, {
-    success: `Version ${version} is the default.`,
+  const promote = useApiMutation(back ? rollBack : setDefault, {
+    success: `Version ${version} is the default${back ? " again" : ""}.`,
     onSuccess: close,
     quiet: true,
   });
@@ -43,8 +49,13 @@ export function PromoteButton(props: { promptId: string; version: number } & But
   };
   return (
     <>
-      <Button {...button} loading={promote.isPending && !hold} onClick={() => ask(false)}>
-        Make default
+      <Button
+        {...button}
+        aria-label={back ? `Roll back to version ${version}` : undefined}
+        loading={promote.isPending && !hold}
+        onClick={() => ask(false)}
+      >
+        {back ? "Roll back" : "Make default"}
       </Button>
       {hold && (
         <Modal opened onClose={close} title={`The gate holds version ${version} back`} centered>

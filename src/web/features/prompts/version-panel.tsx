@@ -1,8 +1,8 @@
 import { Button, Group, Select, Stack, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { getVersion, type PromptView, rollBack, type VersionView } from "../../../api/prompts.ts";
+import { getVersion, type PromptView, type VersionView } from "../../../api/prompts.ts";
 import { isGated } from "../../../core/gate/purposes.ts";
-import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Time } from "../../ui/time.tsx";
@@ -11,21 +11,6 @@ import { CheckDialog } from "./check-dialog.tsx";
 import { EditDialog } from "./edit-dialogs.tsx";
 import { PromoteButton } from "./promote-button.tsx";
 import { TextDiff } from "./text-diff.tsx";
-
-export function RollBackButton({ promptId, version }: { promptId: string; version: number }): ReactNode {
-  const back = useApiMutation(rollBack, { success: `Version ${version} is the default again.` });
-  return (
-    <Button
-      variant="default"
-      size="compact-sm"
-      aria-label={`Roll back to version ${version}`}
-      loading={back.isPending}
-      onClick={() => back.mutate({ params: { id: promptId }, body: { version } })}
-    >
-      Roll back
-    </Button>
-  );
-}
 
 function Actions({ prompt, shown }: { prompt: PromptView; shown: VersionView }): ReactNode {
   const setQuery = useSetUrlQuery();
