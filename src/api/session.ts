@@ -33,6 +33,7 @@ const sessionProject = z.object({
   demo: z.boolean(),
   role: z.enum(ROLES),
   permissions: z.array(z.enum(PERMISSIONS)),
+  erasures: z.number().describe("Rises whenever conversation text is removed, so that a client can drop its copies."),
 });
 export type SessionProject = z.output<typeof sessionProject>;
 

@@ -1,8 +1,8 @@
 import { dayOf } from "../core/days.ts";
-import { addScoreSums, NO_SCORES } from "../core/insights/measures.ts";
 import { summarise } from "../core/insights/scores.ts";
 import { PURPOSES } from "../core/judging/providers.ts";
 import { usageIn } from "../store/budget.ts";
+import { countersOf } from "../store/counters/counters.ts";
 import { type RollupFilter, rollupFilter } from "../store/filters.ts";
 import type { Project } from "../store/projects.ts";
 import { sumScores, sumTotals } from "../store/rollups.ts";
@@ -20,14 +20,13 @@ const escaped = (value: string): string => value.replaceAll(/[\\"]/g, "\\$&").re
 export async function metrics(app: App, project: Project): Promise<string> {
   const { slow, jobs } = app.store;
   const ever: RollupFilter = { projectKey: project.key, tags: [], days: ALL_DAYS };
-  const [totals, sources, agents, usage, work] = await Promise.all([
+  const [totals, counters, agents, usage, work] = await Promise.all([
     sumTotals(slow, ever),
-    sumScores(slow, ever, "all", ["source"]),
+    countersOf(app.store, project.key),
     sumScores(slow, rollupFilter(project, { days: 2 }, app.now()), "agent", ["value"], LABELLED_AGENTS),
     usageIn(slow, project.key, ALL_DAYS),
     jobs.counts(project.key),
   ]);
-  const all = sources.reduce(addScoreSums, NO_SCORES);
   const recent = agents.map((sums) => ({ labels: { agent: sums.value }, ...summarise(sums) }));
   const used = (purpose: string, measure: "calls" | "inputTokens" | "outputTokens"): number =>
     usage.reduce((sum, row) => sum + (row.purpose === purpose ? row[measure] : 0), 0);
@@ -50,9 +49,9 @@ export async function metrics(app: App, project: Project): Promise<string> {
   ]);
   return [
     family("conversations", "gauge", "Conversations stored, less those erased.", [[{}, totals.conversations]]),
-    family("answers_total", "counter", "Answers taken in and scored.", [[{}, all.answers]]),
-    family("tool_calls_total", "counter", "Tool calls in those answers.", [[{}, all.toolCalls]]),
-    family("tool_errors_total", "counter", "Tool calls that failed.", [[{}, all.toolErrors]]),
+    family("answers_total", "counter", "Answers taken in and scored.", [[{}, counters.answers]]),
+    family("tool_calls_total", "counter", "Tool calls in those answers.", [[{}, counters.toolCalls]]),
+    family("tool_errors_total", "counter", "Tool calls that failed.", [[{}, counters.toolErrors]]),
     family(
       "jobs",
       "gauge",

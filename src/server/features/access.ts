@@ -4,6 +4,7 @@ import { rememberPublicUrl } from "../../services/access/password-reset.ts";
 import { PURGE_JOB, purgeProject } from "../../services/access/projects.ts";
 import { adoptOwnerlessProjects, createSetupLink } from "../../services/access/setup.ts";
 import { deleteExpired } from "../../store/access/tokens.ts";
+import { raiseCounters } from "../../store/counters/counters.ts";
 import { NO_PROJECT } from "../../store/store.ts";
 import { mountOidc } from "../auth/oidc.ts";
 import type { Feature } from "../feature.ts";
@@ -15,7 +16,11 @@ import { sessionRoutes } from "../routes/session.ts";
 export const access: Feature = {
   routes: [...sessionRoutes, ...projectRoutes, ...memberRoutes, ...keyRoutes],
   mount: mountOidc,
-  listeners: { settingsChanged: auditSettings },
+  listeners: {
+    settingsChanged: auditSettings,
+    // The session reports this count, and open pages then drop the text that they hold.
+    textErased: (_app, tx, project) => raiseCounters(tx, project.key, { erasures: 1 }),
+  },
   jobs: [{ kind: PURGE_JOB, lane: "upkeep", run: purgeProject }],
   periodic: [
     // For a Demo that is first asked for after set-up: it is made after this feature has started.

@@ -4,6 +4,7 @@ import { UserError } from "../../core/errors.ts";
 import { membershipsOf } from "../../store/access/members.ts";
 import { deleteTokens, userByToken } from "../../store/access/tokens.ts";
 import { hasUsers, insertUser, updateUser, userByEmail } from "../../store/access/users.ts";
+import { countersOf } from "../../store/counters/counters.ts";
 import type { UserRow } from "../../store/schema/access.ts";
 import { NO_PROJECT, type Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
@@ -92,13 +93,12 @@ export async function sessionView(app: App, user: UserRow | undefined): Promise<
   const memberships = user ? await membershipsOf(app.store, user.id) : [];
   return {
     user: user ? userView(user) : null,
-    projects: memberships.map(({ project: { id, name, demo }, role }) => ({
-      id,
-      name,
-      demo,
-      role,
-      permissions: [...ROLE_PERMISSIONS[role]],
-    })),
+    projects: await Promise.all(
+      memberships.map(async ({ project: { key, id, name, demo }, role }) => ({
+        ...{ id, name, demo, role, permissions: [...ROLE_PERMISSIONS[role]] },
+        erasures: (await countersOf(app.store, key)).erasures,
+      })),
+    ),
     setupNeeded: !user && !(await hasUsers(app.store)),
     oidc: app.config.oidc !== undefined,
   };

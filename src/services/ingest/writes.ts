@@ -1,8 +1,10 @@
+import { addGrowth } from "../../core/counters/intake.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { type Judgement, RollupDelta } from "../../core/insights/rollup-delta.ts";
 import { answerScore } from "../../core/insights/scores.ts";
 import { decidingRating } from "../../core/rules/feedback.ts";
 import { rulesVersion } from "../../core/rules/score.ts";
+import { raiseCounters } from "../../store/counters/counters.ts";
 import { noteNames } from "../../store/names.ts";
 import { ASKER, eraseComments, ratingsOf, saveRatings } from "../../store/ratings.ts";
 import { applyDelta } from "../../store/rollups.ts";
@@ -27,6 +29,7 @@ const NOT_SHOWN = { findings: {} as never, signals: [] };
 /** Turns plans into rows, and writes those of many conversations in a few statements. */
 export class Writes {
   private readonly delta = new RollupDelta();
+  private readonly intake = { answers: 0, toolCalls: 0, toolErrors: 0 };
   private readonly conversations: ConversationRow[] = [];
   private readonly answers: AnswerRow[] = [];
   private readonly turns: TurnRow[] = [];
@@ -83,6 +86,7 @@ export class Writes {
     this.delta.addAnswers(stored.answers, stored.judgements, -1);
     const untouched = stored.answers.filter((answer) => answer.number <= stored.skipped);
     this.delta.addAnswers([...untouched, ...answers.toSorted((a, b) => a.number - b.number)], judgements, 1);
+    if (update.kind !== "refresh") addGrowth(this.intake, stored.answers, [...untouched, ...answers]);
 
     const rowChanged = !before || !sameRow(before, row);
     if (rowChanged) this.conversations.push(row);
@@ -169,6 +173,7 @@ export class Writes {
     await tx.insertMany("receipts", this.receipts, { key: ["conversationKey", "receipt"], action: "ignore" });
     await saveRatings(tx, this.ratings);
     await applyDelta(tx, project.key, this.delta);
+    await raiseCounters(tx, project.key, this.intake);
     await noteNames(tx, project.key, this.answers);
 
     if (this.personal.conversations.length > 0) {

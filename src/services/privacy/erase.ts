@@ -2,6 +2,7 @@ import type { Erased } from "../../api/privacy.ts";
 import { UserError } from "../../core/errors.ts";
 import { RollupDelta } from "../../core/insights/rollup-delta.ts";
 import { conversationsById, conversationsByKey } from "../../store/conversations.ts";
+import { raiseCounters } from "../../store/counters/counters.ts";
 import {
   conversationsOfUser,
   countCopies,
@@ -33,6 +34,7 @@ async function eraseCopies(app: App, tx: Tx, project: Project, by: Subject, id: 
   await deleteRegressionEntries(tx, project.key, by, [id]);
   await eraseCases(tx, project.key, by, [id]);
   await erasePairs(tx, project.key, by, [id]);
+  await raiseCounters(tx, project.key, { erasures: 1 });
   noteErasedText(app, tx);
   return copies + (await eraseUnscoredTraces(tx, project.key, by, id));
 }

@@ -1,6 +1,7 @@
 import { type AccessTables, accessMigration } from "./access.ts";
 import { type AlertTables, alertsMigration } from "./alerts.ts";
 import { type ConversationTables, conversationsMigration } from "./conversations.ts";
+import { type CounterTables, countersMigration } from "./counters.ts";
 import { type EvaluationTables, evaluationsMigration } from "./evaluations.ts";
 import { type EvaluatorTables, evaluatorsMigration } from "./evaluators.ts";
 import { type JobTables, jobsMigration } from "./jobs.ts";
@@ -8,7 +9,7 @@ import type { Migration } from "./migration.ts";
 import { type OperationTables, operationsMigration } from "./operations.ts";
 import { type PipelineTables, pipelinesMigration } from "./pipelines.ts";
 import { type ProjectTables, projectsMigration } from "./projects.ts";
-import { type PromptTables, promptsMigration } from "./prompts.ts";
+import { type PromptTables, promptsMigration, uncheckedPromotionsMigration } from "./prompts.ts";
 import { type ProviderTables, providersMigration } from "./providers.ts";
 import { type ReviewTables, reviewsMigration } from "./reviews.ts";
 import { type RollupTables, rollupsMigration } from "./rollups.ts";
@@ -30,6 +31,7 @@ export interface Tables
     SuiteTables,
     PromptTables,
     AlertTables,
+    CounterTables,
     OperationTables {}
 
 /** In the order in which they run. */
@@ -49,4 +51,6 @@ export const MIGRATIONS: readonly Migration[] = [
   promptsMigration,
   alertsMigration,
   operationsMigration,
+  countersMigration,
+  uncheckedPromotionsMigration,
 ];

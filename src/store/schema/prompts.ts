@@ -135,3 +135,8 @@ export const promptsMigration: Migration = {
     ];
   },
 };
+
+export const uncheckedPromotionsMigration: Migration = {
+  name: "0018-unchecked-promotions",
+  statements: () => ["update promotions set kind = 'not_checked' where kind = 'checked' and verdict = 'cannot_tell'"],
+};

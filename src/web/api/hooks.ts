@@ -23,6 +23,9 @@ function useQueryKey(endpoint: Endpoint, input: AnyInput = {}): unknown[] {
   return [useSession().project?.id, endpoint.method, endpoint.path, input.params ?? {}, input.query ?? {}, input.body];
 }
 
+/** What a viewer may read holds no conversation text, and need not be read again after an erasure. */
+const metaOf = ({ access }: Endpoint): { holdsText: boolean } => ({ holdsText: access !== "dashboards" });
+
 /** Reads a route. When only the query changes, the last reply stays on show (`isPlaceholderData`) until the next. */
 export function useApi<E extends Endpoint>(
   endpoint: E,
@@ -34,6 +37,7 @@ export function useApi<E extends Endpoint>(
   return useQuery<unknown, ApiError>({
     queryKey,
     queryFn: async ({ signal }) => (await sendForJson(endpoint, input, signal)) ?? null,
+    meta: metaOf(endpoint),
     enabled: options?.enabled,
     refetchInterval: typeof poll === "function" ? (query) => poll(query.state.data as ResponseOf<E>) : poll,
     placeholderData: (data: unknown, last?: { queryKey: readonly unknown[] }) =>
@@ -69,6 +73,7 @@ export function usePagedApi<E extends Endpoint>(
       sendForJson<Reply>(endpoint, { ...input, query: { ...input?.query, cursor: pageParam } }, signal),
     initialPageParam: undefined,
     getNextPageParam: (page) => page.nextCursor,
+    meta: metaOf(endpoint),
     enabled: options?.enabled,
     refetchInterval: typeof poll === "function" ? (query) => poll(itemsOf(query.state.data)) : poll,
     placeholderData: keepPreviousData,

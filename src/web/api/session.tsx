@@ -5,6 +5,7 @@ import { getSession } from "../../api/session.ts";
 import type { Permission } from "../../core/access/permissions.ts";
 import { ErrorState, Loading } from "../ui/states.tsx";
 import { useGo, useUrlParam } from "../ui/url.ts";
+import { SESSION_KEY } from "./cache.ts";
 import { callApi, setCallProject } from "./client.ts";
 
 type SessionReply = ResponseOf<typeof getSession>;
@@ -20,12 +21,18 @@ export interface Session extends SessionReply {
   refresh: () => Promise<unknown>;
 }
 
-export const SESSION_KEY = ["session"];
+/** An open page learns this soon of an erasure, or of a change to its user's role. */
+const POLL_MS = 5000;
 const LAST_PROJECT = "marksheet-project";
 const SessionContext = createContext<Session | undefined>(undefined);
 
 export function SessionProvider({ children }: { children: ReactNode }): ReactNode {
-  const { data, error, refetch } = useQuery({ queryKey: SESSION_KEY, queryFn: () => callApi(getSession) });
+  const { data, error, refetch } = useQuery({
+    queryKey: SESSION_KEY,
+    queryFn: () => callApi(getSession),
+    refetchInterval: POLL_MS,
+    refetchIntervalInBackground: true,
+  });
   const go = useGo();
   const [linked] = useUrlParam("project");
   // Each tab keeps its own project. A new one starts in the project last used.
