@@ -4,7 +4,7 @@ import { onStore, runSql } from "../operations/support.ts";
 import { otherProject } from "../support/access.ts";
 import { ROOT } from "../support/cli.ts";
 import { assistant, toolUse, user } from "../support/records.ts";
-import { ADMIN_KEY, FEATURE_STORES, startServer, storeLocation } from "../support/server.ts";
+import { ADMIN_KEY, STORES, startServer, storeLocation } from "../support/server.ts";
 
 const FAILED = JSON.stringify({ error: "Not found" });
 const run = (id, results, more) => ({
@@ -24,7 +24,7 @@ async function scrape({ url }, key = ADMIN_KEY) {
   return ["answers", "tool_calls", "tool_errors"].map(counter);
 }
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   test.skipIf(skip)("Prometheus counters count what is new, and never fall", { timeout: 60_000 }, async () => {
     let server = await startServer({ store });
     const second = store === "postgres" ? await startServer({ location: server.location }) : undefined;

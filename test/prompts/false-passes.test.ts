@@ -2,12 +2,12 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest"
 import { cli } from "../support/cli.ts";
 import { assistant, chat, user } from "../support/records.ts";
 import { addProvider, verdict } from "../support/scripted-model.ts";
-import { FEATURE_STORES, startServer } from "../support/server.ts";
+import { STORES, startServer } from "../support/server.ts";
 import { addChats, addPrompt, finished, isJudging, obedient, runCheck, withJudge } from "./support.ts";
 
 const choice = (fields) => ({ body: { choices: [{ message: { content: "Worth 1." }, ...fields }] } });
 
-describe.for(FEATURE_STORES)("on $store", ({ store, skip }) => {
+describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("a worse prompt does not get through", { timeout: 60_000 }, () => {
     let server;
     let model;
