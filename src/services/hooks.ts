@@ -34,6 +34,8 @@ export interface Events {
   };
   /** These score rows are being deleted, and with them must go all that refers to them. */
   answersDeleted: { answerKeys: number[] };
+  /** These answers keep their keys, and now stand in `to`. With `emptied` they were all of `from`, which is gone. */
+  answersMoved: { answers: AnswerRow[]; from: ConversationRow; to: ConversationRow; emptied: boolean };
   /** Conversations changed their day or tags, because the time zone or the declared metadata keys did. */
   relabelled: { conversations: ConversationRow[] };
   /** A listener may refuse the change by throwing. */

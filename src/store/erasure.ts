@@ -1,6 +1,7 @@
 import { sql } from "kysely";
+import { answerId } from "../core/conversation/answer-id.ts";
 import type { Fingerprint } from "../core/conversation/fingerprint.ts";
-import type { ConversationRow } from "./schema/conversations.ts";
+import type { AnswerRow, ConversationRow } from "./schema/conversations.ts";
 import { isAnyOf } from "./sql.ts";
 import type { Reader, Tx } from "./store.ts";
 
@@ -86,6 +87,36 @@ export async function deleteRatingsBy({ db }: Tx, projectKey: number, userId: st
 export async function traceKeysOfUser({ db }: Reader, projectKey: number, userId: string): Promise<number[]> {
   const query = db.selectFrom("traces").select("key").where("projectKey", "=", projectKey);
   return (await query.where("userId", "=", userId).execute()).map(({ key }) => key);
+}
+
+/** Lets the erasure of a conversation's user find the copies that were made before that user was known. */
+export async function nameUserOfCopies({ db }: Tx, { projectKey, id, userId }: ConversationRow): Promise<void> {
+  if (userId === null) return;
+  for (const table of WITH_COPIES) {
+    const query = db.updateTable(table).set({ userId }).where("projectKey", "=", projectKey);
+    await query.where("conversationId", "=", id).where("userId", "is", null).execute();
+  }
+}
+
+/** Points the copies of these answers at the conversation that they moved to, and with `formerId` all of that one's. */
+export async function moveCopies(
+  tx: Tx,
+  answers: readonly Pick<AnswerRow, "key" | "number">[],
+  to: ConversationRow,
+  formerId: string | undefined,
+): Promise<void> {
+  const { projectKey, id: conversationId } = to;
+  for (const { key, number } of answers) {
+    for (const table of ["regression_set", "check_pairs"] as const) {
+      const query = tx.db.updateTable(table).set({ conversationId, answerId: answerId(conversationId, number) });
+      await query.where("projectKey", "=", projectKey).where("answerKey", "=", key).execute();
+    }
+  }
+  for (const table of formerId === undefined ? [] : WITH_COPIES) {
+    const query = tx.db.updateTable(table).set({ conversationId }).where("projectKey", "=", projectKey);
+    await query.where("conversationId", "=", formerId as string).execute();
+  }
+  await nameUserOfCopies(tx, to);
 }
 
 export async function countCopies({ db }: Reader, projectKey: number, by: Subject, id: string): Promise<number> {

@@ -3,10 +3,16 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { splitTurns } from "../../src/core/conversation/turns.ts";
 import { writeRecord } from "../../src/formats/chat/write.ts";
+import { condensed } from "../../src/formats/otlp/condense.ts";
+import { conversationsOf } from "../../src/formats/otlp/conversation.ts";
+import { decodeJson } from "../../src/formats/otlp/json.ts";
+import { Decoded } from "../../src/formats/otlp/span.ts";
+import { Step } from "../../src/formats/otlp/step.ts";
 import { readConversations, readRecord } from "../../src/formats/read.ts";
 import { corpus } from "../support/needs.ts";
-import { EXPECTED, post, requestsOf } from "../support/otlp.ts";
+import { EXPECTED, exportOf, post, requestsOf } from "../support/otlp.ts";
 import { startServer } from "../support/server.ts";
+import { ANSWER, inBatches, longRun, rootOfRun } from "./long-runs.ts";
 
 async function read(text, options) {
   const result = { conversations: [], rejected: [] };
@@ -112,4 +118,35 @@ describe.skipIf(!corpus)("exports of other tools", () => {
       rejected: [expect.stringMatching(/found 1 span .* no model call or agent/)],
     });
   });
+});
+
+test.for(Object.keys(EXPECTED.captures))("%s reads the same once its spans are condensed", (capture) => {
+  const decoded = new Decoded();
+  for (const { body } of requestsOf(capture, "json")) decodeJson(JSON.parse(body.toString()), decoded);
+  const spans = decoded.spans.map((span) => JSON.parse(JSON.stringify(condensed(new Step(span)))));
+  expect(conversationsOf({ spans, logs: decoded.logs })).toEqual(conversationsOf(decoded));
+});
+
+test("repeated history does not count against a file's limit", { tags: "full", timeout: 180_000 }, async () => {
+  let bytes = 0;
+  function* lines() {
+    for (const batch of inBatches(longRun(214, 13_000), 5)) {
+      const line = Buffer.from(`${JSON.stringify(exportOf(batch))}\n`);
+      bytes += line.length;
+      yield line;
+    }
+    yield Buffer.from(JSON.stringify(exportOf([rootOfRun()])));
+  }
+  const batches = [];
+  for await (const batch of readConversations(lines())) batches.push(batch);
+  expect(bytes).toBeGreaterThan(256 * 1024 * 1024);
+  expect(batches.flatMap(({ rejected }) => rejected)).toEqual([]);
+  const [turn] = splitTurns(batches[0].conversations[0].messages).turns;
+  expect([turn.answer, turn.toolCalls.length, turn.stepsMissing]).toEqual([ANSWER, 214, undefined]);
+});
+
+test("a run whose end is not in the file is partial, also as a native record", async () => {
+  const { conversations } = await read(JSON.stringify(exportOf([...longRun(3, 20)].slice(0, 3))));
+  const { messages } = readRecord(JSON.parse(writeRecord(conversations[0])));
+  expect(splitTurns(messages).turns).toMatchObject([{ stepsMissing: true }]);
 });

@@ -1,42 +1,14 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { request } from "node:http";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { eraseTraces, eraseUnscoredTraces, expireTraces, RAW_SPANS_KEPT_MS } from "../../dist/services/traces/erase.js";
-import { openStore } from "../../dist/store/open.js";
-import { keyWith, otherProject } from "../support/access.ts";
+import { keyWith } from "../support/access.ts";
 import { calls, chat, exportOf, post, requestsOf, returns, says, span, traceId, user } from "../support/otlp.ts";
 import { STORES, startServer } from "../support/server.ts";
-
-const IDLE = { MARKSHEET_TURN_IDLE_SECONDS: "0.05" };
-const NEVER_IDLE = { MARKSHEET_TURN_IDLE_SECONDS: "3600" };
-const answered = (question, answer, more) => chat([user(question)], says(answer), more);
-
-/** A project of its own, with `send` for spans. */
-async function projectOn(server) {
-  const project = await otherProject(server);
-  const send = async (...spans) =>
-    expect((await post(server.url, { body: exportOf(spans) }, project.key)).status).toBe(200);
-  return {
-    ...project,
-    send,
-    idle: () => expect.poll(async () => (await project.get("/connect")).waitingTraces, { interval: 20 }).toBe(0),
-    dropped: async () =>
-      Object.fromEntries((await project.get("/connect")).dropped.map((each) => [each.reason, each.count])),
-    ids: async () => (await project.get("/conversations")).items.map(({ id }) => id).sort(),
-    totals: async () => {
-      const { conversations, answers } = await project.get("/overview");
-      return { conversations, answers };
-    },
-  };
-}
-
-async function storeOf(server) {
-  const store = await openStore(server.location);
-  onTestFinished(() => store.close());
-  const rawText = async () => JSON.stringify(await store.db.selectFrom("trace_parts").selectAll().execute());
-  return { store, rawText };
-}
+import { answered, IDLE, NEVER_IDLE, projectOn, storeOf } from "./support.ts";
 
 describe.for(STORES)("the OTLP intake on $store", ({ store, skip }) => {
   let server;
@@ -250,7 +222,7 @@ describe("the OTLP protocol", () => {
     expect(await answerTo({ ...logs, path: "/v1/traces" })).toEqual([
       200,
       PROTOBUF,
-      expect.stringContaining("logs to /v1/logs"),
+      expect.stringContaining("log records to /v1/logs"),
     ]);
   });
 
@@ -296,6 +268,17 @@ describe("the OTLP protocol", () => {
     expect([refused.status, refused.headers.get("retry-after"), await project.ids()]).toEqual([503, "2", []]);
     expect((await post(server.url, request, project.key)).status).toBe(200);
     expect(await project.totals()).toEqual({ conversations: 1, answers: 1 });
+  });
+
+  test("answers overload with 503, which every exporter retries", async () => {
+    const project = await projectOn(server);
+    const headers = { authorization: `Bearer ${project.key}`, "content-type": PROTOBUF };
+    const body = Buffer.alloc(60 * 1024 * 1024);
+    const senders = [1, 2].map(() => request(`${server.url}/v1/traces`, { method: "POST", headers }));
+    for (const sender of senders) sender.on("error", () => {}).write(body);
+    const [refused] = await Promise.race(senders.map((sender) => once(sender, "response")));
+    for (const sender of senders) sender.destroy();
+    expect([refused.statusCode, refused.headers["retry-after"]]).toEqual([503, "2"]);
   });
 
   test("never writes to disk a personal turn that comes whole", async () => {

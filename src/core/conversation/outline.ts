@@ -7,10 +7,10 @@ import type { Message } from "./types.ts";
  */
 export function outlineOf(message: Message): Message {
   const { role, id, timestamp, author, toolCallId, agent, model, provider, usage, latencyMs } = message;
-  const { status, stopReason, kind, prompt, skill, rating, handoffTo } = message;
+  const { status, stopReason, stepsMissing, kind, prompt, skill, rating, handoffTo } = message;
   return {
     ...{ role, id, timestamp, author, toolCallId, agent, model, provider, usage, latencyMs },
-    ...{ status, stopReason, kind, skill, rating, handoffTo },
+    ...{ status, stopReason, stepsMissing, kind, skill, rating, handoffTo },
     cost: message.cost,
     cacheWriteTokens: message.cacheWriteTokens,
     content: "",

@@ -119,6 +119,7 @@ function addAgentMessage(turn: Turn, message: Message): void {
   turn.status = message.status ?? turn.status;
   turn.stopReason = message.stopReason;
   turn.stopDetail = message.stopDetail;
+  if (message.stepsMissing) turn.stepsMissing = true;
   turn.kind = message.kind ?? turn.kind;
   turn.prompt = message.prompt ?? turn.prompt;
   turn.skill = message.skill ?? turn.skill;

@@ -112,6 +112,8 @@ export interface Message {
   stopReason?: StopReason;
   /** The error of a request that failed, in the sender's words. */
   stopDetail?: string;
+  /** Some steps of the turn are missing, so it cannot be scored. */
+  stepsMissing?: true;
   kind?: "query";
   prompt?: PromptUse;
   skill?: Skill;
@@ -181,6 +183,8 @@ export interface Turn {
   /** Those of the agent's last message: an answer that was retried or continued did not stop. */
   stopReason?: StopReason;
   stopDetail?: string;
+  /** Some of its steps are missing. */
+  stepsMissing?: true;
   kind?: "query";
   prompt?: PromptUse;
   skill?: Skill;

@@ -11,6 +11,8 @@ export { rulesVersion } from "./version.ts";
 
 const parsers: Parsers = { checkQuery, compileJsonSchema, TOO_COSTLY };
 
+const PARTIAL = { score: null, finding: "Some steps of this turn are missing, so it is not scored." };
+
 // Copying an object that has every key is faster than adding them one by one.
 const NO_SCORES = Object.fromEntries(RULE_KEYS.map((key) => [key, null])) as RuleScores;
 const NO_FINDINGS = Object.fromEntries(RULE_KEYS.map((key) => [key, ""])) as Findings;
@@ -32,7 +34,7 @@ export async function scoreTurns(
     const rules = { ...NO_SCORES };
     const findings = { ...NO_FINDINGS };
     for (const rule of RULES) {
-      const pending = rule.check(subject);
+      const pending = turn.stepsMissing && rule.key !== "feedback" ? PARTIAL : rule.check(subject);
       const { score, finding } = pending instanceof Promise ? await pending : pending;
       rules[rule.key] = score;
       findings[rule.key] = finding;
@@ -41,6 +43,8 @@ export async function scoreTurns(
     for (const { kind, next } of watchers) {
       for (const details of next(turn, earlier.length + scores.length)) signals.push({ kind, ...details } as Signal);
     }
+    // A value may have come from a step that is missing.
+    if (turn.stepsMissing) signals.length = 0;
     scores.push({ score: rulesMean(rules), rules, findings, signals, handoff: handoff?.endsTurn ? handoff.to : null });
   }
   return scores;

@@ -58,6 +58,7 @@ export function addAnswerFields(message: Message, raw: Fields): void {
   const stopReason = stopReasonOf(raw.stopReason);
   if (stopReason) message.stopReason = stopReason;
   if (stopReason && typeof raw.stopDetail === "string") message.stopDetail = raw.stopDetail;
+  if (raw.stepsMissing === true) message.stepsMissing = true;
   const kind = readChoice(raw.kind, "kind", KINDS);
   if (kind) message.kind = kind;
   const rating = readChoice(raw.rating, "rating", RATINGS);

@@ -1,5 +1,6 @@
 import { UserError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
+import type { Kind, Readings } from "./conventions/convention.ts";
 
 export type Attributes = Record<string, Json | undefined>;
 
@@ -25,6 +26,9 @@ export interface Span {
   droppedAttributes?: number;
   events?: SpanEvent[];
   resource: Attributes;
+  /** What was read from attributes that are no longer kept. */
+  kind?: Kind;
+  readings?: Partial<Readings>;
 }
 
 /** An event that was sent apart from its span. */
@@ -34,14 +38,21 @@ export interface LogRecord extends SpanEvent {
   resource: Attributes;
 }
 
+/** The time within which a trace's dropped spans ended. */
+export interface Gap {
+  from: number;
+  to: number;
+}
+
 export interface Telemetry {
   spans: Span[];
   logs: LogRecord[];
+  gap?: Gap;
 }
 
 export type Signal = "traces" | "logs";
 
-/** Of one trace: its spans and log records, and the length of their JSON. */
+/** Of one trace: the agent's spans and log records, and the length of what is stored. */
 export const TRACE_LIMITS = { items: 20_000, characters: 64 * 1024 * 1024 } as const;
 
 const MOST_ITEMS_IN_A_REQUEST = 100_000;

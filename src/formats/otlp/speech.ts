@@ -56,6 +56,9 @@ export function questionOf(wrapper: Step, asked: string | undefined): string | u
   return named[0] ?? (others.length === 1 && asked.includes(others[0] as string) ? others[0] : undefined);
 }
 
+/** The user's last message, where a wrapper's input holds messages. */
+export const spokenIn = (input: unknown): string | undefined => gather(input, [], [], 0);
+
 /** Gives the question where the value holds messages. Otherwise collects its texts. */
 function gather(value: unknown, named: string[], others: string[], depth: number): string | undefined {
   const isText = (text: unknown): text is string => typeof text === "string" && text.trim() !== "" && !isWithheld(text);
@@ -78,7 +81,7 @@ export function answerOf(wrapper: Step, said: string | undefined): string | unde
   const output = parsed(given);
   if (output === undefined) return undefined;
   if (typeof output === "object" && said !== undefined && asText(output) === asText(parsed(said))) return said;
-  const answer = answerIn(output, 0);
+  const answer = answerIn(output);
   if (answer === undefined) return said === undefined && typeof output === "object" ? structured(output) : undefined;
   return answer.trim() === "" || (said !== undefined && PRINTED_OBJECT.test(answer)) ? undefined : answer;
 }
@@ -87,7 +90,7 @@ const structured = (output: object | null): string | undefined =>
   output && Object.keys(output).length > 0 ? asText(output) : undefined;
 
 /** Empty where the value has a place for the answer, and none is in it. */
-function answerIn(value: unknown, depth: number): string | undefined {
+export function answerIn(value: unknown, depth = 0): string | undefined {
   if (typeof value === "string") return isWithheld(value) ? "" : value;
   if (depth > 3) return undefined;
   const blocks = Array.isArray(value) && isRecord(value[0]) && value[0].type === "text";

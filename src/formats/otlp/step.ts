@@ -48,12 +48,12 @@ export class Step implements Subject {
     }
     for (const event of this.events) marks |= meaningOf(event.name).marks;
     this.conventions = conventionsOf(marks);
-    this.kind = this.findKind();
+    this.kind = span.kind ?? this.findKind();
   }
 
   /** False for a span that says nothing about an agent, nor about whose conversation it is. */
   get matters(): boolean {
-    return this.conventions.length > 0;
+    return this.conventions.length > 0 || this.kind !== undefined;
   }
 
   get error(): string | undefined {
@@ -64,10 +64,10 @@ export class Step implements Subject {
 
   read<Field extends keyof Readings>(field: Field): Readings[Field] | undefined {
     if (this.readings.has(field)) return this.readings.get(field) as Readings[Field] | undefined;
-    let value: Readings[Field] | undefined;
+    let value: Readings[Field] | undefined = this.span.readings?.[field];
     for (const convention of this.conventions as Readers[]) {
-      value = convention[field]?.(this) ?? undefined;
       if (value !== undefined) break;
+      value = convention[field]?.(this) ?? undefined;
     }
     this.readings.set(field, value);
     return value;

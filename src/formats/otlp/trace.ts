@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { isUserSpeech } from "../../core/conversation/turns.ts";
 import type { Link } from "./chains.ts";
 import { Labels } from "./labels.ts";
-import type { Span, Telemetry } from "./span.ts";
+import type { Gap, Span, Telemetry } from "./span.ts";
 import { lastQuestion, sinceQuestion } from "./speech.ts";
 import { byTime, labelsOfResource, type Step, treesOf, walk } from "./step.ts";
 import { questionIn, type TraceTurn, turnOf } from "./turn.ts";
@@ -14,6 +14,7 @@ export class Trace {
   readonly labels: Labels;
   /** Its root has come, and so has the span of each log record. */
   readonly rooted: boolean;
+  readonly gap: Gap | undefined;
   private readonly whole: Work;
   private readonly parts: Work[];
 
@@ -23,6 +24,7 @@ export class Trace {
     known?: ReadonlyMap<Span, Step>,
   ) {
     this.tops = treesOf(telemetry, known);
+    this.gap = telemetry.gap;
     this.whole = new Work(this.tops);
     this.rooted = !this.whole.awaitsSpan && this.tops.some(({ span }) => isRoot(span));
     this.labels = this.whole.labels;
@@ -64,7 +66,7 @@ export class Trace {
   turns(): TraceTurn[] {
     const [only] = this.parts;
     if (only && this.parts.length === 1) {
-      const turn = turnOf(only, this.id, this.labels, this.rooted);
+      const turn = turnOf(only, this.id, this.labels, { rooted: this.rooted, lacksSpans: this.gap !== undefined });
       // A mere chain is an agent only where it took a question and gave an answer.
       const spoke = only.calls.length > 0 || only.hasAgent || (turn.answered && turn.messages[0]?.captured !== false);
       return spoke ? [turn] : [];
@@ -74,7 +76,11 @@ export class Trace {
       labels.addAll(work.labels);
       labels.addAll(this.labels, "messageId");
       const id = index === 0 ? this.id : `${this.id}:${work.calls[0]?.step.span.spanId ?? work.tops[0]?.span.spanId}`;
-      return turnOf(work, id, labels, this.rooted || index < this.parts.length - 1);
+      const [next, { gap }] = [this.parts[index + 1], this];
+      // What was dropped between two turns may have belonged to either.
+      const lacksSpans =
+        gap !== undefined && gap.to > (this.parts[index - 1]?.end ?? 0) && (!next || gap.from <= next.start);
+      return turnOf(work, id, labels, { rooted: this.rooted || next !== undefined, lacksSpans });
     });
   }
 
@@ -148,7 +154,7 @@ export function turnsOfChain(chain: readonly Trace[]): TraceTurn[] {
   const work = new Work(chain.flatMap((trace) => trace.tops));
   for (const trace of chain) work.labels.addAll(trace.labels);
   const rooted = chain.every((trace) => trace.rooted);
-  return [turnOf(work, head.id, work.labels, rooted)];
+  return [turnOf(work, head.id, work.labels, { rooted, lacksSpans: chain.some((trace) => trace.gap) })];
 }
 
 /** The session's id, else the first trace's. */

@@ -1,3 +1,4 @@
+import { outlineOf } from "../../core/conversation/outline.ts";
 import {
   type ConversationFields,
   type GuardrailEvent,
@@ -8,7 +9,8 @@ import {
   type Usage,
 } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
-import { isRecord } from "../../core/json.ts";
+import { charactersIn, isRecord } from "../../core/json.ts";
+import { LIMITS } from "../../core/limits.ts";
 import { asText, defined, plainWord } from "../values.ts";
 import { type Invocation, invocationsOf, resultOf } from "./invocations.ts";
 import { type Labels, nameOf } from "./labels.ts";
@@ -34,8 +36,15 @@ export interface TraceTurn {
   captured: boolean;
 }
 
-/** Builds one turn. `labels` are those of its own spans, then those around it. With `rooted`, its root has come. */
-export function turnOf(work: Work, id: string, labels: Labels, rooted: boolean): TraceTurn {
+interface Wholeness {
+  /** Its root has come. */
+  rooted: boolean;
+  /** Some of its spans were dropped. */
+  lacksSpans: boolean;
+}
+
+/** Builds one turn. `labels` are those of its own spans, then those around it. */
+export function turnOf(work: Work, id: string, labels: Labels, { rooted, lacksSpans }: Wholeness): TraceTurn {
   const service = labels.get("service");
   const invocations = invocationsOf(work.calls, work.tools);
   const messages = [questionMessage(work), ...agentMessages(work, invocations, service)];
@@ -67,7 +76,23 @@ export function turnOf(work: Work, id: string, labels: Labels, rooted: boolean):
   const forced = labels.own("agent");
   if (forced) for (const message of messages) if (message.role === "assistant") message.agent = forced;
   const fields = fieldsOf(labels, last.agent, Math.round(work.start));
-  return { id, fields, system: systemOf(work), messages, answered, captured: last.captured !== false };
+  const system = systemOf(work);
+  const isUnderWay = !rooted && !answered && !last.status && !blocked && work.calls.at(-1)?.callsTools;
+  if (cutToFit(messages, system) || lacksSpans || isUnderWay) last.stepsMissing = true;
+  return { id, fields, system, messages, answered, captured: last.captured !== false };
+}
+
+/** Takes the text out of the longest steps of a turn that is too long to store, and says whether it had to. */
+function cutToFit(messages: Message[], system: readonly Message[]): boolean {
+  let excess = charactersIn(messages) + charactersIn(system) - LIMITS.turnCharacters;
+  if (excess <= 0) return false;
+  const steps = messages.map((message, index) => ({ message, index, size: charactersIn(message) })).slice(1, -1);
+  for (const { message, index, size } of steps.sort((a, b) => b.size - a.size)) {
+    if (excess <= 0) break;
+    messages[index] = defined(outlineOf(message));
+    excess -= size - charactersIn(messages[index]);
+  }
+  return true;
 }
 
 /** Under an agent span the first call has the question. Elsewhere earlier calls tend to classify or rewrite it. */

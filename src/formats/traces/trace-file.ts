@@ -2,6 +2,7 @@ import type { Conversation } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import type { RecordOptions } from "../chat/record.ts";
+import { Condenser } from "../otlp/condense.ts";
 import { conversationsOf } from "../otlp/conversation.ts";
 import { decodeJson } from "../otlp/json.ts";
 import { Decoded } from "../otlp/span.ts";
@@ -44,6 +45,7 @@ interface TraceSink {
 export class TraceFile {
   private readonly decoded = new Decoded(Number.POSITIVE_INFINITY);
   private readonly langfuse = new LangfuseExport();
+  private readonly condenser = new Condenser();
   private first: { line: number; format: Format } | undefined;
   private bytes = 0;
 
@@ -54,10 +56,13 @@ export class TraceFile {
 
   add(value: unknown, format: Format, line: number, bytes: number): void {
     this.first ??= { line, format };
-    const fitted = this.bytes <= MOST_BYTES;
-    this.bytes += bytes;
-    if (this.bytes <= MOST_BYTES) this.read(value);
-    else if (fitted) this.sink.fault(line, "A file holds at most 256 MiB of traces. Split it: none of them was read.");
+    if (this.bytes > MOST_BYTES) return;
+    const { spans } = this.decoded;
+    const known = spans.length;
+    this.read(value);
+    this.bytes += bytes - this.condenser.condenseFrom(spans, known);
+    if (this.bytes <= MOST_BYTES) return;
+    this.sink.fault(line, "A file holds at most 256 MiB of traces. Split it: none of them was read.");
   }
 
   /** Hands over the conversations, pausing after each. */

@@ -8,6 +8,7 @@ import { Decoded, type Signal } from "../../formats/otlp/span.ts";
 import { refuseWhileBehind } from "../../services/backlog.ts";
 import type { App } from "../../services/context.ts";
 import { countUndecodable, receiveTelemetry } from "../../services/traces/receive.ts";
+import { explain } from "../../services/traces/status.ts";
 import { authorizeKey } from "../auth/authorize.ts";
 import { readBody } from "../body.ts";
 import { HTTP_STATUS } from "../errors.ts";
@@ -18,7 +19,6 @@ const RETRY_SECONDS = "2";
 /** The codes of `google.rpc.Status`; any other fault is an invalid argument. */
 const RPC_CODES: Partial<Record<ErrorCode, number>> = {
   forbidden: 7,
-  rate_limited: 8,
   unavailable: 14,
   unauthorized: 16,
 };
@@ -38,21 +38,19 @@ export async function answerExport(app: App, http: Http, signal: Signal): Promis
       if (error instanceof UserError && SENDERS_FAULTS.includes(error.code)) await countUndecodable(app, project.key);
       throw error;
     });
-    await receiveTelemetry(app, project.key, decoded);
-    const rejected = decoded.invalid;
+    const drops = await receiveTelemetry(app, project.key, decoded);
+    const rejected = [...drops.values()].reduce((sum, count) => sum + count, 0);
     if (rejected === 0) return reply(200, {}, () => new Uint8Array());
-    const errorMessage =
-      "A trace id is 16 bytes, a span id 8, and a span has a time. Spans go to /v1/traces and logs to /v1/logs.";
+    const errorMessage = [...drops.keys()].map(explain).join(" ");
     const partialSuccess = { [signal === "traces" ? "rejectedSpans" : "rejectedLogRecords"]: rejected, errorMessage };
     return reply(200, { partialSuccess }, () => encodePartialSuccess(rejected, errorMessage));
   } catch (error) {
-    // Exporters drop a batch on 500 and send it again on 503.
+    // Every exporter sends a batch again on 503. All drop it on 500, and Python's does up to 1.44 on 429.
     const known = error instanceof UserError;
-    const { code, message } = known
-      ? error
-      : new UserError("unavailable", "The batch was not stored. Try again shortly.");
+    const message = known ? error.message : "The batch was not stored. Try again shortly.";
+    const code = !known || error.code === "rate_limited" ? "unavailable" : error.code;
     if (!known || error.cause) app.log.error({ err: known ? error.cause : error }, "An OTLP request failed");
-    if (code === "rate_limited" || code === "unavailable") http.header("Retry-After", RETRY_SECONDS);
+    if (code === "unavailable") http.header("Retry-After", RETRY_SECONDS);
     const rpcCode = RPC_CODES[code] ?? INVALID_ARGUMENT;
     return reply(HTTP_STATUS[code], { code: rpcCode, message }, () => encodeStatus(rpcCode, message));
   }

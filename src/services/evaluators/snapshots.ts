@@ -25,7 +25,7 @@ export async function loadSnapshot(reader: Reader, answer: AnswerRow): Promise<L
   const { agent, source } = answer;
   return {
     snapshot: snapshotOf(own.turn, earlier, { agent, source, facts: detailsOf(conversation).facts }),
-    captured: own.turn.captured,
+    captured: own.turn.captured && !own.turn.stepsMissing,
     checksum: own.fingerprint.text,
   };
 }

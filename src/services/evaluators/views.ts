@@ -24,7 +24,8 @@ function drawnView({ id: evaluatorId, name: evaluatorName }: Evaluator, row: Eva
 }
 
 function undrawnView(evaluator: Evaluator, { answer, turn }: StoredTurn): Evaluation {
-  const skipped: SkipCause = !turn.captured ? "not_captured" : answer.quiet ? "imported" : "not_drawn";
+  const skipped: SkipCause =
+    !turn.captured || turn.stepsMissing ? "not_captured" : answer.quiet ? "imported" : "not_drawn";
   return {
     ...{ evaluatorId: evaluator.id, evaluatorName: evaluator.name, status: "skipped", score: null, samples: 0 },
     reason: skipped === "not_drawn" && drawFor(answer, evaluator) ? ARRIVED_EARLIER : SKIP_REASONS[skipped],

@@ -4,7 +4,7 @@ import { conversationByKey } from "../../store/conversations.ts";
 import { removeResults } from "../../store/pipelines/results.ts";
 import type { Project } from "../../store/projects.ts";
 import { applyDelta } from "../../store/rollups.ts";
-import type { ConversationRow } from "../../store/schema/conversations.ts";
+import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
 import { isAnyOf } from "../../store/sql.ts";
 import type { Tx } from "../../store/store.ts";
 import { changeScores } from "../change-scores.ts";
@@ -23,6 +23,31 @@ export async function deleteAnswers(app: App, tx: Tx, project: Project, answerKe
   }
 }
 
+interface FoundTurns {
+  conversation: ConversationRow;
+  answers: AnswerRow[];
+  /** The last of the conversation's other answers. */
+  last: AnswerRow | undefined;
+}
+
+/** The turns of a conversation that have these message ids, if there are any. */
+export async function findTurns(
+  tx: Tx,
+  conversationKey: number,
+  messageIds: readonly string[],
+): Promise<FoundTurns | undefined> {
+  const conversation = await conversationByKey(tx, conversationKey);
+  if (!conversation) return undefined;
+  const stored = await loadAll(tx, conversation);
+  const ids = new Set(messageIds);
+  const answers = stored.turns.flatMap(({ answer, fingerprint }) =>
+    fingerprint.ids.some((id) => ids.has(id)) ? answer : [],
+  );
+  const keys = new Set(answers.map((answer) => answer.key));
+  const last = stored.answers.findLast((answer) => !keys.has(answer.key));
+  return answers.length > 0 ? { conversation, answers, last } : undefined;
+}
+
 /** Takes back the turns with these message ids, and the conversation with its last turn. Other answers keep their numbers. */
 export async function retractTurns(
   app: App,
@@ -32,31 +57,23 @@ export async function retractTurns(
   messageIds: readonly string[],
   cause: Events["textErased"]["cause"],
 ): Promise<void> {
-  const conversation = await conversationByKey(tx, conversationKey);
-  if (!conversation) return;
-  const stored = await loadAll(tx, conversation);
-  const ids = new Set(messageIds);
-  const answers = stored.turns.flatMap(({ answer, fingerprint }) =>
-    fingerprint.ids.some((id) => ids.has(id)) ? answer : [],
-  );
-  if (answers.length === 0) return;
-  const keys = new Set(answers.map((answer) => answer.key));
-  const last = stored.answers.findLast((answer) => !keys.has(answer.key));
-  await emit(app, tx, project, "textErased", {
-    conversations: last ? [] : [conversation],
-    answerKeys: [...keys],
-    cause,
-  });
-  await changeScores(tx, answers, () => deleteAnswers(app, tx, project, [...keys]));
-  if (last) {
-    await tx.db
-      .updateTable("conversations")
-      .set({ turnCount: last.number })
-      .where("key", "=", conversationKey)
-      .execute();
-    return;
-  }
-  await deleteEmptied(tx, conversation);
+  const found = await findTurns(tx, conversationKey, messageIds);
+  if (!found) return;
+  const { conversation, answers, last } = found;
+  const answerKeys = answers.map((answer) => answer.key);
+  await emit(app, tx, project, "textErased", { conversations: last ? [] : [conversation], answerKeys, cause });
+  await changeScores(tx, answers, () => deleteAnswers(app, tx, project, answerKeys));
+  await shrinkConversation(tx, found);
+}
+
+/** Brings a conversation into line once these turns have left it. It goes with the last of its turns. */
+export async function shrinkConversation(tx: Tx, { conversation, last }: FoundTurns): Promise<void> {
+  if (!last) return deleteEmptied(tx, conversation);
+  await tx.db
+    .updateTable("conversations")
+    .set({ turnCount: last.number })
+    .where("key", "=", conversation.key)
+    .execute();
 }
 
 /** Takes back a whole conversation, with its scores, to make room for another under its id. */

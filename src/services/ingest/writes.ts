@@ -5,6 +5,7 @@ import { answerScore } from "../../core/insights/scores.ts";
 import { decidingRating } from "../../core/rules/feedback.ts";
 import { rulesVersion } from "../../core/rules/score.ts";
 import { raiseCounters } from "../../store/counters/counters.ts";
+import { nameUserOfCopies } from "../../store/erasure.ts";
 import { noteNames } from "../../store/names.ts";
 import { ASKER, eraseComments, ratingsOf, saveRatings } from "../../store/ratings.ts";
 import { applyDelta } from "../../store/rollups.ts";
@@ -90,6 +91,7 @@ export class Writes {
 
     const rowChanged = !before || !sameRow(before, row);
     if (rowChanged) this.conversations.push(row);
+    if (before?.userId === null) await nameUserOfCopies(this.planning.tx, row);
     if (before && before.source !== "personal_chat" && row.source === "personal_chat") {
       this.personal.conversations.push(row);
       for (const answer of answers) this.personal.answerKeys.push(answer.key);

@@ -69,6 +69,11 @@ export const pipelineListeners: Listeners = {
 
   relabelled: (_app, tx, project, { conversations }) => refile(tx, project, conversations),
 
+  async answersMoved(_app, tx, project, { from, emptied }) {
+    // The conversation that took its answers is judged anew, and they must not count twice.
+    if (emptied) await removeResults(tx, project.key, [from.key]);
+  },
+
   textErased(_app, tx, project, { conversations, cause }) {
     const keys = conversations.map(({ key }) => key);
     return cause === "personal" ? removeResults(tx, project.key, keys) : anonymiseResults(tx, keys);

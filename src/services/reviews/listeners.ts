@@ -1,4 +1,4 @@
-import { deleteReviews, relabelReviews } from "../../store/reviews/queue.ts";
+import { deleteReviews, moveReviews, relabelReviews } from "../../store/reviews/queue.ts";
 import { deleteRegressionEntries } from "../../store/reviews/regression-set.ts";
 import type { Listeners } from "../hooks.ts";
 
@@ -24,6 +24,13 @@ export const reviewListeners: Listeners = {
     const ids = conversations.map(({ id }) => id);
     await deleteRegressionEntries(tx, project.key, "conversationId", ids);
   },
+
+  answersMoved: (_app, tx, _project, { answers, to }) =>
+    moveReviews(
+      tx,
+      answers.map(({ key }) => key),
+      to.key,
+    ),
 
   answersDeleted: (_app, tx, _project, { answerKeys }) => deleteReviews(tx, answerKeys),
 };

@@ -84,7 +84,8 @@ export class RubricJudge {
     for (const [index, turn] of turns.entries()) {
       const id = answerId(conversation.id, index + 1);
       const draw = drawAnswer({ id, rating: turn.rating ?? null }, DRAW_NAME, this.samplePercent);
-      const unjudged = source === "personal_chat" ? PERSONAL : turn.captured ? undefined : NOT_CAPTURED;
+      const unjudged =
+        source === "personal_chat" ? PERSONAL : turn.captured && !turn.stepsMissing ? undefined : NOT_CAPTURED;
       if (draw && !unjudged) {
         const known = entries.get(index);
         const fingerprint = fingerprintOf(turn);

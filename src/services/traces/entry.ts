@@ -1,13 +1,15 @@
 import type { Link } from "../../formats/otlp/chains.ts";
 import { Labels } from "../../formats/otlp/labels.ts";
-import { type Span, type Telemetry, TRACE_LIMITS } from "../../formats/otlp/span.ts";
+import type { Span, Telemetry } from "../../formats/otlp/span.ts";
 import { isAgentLog, labelsOfResource, Step } from "../../formats/otlp/step.ts";
 import { isRoot, Trace } from "../../formats/otlp/trace.ts";
-import { sourceOf } from "../../formats/otlp/turn.ts";
+import { sourceOf, type TraceTurn } from "../../formats/otlp/turn.ts";
 import type { TracePartRow, TraceRow } from "../../store/schema/traces.ts";
 import type { Admission } from "./admit.ts";
-import type { Drops } from "./drops.ts";
-import { knownAttributes, PartWriter, readParts } from "./parts.ts";
+import { addBystanders, isBystander } from "./bystanders.ts";
+import { Drops } from "./drops.ts";
+import { ENDING_PART, nextEnding } from "./ending.ts";
+import { PartWriter, readParts, standalonePart } from "./parts.ts";
 
 /** What a scored personal chat's row is reduced to. Its link stays, so that a late part of its turn is known for one. */
 // biome-ignore format: a table reads better in rows.
@@ -24,11 +26,29 @@ export function newRow(projectKey: number, id: string): TraceRow {
   };
 }
 
+/** What one request brought for one trace. With nothing in it, it asks whether the trace's idle time has passed. */
+export interface Arrival extends Telemetry {
+  traceId: string;
+}
+
+/** One trace with its turns, or several traces with the turn that they make together. */
+export interface Chain {
+  entries: Entry[];
+  turns: TraceTurn[];
+  conversationId: string;
+}
+
+export const isPersonal = ({ entries }: Chain): boolean => entries.some(({ row }) => row.personal);
+
 /** One trace during one write. */
 export class Entry {
   readonly row: TraceRow;
+  /** What each request's sender must be told was not kept. */
+  readonly rejected = new Map<Arrival, Drops>();
   /** What this write adds. */
-  fresh: PartWriter | undefined;
+  private fresh: PartWriter | undefined;
+  /** Set where this write changes what a full trace keeps of its end. */
+  private ending: Telemetry | undefined;
   /** Set once all its spans are read. */
   trace: Trace | undefined;
   link: Link | undefined;
@@ -41,55 +61,78 @@ export class Entry {
   }
 
   /** Takes what came in each of some requests, less what is stored already, and says whether anything is new. */
-  receive(arrivals: readonly Telemetry[], seen: Set<string>, admission: Admission, drops: Drops): boolean {
+  receive(arrivals: readonly Arrival[], stored: StoredParts, admission: Admission, drops: Drops): boolean {
     const { row } = this;
-    const steps = arrivals.flatMap(({ spans }) => spans.map((span) => new Step(admission.span(span))));
-    const logs = arrivals.map((arrival) => arrival.logs.filter(isAgentLog).map((log) => admission.log(log)));
-    const useful = logs.reduce((count, list) => count + list.length, steps.filter((step) => step.matters).length);
-    drops.add(
-      "not_agent",
-      arrivals.reduce((count, each) => count + each.spans.length + each.logs.length, -useful),
-    );
-    if (row.closed) drops.add("personal_late", useful);
-    if (row.closed || (useful === 0 && row.key === 0)) return false;
+    const admitted = arrivals.map((arrival) => {
+      const steps = arrival.spans.map((span) => new Step(admission.span(span)));
+      const logs = arrival.logs.filter(isAgentLog).map((log) => admission.log(log));
+      const useful = logs.length + steps.filter((step) => step.matters).length;
+      drops.add("not_agent", arrival.spans.length + arrival.logs.length - useful);
+      this.reject(arrival, "personal_late", row.closed ? useful : 0);
+      if (row.closed) drops.add("personal_late", useful);
+      return { arrival, steps, logs, useful };
+    });
+    if (row.closed || (row.key === 0 && admitted.every(({ useful }) => useful === 0))) return false;
 
-    const fresh = new PartWriter(seen);
+    const fresh = new PartWriter(stored.checksums, row);
     const labels = new Labels();
-    for (const step of steps) {
-      const span = step.kind ? step.span : reduced(step);
-      if (step.kind) this.steps.set(span, step);
-      fresh.addSpan(span);
-      labels.addAll(step.labels);
-      if (step.matters) labels.addAll(labelsOfResource(span.resource));
+    for (const { arrival, steps, logs } of admitted) {
+      const over = steps.filter((step) => !isBystander(step) && !fresh.addSpan(step.span, step));
+      for (const span of addBystanders(fresh, steps)) over.push(new Step(span));
+      for (const step of steps) {
+        if (!isBystander(step)) this.steps.set(step.span, step);
+        if (isRoot(step.span)) row.rooted = 1;
+        labels.addAll(step.labels);
+        if (step.matters) labels.addAll(labelsOfResource(step.span.resource));
+      }
+      const overLogs = fresh.addLogs(logs);
+      if (over.length + overLogs.length === 0) continue;
+      const earlier = this.ending ?? (stored.ending === undefined ? undefined : readParts(row.id, [stored.ending]));
+      const { ending, dropped } = nextEnding(earlier, over, overLogs);
+      this.ending = ending;
+      drops.add("over_limit", dropped);
+      this.reject(arrival, "over_limit", Math.min(dropped, over.length + overLogs.length));
     }
-    for (const list of logs) fresh.addLogs(list);
-    const count = fresh.checksums.length;
-    if (count === 0) return false;
-    // Even spans that are over the limit can make a chat personal.
-    if (sourceOf(labels) === "personal_chat") row.personal = 1;
-    if (row.items + count > TRACE_LIMITS.items || row.characters + fresh.characters > TRACE_LIMITS.characters) {
-      drops.add("over_limit", count);
-      return row.personal > this.before.personal && row.key !== 0;
-    }
+    const count = fresh.spans.length + fresh.logs.length;
+    if (count === 0 && !this.ending) return false;
 
-    this.fresh = fresh;
-    row.parts += 1;
-    row.items += count;
+    if (count > 0) {
+      this.fresh = fresh;
+      row.parts += 1;
+    }
     row.waiting += count;
-    row.characters += fresh.characters;
-    if (fresh.spans.some(isRoot)) row.rooted = 1;
+    if (sourceOf(labels) === "personal_chat") row.personal = 1;
     row.userId = labels.get("userId") ?? row.userId;
     if (row.conversationKey === null) row.conversationId = labels.get("sessionId") ?? row.conversationId;
     return true;
   }
 
+  /** Notes that the trace's turn found no place in its conversation. */
+  refuse(): void {
+    for (const arrival of this.rejected.keys()) {
+      this.rejected.set(arrival, new Drops([["over_limit", arrival.spans.length + arrival.logs.length]]));
+    }
+  }
+
+  private reject(arrival: Arrival, reason: "over_limit" | "personal_late", count: number): void {
+    const drops = this.rejected.get(arrival) ?? new Drops();
+    this.rejected.set(arrival, drops);
+    drops.add(reason, count);
+  }
+
   /** Reads the whole trace, from its stored parts and what has just come. */
-  read(parts: readonly string[]): void {
-    const { row, fresh } = this;
-    const stored = readParts(row.id, parts);
-    const telemetry = fresh
-      ? { spans: [...stored.spans, ...fresh.spans], logs: [...stored.logs, ...fresh.logs] }
-      : stored;
+  read(parts: readonly { number: number; text: string }[]): void {
+    const { row, fresh, ending } = this;
+    const current = parts.filter(({ number }) => !ending || number !== ENDING_PART);
+    const stored = readParts(
+      row.id,
+      current.map(({ text }) => text),
+    );
+    const telemetry = {
+      spans: stored.spans.concat(fresh?.spans ?? [], ending?.spans ?? []),
+      logs: stored.logs.concat(fresh?.logs ?? [], ending?.logs ?? []),
+      gap: ending?.gap ?? stored.gap,
+    };
     this.trace = new Trace(row.id, telemetry, this.steps);
     this.link = this.trace.link;
     row.linkKey = this.link?.key ?? null;
@@ -101,26 +144,20 @@ export class Entry {
     return this.before.turnIds === "[]" ? [] : (JSON.parse(this.before.turnIds) as string[]);
   }
 
-  get part(): TracePartRow | undefined {
-    const { row, fresh } = this;
-    if (!fresh || row.closed) return undefined;
-    const checksums = fresh.checksums.join(" ");
-    return { traceKey: row.key, number: row.parts, projectKey: row.projectKey, checksums, items: fresh.text() };
+  /** The parts that this write adds or replaces. */
+  get parts(): TracePartRow[] {
+    const { row, fresh, ending } = this;
+    if (row.closed) return [];
+    const owner = { traceKey: row.key, projectKey: row.projectKey };
+    const parts: TracePartRow[] = [];
+    if (fresh) parts.push({ ...owner, number: row.parts, checksums: fresh.checksums.join(" "), items: fresh.text() });
+    if (ending) parts.push({ ...owner, number: ENDING_PART, checksums: "", items: standalonePart(ending) });
+    return parts;
   }
 }
 
-/** Of a span that is not an agent's there stay its place in the trace, and any attribute that says whose the trace is. */
-function reduced({ span, matters }: Step): Span {
-  const { traceId, spanId, parentId, start, end } = span;
-  if (matters)
-    return {
-      ...span,
-      name: "",
-      attributes: knownAttributes(span.attributes),
-      events: undefined,
-      error: span.error && "",
-    };
-  return { traceId, spanId, parentId, name: "", start, end, attributes: {}, resource: NO_RESOURCE };
+/** What must be known of a stored trace to add to it. */
+export interface StoredParts {
+  checksums: string[];
+  ending: string | undefined;
 }
-
-const NO_RESOURCE = {};

@@ -1,25 +1,20 @@
 import { groupBy } from "../../core/group-by.ts";
 import { chainsOf, LINK_CANDIDATES, LINK_WINDOW_MS, type Link } from "../../formats/otlp/chains.ts";
-import type { Telemetry } from "../../formats/otlp/span.ts";
 import { conversationIdOf, type Trace, turnsOfChain } from "../../formats/otlp/trace.ts";
 import type { Project } from "../../store/projects.ts";
 import type { Tx } from "../../store/store.ts";
-import { addIntakeCounts, deleteParts, linkedTraces, partsOf, tracesById } from "../../store/traces.ts";
+import { addIntakeCounts, deleteParts, linkedTraces, type Part, partsOf, tracesById } from "../../store/traces.ts";
 import type { App } from "../context.ts";
 import { sameRow } from "../ingest/rows.ts";
 import { maskerOf } from "../privacy/masking.ts";
 import { maskInTime } from "../privacy/time-limit.ts";
 import { Admission } from "./admit.ts";
 import { Drops } from "./drops.ts";
-import { CLOSED, Entry, newRow } from "./entry.ts";
-import { type Chain, scoreChains } from "./score.ts";
+import { ENDING_PART } from "./ending.ts";
+import { type Arrival, type Chain, CLOSED, Entry, newRow } from "./entry.ts";
+import { scoreChains } from "./score.ts";
 
 export const IDLE_JOB = "score-idle-turns";
-
-/** What one request brought for one trace. With nothing in it, it asks whether the trace's idle time has passed. */
-export interface Arrival extends Telemetry {
-  traceId: string;
-}
 
 /** One write: stores what has come, and scores the turns that are ready. */
 export class Intake {
@@ -35,7 +30,8 @@ export class Intake {
     this.now = app.now();
   }
 
-  async run(arrivals: readonly Arrival[], dropped: readonly Drops[]): Promise<void> {
+  /** Gives what was not kept of each arrival. */
+  async run(arrivals: readonly Arrival[], dropped: readonly Drops[]): Promise<(Drops | undefined)[]> {
     const { app, tx, project, drops } = this;
     const examined = await this.receive(arrivals);
     await this.read(examined);
@@ -50,11 +46,12 @@ export class Intake {
     await scoreChains(app, tx, project, ready, drops);
     await this.save([...scored]);
 
-    for (const counts of dropped) for (const [reason, count] of counts) drops.add(reason, count);
+    for (const counts of dropped) drops.addAll(counts);
     await addIntakeCounts(tx, project.key, this.now, drops);
     if ([...this.entries.values()].some(({ row, before }) => row.dueAt !== null && before.dueAt === null)) {
       await tx.enqueue([{ projectKey: project.key, kind: IDLE_JOB, key: "all", priority: -1 }]);
     }
+    return arrivals.map((arrival) => this.entries.get(arrival.traceId)?.rejected.get(arrival));
   }
 
   /** Gives the traces that may be ready: those that have their root and something new, and those that are idle. */
@@ -63,13 +60,19 @@ export class Intake {
     const byTrace = groupBy(arrivals, (arrival) => arrival.traceId);
     const rows = new Map((await tracesById(tx, project.key, [...byTrace.keys()])).map((row) => [row.id, row]));
     const checksums = await this.parts([...rows.values()], "checksums");
+    const full = [...rows.values()].filter(({ key }) => checksums.get(key)?.[0]?.number === ENDING_PART);
+    const endings = await this.parts(full, "items", ENDING_PART);
     const admission = new Admission(await maskerOf(this.app, project));
     const examined: Entry[] = [];
     await maskInTime(project, () => {
       for (const [id, own] of byTrace) {
         const entry = new Entry(rows.get(id) ?? newRow(project.key, id));
         const { row } = entry;
-        const grew = entry.receive(own, new Set(checksums.get(row.key)?.join(" ").split(" ")), admission, this.drops);
+        const stored = {
+          checksums: checksums.get(row.key)?.flatMap(({ text }) => text.split(" ")) ?? [],
+          ending: endings.get(row.key)?.[0]?.text,
+        };
+        const grew = entry.receive(own, stored, admission, this.drops);
         if (grew) {
           row.receivedAt = now;
           row.dueAt = now + Math.round(this.app.config.turnIdleSeconds * 1000);
@@ -81,14 +84,13 @@ export class Intake {
     return examined;
   }
 
-  private async parts(rows: readonly { key: number }[], column: "checksums" | "items"): Promise<Map<number, string[]>> {
-    const parts = await partsOf(
-      this.tx,
-      rows.flatMap(({ key }) => key || []),
-      column,
-    );
-    const byTrace = groupBy(parts, (part) => part.traceKey);
-    return new Map([...byTrace].map(([key, own]) => [key, own.map((part) => part.text)]));
+  private async parts(
+    rows: readonly { key: number }[],
+    column: "checksums" | "items",
+    number?: number,
+  ): Promise<Map<number, Part[]>> {
+    const keys = rows.flatMap(({ key }) => key || []);
+    return groupBy(await partsOf(this.tx, keys, column, number), (part) => part.traceKey);
   }
 
   private async read(entries: readonly Entry[]): Promise<void> {
@@ -177,7 +179,7 @@ export class Intake {
     const changed = entries.filter(({ row, before }) => !sameRow(row, before));
     await deleteParts(
       this.tx,
-      changed.flatMap(({ row, before }) => (row.closed && before.parts > 0 ? row.key : [])),
+      changed.flatMap(({ row, before }) => (row.closed && !before.closed && before.key !== 0 ? row.key : [])),
     );
     await this.tx.insertMany(
       "traces",
@@ -186,7 +188,8 @@ export class Intake {
     );
     await this.tx.insertMany(
       "trace_parts",
-      changed.flatMap((entry) => entry.part ?? []),
+      entries.flatMap((entry) => entry.parts),
+      { key: ["traceKey", "number"], action: "replace" },
     );
   }
 }

@@ -6,7 +6,8 @@ import { nextDueTraces } from "../../store/traces.ts";
 import { Batcher } from "../batcher.ts";
 import { type App, perApp } from "../context.ts";
 import { Drops } from "./drops.ts";
-import { type Arrival, Intake } from "./intake.ts";
+import type { Arrival } from "./entry.ts";
+import { Intake } from "./intake.ts";
 
 /** In spans. A large request is written a part at a time, so that other traffic gets in between. */
 const PART_SIZE = 600;
@@ -23,22 +24,30 @@ interface Delivery {
 
 const batcherOf = perApp(
   (app) =>
-    new Batcher<Delivery, undefined>(app, {
+    new Batcher<Delivery, Drops[]>(app, {
       async apply(_app, tx, project, deliveries) {
         const arrivals = deliveries.flatMap((delivery) => delivery.arrivals);
-        await new Intake(app, tx, project).run(
+        const rejected = await new Intake(app, tx, project).run(
           arrivals,
           deliveries.flatMap(({ drops }) => (drops ? [drops] : [])),
         );
-        return [];
+        return deliveries.map((delivery) => rejected.splice(0, delivery.arrivals.length).flatMap((each) => each ?? []));
       },
       sizeOf: (delivery) => 1 + delivery.size,
       maxSize: BATCH_SIZE,
     }),
 );
 
-/** Resolves once the request's spans and log records are durable, and the turns that they complete are scored. */
-export async function receiveTelemetry(app: App, projectKey: number, decoded: Decoded): Promise<void> {
+/**
+ * Resolves once the request's spans and log records are durable, and the turns that they complete are scored. Gives
+ * the number of those that were of use and could not be kept, by reason.
+ */
+export async function receiveTelemetry(app: App, projectKey: number, decoded: Decoded): Promise<Drops> {
+  const rejected = new Drops();
+  rejected.add("invalid", decoded.invalid);
+  const deliver = async (delivery: Delivery): Promise<void> => {
+    for (const counts of await batcherOf(app).add(projectKey, delivery)) rejected.addAll(counts);
+  };
   const drops = new Drops();
   const unattached = decoded.unattached.filter(isAgentLog).length;
   drops.add("invalid", decoded.invalid);
@@ -47,13 +56,14 @@ export async function receiveTelemetry(app: App, projectKey: number, decoded: De
   let delivery: Delivery = { arrivals: [], size: 0, drops };
   for (const [traceId, { spans, logs }] of byTrace(decoded)) {
     if (delivery.size >= PART_SIZE) {
-      await batcherOf(app).add(projectKey, delivery);
+      await deliver(delivery);
       delivery = { arrivals: [], size: 0 };
     }
     delivery.arrivals.push({ traceId, spans, logs });
     delivery.size += spans.length + logs.length;
   }
-  if (delivery.size > 0 || drops.size > 0) await batcherOf(app).add(projectKey, delivery);
+  if (delivery.size > 0 || drops.size > 0) await deliver(delivery);
+  return rejected;
 }
 
 export async function countUndecodable(app: App, projectKey: number): Promise<void> {

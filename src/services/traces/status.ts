@@ -21,7 +21,7 @@ const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "uni
   invalid: {
     unit: "spans",
     message: "No valid id or time, or unreadable content.",
-    fix: "Send spans to /v1/traces and log records to /v1/logs. In JSON, write ids in hex.",
+    fix: "Send spans to /v1/traces and log records to /v1/logs. A trace id is 16 bytes and a span id 8, written in hex in JSON.",
   },
   no_model_call: {
     unit: "spans",
@@ -49,6 +49,11 @@ const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "uni
     fix: "Nothing, if your answers arrive. If none do, add an instrumentation for your model or agent library.",
   },
 };
+
+/** Why spans were not kept and what to do about it, for their sender's log. */
+export function explain(reason: DropReason): string {
+  return `${EXPLANATIONS[reason].message} ${EXPLANATIONS[reason].fix}`;
+}
 
 export async function connectStatus(app: App, project: Project, actor: Actor): Promise<ConnectView> {
   const { store } = app;

@@ -132,3 +132,15 @@ export async function relabelReviews({ db, dialect }: Tx, conversationKeys: read
       and (reviews.agent, reviews.environment, reviews.source, reviews.tags)
         <> (answers.agent, answers.environment, answers.source, answers.tags)`.execute(db);
 }
+
+export async function moveReviews(
+  { db, dialect }: Tx,
+  answerKeys: readonly number[],
+  conversationKey: number,
+): Promise<void> {
+  await db
+    .updateTable("reviews")
+    .set({ conversationKey })
+    .where(isAnyOf(dialect, "answerKey", answerKeys))
+    .execute();
+}

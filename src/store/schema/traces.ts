@@ -36,7 +36,7 @@ export interface TracePartRow {
   traceKey: number;
   number: number;
   projectKey: number;
-  /** One for each item, with spaces between: what a repeat is recognised by. */
+  /** With spaces between: what repeated items and shared values are recognised by, and notes for later parts. */
   checksums: string;
   /** See services/traces/parts.ts. */
   items: string;
