@@ -171,7 +171,7 @@ for (const { store: name, skip } of STORES) {
       expect(queue.errors).toHaveLength(2);
     });
 
-    test("failed jobs are listed, handed over, replaced and removed", async ({ queue }) => {
+    test("failed jobs are listed, replaced and removed", async ({ queue }) => {
       await queue.start(() => ({ failed: "No.", payload: "kept" }));
       const other = job("other", { projectKey: 2, runAt: Date.now() + HOUR, priority: 3, payload: { a: 1 } });
       await queue.add(...numbered(520), other);
@@ -180,10 +180,8 @@ for (const { store: name, skip } of STORES) {
       expect(queue.runs).toHaveLength(520);
       const latest = await queue.jobs.failed(1, 4);
       expect(await queue.jobs.failed(1, 2, latest[1])).toEqual(latest.slice(2));
-      const unfinished = [];
-      for await (const batch of queue.jobs.unfinished()) unfinished.push(...batch);
-      expect(unfinished.filter(({ payload }) => payload === "kept")).toHaveLength(520);
-      expect(unfinished.at(-1)).toEqual(other);
+      const kept = queue.store.db.selectFrom("jobs").select("key").where("payload", "=", '"kept"');
+      expect(await kept.execute()).toHaveLength(520);
       await queue.add(job("0"));
       await queue.reaches({ pending: 1, failed: 519 });
       expect(await queue.jobs.retryFailed(1)).toBe(519);

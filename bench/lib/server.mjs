@@ -14,16 +14,16 @@ export const MAIN = fileURLToPath(new URL("../../dist/bin/marksheet.js", import.
 const POSTGRES = process.env.MARKSHEET_BENCH_DATABASE_URL;
 
 /** An empty place for a store: `{data, databaseUrl, remove}`. */
-export async function newLocation() {
+export async function newLocation(postgres = POSTGRES) {
   const data = mkdtempSync(join(tmpdir(), "marksheet-bench-"));
   const removeFolder = () => rmSync(data, { recursive: true, force: true });
-  if (!POSTGRES) return { data, remove: async () => removeFolder() };
+  if (!postgres) return { data, remove: async () => removeFolder() };
   const admin = async (statement) => {
-    const client = new pg.Client(POSTGRES);
+    const client = new pg.Client(postgres);
     await client.connect();
     await client.query(statement).finally(() => client.end());
   };
-  const url = new URL(POSTGRES);
+  const url = new URL(postgres);
   url.pathname = `bench_${process.pid}_${Date.now()}`;
   await admin(`create database ${url.pathname.slice(1)}`);
   const remove = () => admin(`drop database ${url.pathname.slice(1)} with (force)`).then(removeFolder);
@@ -67,6 +67,7 @@ export async function startServer(location, env = {}) {
     });
   return {
     url,
+    pid: child.pid,
     send,
     async api(method, path, body) {
       const { status, text } = await send(
@@ -77,8 +78,9 @@ export async function startServer(location, env = {}) {
       if (status >= 300) throw new Error(`${method} ${path}: ${status} ${text}`);
       return text && JSON.parse(text);
     },
-    /** Resident memory in MB, on Linux. */
-    memory: () => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024,
+    /** Resident memory in MB, on Linux; with "VmHWM", its peak. */
+    memory: (field = "VmRSS") =>
+      Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024,
     async stop() {
       agent.destroy();
       child.kill();

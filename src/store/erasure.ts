@@ -127,18 +127,3 @@ export async function countCopies({ db }: Reader, projectKey: number, by: Subjec
   const { rows } = await sql<{ count: number }>`select ${sql.join(counts, sql` + `)} as count`.execute(db);
   return rows[0]?.count ?? 0;
 }
-
-/**
- * Empties SQLite's write-ahead log, which still holds the pages that an erasure has overwritten. False where a read or
- * write is under way: it must not wait, for that may be on this thread.
- */
-export async function truncateLog({ db }: Reader): Promise<boolean> {
-  const { DatabaseSync } = await import("@photostructure/sqlite");
-  const { rows } = await sql<{ file: string }>`select file from pragma_database_list where name = 'main'`.execute(db);
-  const database = new DatabaseSync((rows[0] as { file: string }).file, { timeout: 0 });
-  try {
-    return (database.prepare("pragma wal_checkpoint(truncate)").get() as { busy: number }).busy === 0;
-  } finally {
-    database.close();
-  }
-}

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { messageOf, UserError } from "../core/errors.ts";
 
 export const DATABASE_FILE = "marksheet.db";
+export const RUNNING_JOBS_FILE = "running-jobs";
 
 export interface StoreLocation {
   /** The folder of the embedded store. */

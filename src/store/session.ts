@@ -2,8 +2,8 @@ import type { AnyRow } from "./insert-sql.ts";
 import type { Reader } from "./store.ts";
 import type { TableShape } from "./tables.ts";
 
-/** Rows that a scan holds at a time. Few, as one can hold megabytes of text. */
-export const SCAN_ROWS = 250;
+/** What a row weighs in a scan's batch beside its text. */
+export const ROW_OVERHEAD_BYTES = 4096;
 
 /** One bare connection, for work on a whole store. Opening it changes nothing, not even the schema. */
 export interface Session extends Reader {
@@ -11,7 +11,7 @@ export interface Session extends Reader {
   snapshot<T>(work: () => Promise<T>): Promise<T>;
   /** Runs `work` in one transaction, however long. */
   transaction<T>(work: () => Promise<T>): Promise<T>;
-  /** Every row, in no order. Call it in a snapshot or a transaction. */
+  /** Every row, in no order, in batches that are limited in bytes. Call it in a snapshot or a transaction. */
   scan(table: TableShape): AsyncIterable<AnyRow[]>;
   insert(table: string, rows: AnyRow[]): Promise<void>;
   /** The last key that `reserveKeys` gave out. */

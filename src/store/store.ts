@@ -35,10 +35,22 @@ export interface Tx extends Reader {
 /** The `projectKey` of writes and jobs that belong to no project, such as users and sessions. */
 export const NO_PROJECT = 0;
 
+/** Takes deleted text out of a store's files. */
+export interface Scrubber {
+  /** Asks for a sweep. Call it in the write that deletes. */
+  request(): void;
+  /** Sweeps for about a second. Gives the milliseconds to wait before the next step, or nothing once all is done. */
+  step(): Promise<number | undefined>;
+  /** The quick part of a sweep, which removes most. Behind a long read it gives up. */
+  emptyLog(): Promise<void>;
+}
+
 export interface Store extends Reader {
   /** For reads that may scan. On SQLite they run off the thread that answers requests; `db` is for look-ups. */
   readonly slow: Reader;
   readonly jobs: JobQueue;
+  /** PostgreSQL has none, as its files are out of reach. */
+  readonly scrubber?: Scrubber;
   /**
    * Runs `work` in a transaction and resolves once that is durable. A project's writes run one at a time, across all
    * processes, so `work` needs no locks. It should take under 50 ms, read through `tx` alone, and never call `write`.

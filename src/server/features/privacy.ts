@@ -8,7 +8,7 @@ import {
   startRetention,
   startRetentionEverywhere,
 } from "../../services/privacy/retention.ts";
-import { noteErasedText, scrubLog } from "../../services/privacy/scrub-log.ts";
+import { runScrub, SCRUB_JOB, scrubAfter } from "../../services/privacy/scrub.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 
@@ -23,15 +23,15 @@ export const privacy: Feature = {
     })),
   ],
   listeners: {
-    textErased: async (app, tx) => noteErasedText(app, tx),
+    textErased: (app, tx, project) => scrubAfter(app, tx, project.key),
     async settingsChanged(app, tx, project, { changes }) {
       if ((changes.textRetentionDays ?? changes.scoreRetentionDays) !== undefined)
         await startRetention(app, tx, project);
     },
   },
-  jobs: [{ kind: RETENTION_JOB, lane: "upkeep", run: applyRetention }],
-  periodic: [
-    { name: "retention", everyMs: 300_000, run: startRetentionEverywhere },
-    { name: "scrub-log", everyMs: 1000, run: scrubLog },
+  jobs: [
+    { kind: RETENTION_JOB, lane: "upkeep", run: applyRetention },
+    { kind: SCRUB_JOB, lane: "upkeep", run: runScrub },
   ],
+  periodic: [{ name: "retention", everyMs: 300_000, run: startRetentionEverywhere }],
 };

@@ -8,6 +8,7 @@ import { insertProject, type Project, projectById } from "../../store/projects.t
 import { NO_PROJECT, type Tx } from "../../store/store.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
+import { scrubAfter } from "../privacy/scrub.ts";
 import { DEFAULT_PROJECT } from "./admin-key.ts";
 import { audit } from "./audit.ts";
 import { issueKey } from "./keys.ts";
@@ -76,6 +77,7 @@ export async function purgeProject(app: App, job: Job): Promise<JobOutcome | und
   try {
     await app.store.jobs.removeProject(projectKey);
     await deleteProjectData(app.store, projectKey, job.signal);
+    await app.store.write(NO_PROJECT, (tx) => scrubAfter(app, tx, NO_PROJECT));
     return undefined;
   } catch (error) {
     if (job.signal.aborted) throw error;

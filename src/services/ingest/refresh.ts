@@ -1,14 +1,16 @@
 import { z } from "zod";
+import { firstForOneWrite } from "../../store/batches/conversations.ts";
 import { pageOfConversations } from "../../store/conversations.ts";
 import type { RowFilter } from "../../store/filters.ts";
 import type { Job, JobOutcome } from "../../store/jobs/types.ts";
+import { pageOf } from "../../store/paging.ts";
 import type { Project } from "../../store/projects.ts";
 import type { Tx } from "../../store/store.ts";
 import { type App, writeProject } from "../context.ts";
 import { applyUpdates } from "./apply.ts";
 
 export const REFRESH_JOB = "refresh-conversations";
-/** About 50 ms of work. */
+/** About 50 ms of work, where they are short. */
 const CONVERSATIONS_PER_WRITE = 60;
 const WRITES_PER_RUN = 20;
 
@@ -31,13 +33,15 @@ async function refreshPage(app: App, tx: Tx, project: Project, work: Refreshing)
     { ...filter, withPersonal: !rescore },
     { limit: CONVERSATIONS_PER_WRITE, cursor },
   );
+  const taken = await firstForOneWrite(tx, page.items);
   await applyUpdates(
     app,
     tx,
     project,
-    page.items.map(({ id }) => ({ kind: "refresh", id, fields: {}, rescore })),
+    taken.map(({ id }) => ({ kind: "refresh", id, fields: {}, rescore })),
   );
-  return page.nextCursor ? { ...work, cursor: page.nextCursor } : undefined;
+  const next = pageOf(page.items, taken.length, (row) => [row.startedAt, row.key]).nextCursor ?? page.nextCursor;
+  return next ? { ...work, cursor: next } : undefined;
 }
 
 /** Applies the present settings to past conversations, newest first: the first of them at once, the rest as a job. */

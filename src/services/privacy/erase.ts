@@ -1,6 +1,7 @@
 import type { Erased } from "../../api/privacy.ts";
 import { UserError } from "../../core/errors.ts";
 import { RollupDelta } from "../../core/insights/rollup-delta.ts";
+import { firstForOneWrite } from "../../store/batches/conversations.ts";
 import { conversationsById, conversationsByKey } from "../../store/conversations.ts";
 import { raiseCounters } from "../../store/counters/counters.ts";
 import {
@@ -23,8 +24,8 @@ import { deleteTraces } from "../../store/traces.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { eraseUnscoredTraces } from "../traces/erase.ts";
-import { firstSlice, idHasher, removeConversations, SLICE_CONVERSATIONS } from "./remove.ts";
-import { noteErasedText, scrubLog } from "./scrub-log.ts";
+import { CONVERSATIONS_PER_WRITE, idHasher, removeConversations } from "./remove.ts";
+import { scrubAfter } from "./scrub.ts";
 
 const ROWS_PER_WRITE = 500;
 
@@ -35,7 +36,7 @@ async function eraseCopies(app: App, tx: Tx, project: Project, by: Subject, id: 
   await eraseCases(tx, project.key, by, [id]);
   await erasePairs(tx, project.key, by, [id]);
   await raiseCounters(tx, project.key, { erasures: 1 });
-  noteErasedText(app, tx);
+  await scrubAfter(app, tx, project.key);
   return copies + (await eraseUnscoredTraces(tx, project.key, by, id));
 }
 
@@ -65,7 +66,7 @@ export async function eraseConversation(app: App, projectKey: number, actor: Act
     await audit(tx, project, actor, "conversation.erased", counts);
     return counts;
   });
-  await scrubLog(app);
+  await app.store.scrubber?.emptyLog();
   return erased;
 }
 
@@ -76,7 +77,10 @@ export async function eraseUser(app: App, projectKey: number, actor: Actor, user
   erased.copies = await write((tx, project) => eraseCopies(app, tx, project, "userId", userId));
   for (let taken = 1; taken > 0; erased.conversations += taken) {
     taken = await write(async (tx, project) => {
-      const slice = firstSlice(await conversationsOfUser(tx, projectKey, userId, SLICE_CONVERSATIONS));
+      const slice = await firstForOneWrite(
+        tx,
+        await conversationsOfUser(tx, projectKey, userId, CONVERSATIONS_PER_WRITE),
+      );
       const rows = await conversationsByKey(
         tx,
         slice.map(({ key }) => key),
@@ -93,10 +97,10 @@ export async function eraseUser(app: App, projectKey: number, actor: Actor, user
   erased.copies += traces.length;
   while (traces.length > 0) await write((tx) => deleteTraces(tx, traces.splice(0, ROWS_PER_WRITE)));
 
-  await write((tx, project) => {
-    noteErasedText(app, tx);
-    return audit(tx, project, actor, "user.erased", erased);
+  await write(async (tx, project) => {
+    await scrubAfter(app, tx, projectKey);
+    await audit(tx, project, actor, "user.erased", erased);
   });
-  await scrubLog(app);
+  await app.store.scrubber?.emptyLog();
   return erased;
 }

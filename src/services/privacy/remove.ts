@@ -6,19 +6,8 @@ import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
 import { emit } from "../hooks.ts";
 
-/** In turns: well under 50 ms of work, so that live ingest gets in between. */
-const SLICE_SIZE = 400;
-/** A slice never takes more. */
-export const SLICE_CONVERSATIONS = 200;
-
-/** As many of the first conversations as one write should take. */
-export function firstSlice<Row extends { turnCount: number }>(rows: readonly Row[]): Row[] {
-  let size = 0;
-  return rows.filter(({ turnCount }, index) => {
-    size += 1 + turnCount;
-    return index === 0 || size <= SLICE_SIZE;
-  });
-}
+/** At most: long conversations go in smaller writes. */
+export const CONVERSATIONS_PER_WRITE = 200;
 
 export function idHasher(app: App, project: Project): (conversationId: string) => string {
   const key = app.secrets.derive(`expired conversations of ${project.id}`);

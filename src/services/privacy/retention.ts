@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { groupBy } from "../../core/group-by.ts";
 import { countedOf, dueSeal, textKeptFrom } from "../../core/privacy/retention.ts";
+import { firstForOneWrite } from "../../store/batches/conversations.ts";
 import { conversationsByKey, transcriptOf } from "../../store/conversations.ts";
 import type { Job, JobOutcome } from "../../store/jobs/types.ts";
 import { allProjects, type Project, projectByKey } from "../../store/projects.ts";
@@ -16,7 +17,7 @@ import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { Tx } from "../../store/store.ts";
 import { type App, writeProject } from "../context.ts";
 import { deleteAnswers } from "../ingest/retract.ts";
-import { firstSlice, idHasher, removeConversations, SLICE_CONVERSATIONS } from "./remove.ts";
+import { CONVERSATIONS_PER_WRITE, idHasher, removeConversations } from "./remove.ts";
 
 export const RETENTION_JOB = "apply-retention";
 const ROWS_PER_WRITE = 500;
@@ -46,7 +47,8 @@ export async function startRetentionEverywhere(app: App): Promise<void> {
 async function expireText(app: App, tx: Tx, project: Project, after: Position): Promise<Position | null> {
   const keptFrom = textKeptFrom(project.settings, app.now());
   if (keptFrom === undefined) return null;
-  const slice = firstSlice(await conversationsStartedBefore(tx, project.key, keptFrom, after, SLICE_CONVERSATIONS));
+  const old = await conversationsStartedBefore(tx, project.key, keptFrom, after, CONVERSATIONS_PER_WRITE);
+  const slice = await firstForOneWrite(tx, old);
   const last = slice.at(-1);
   if (!last) return null;
   const keys = slice.map(({ key }) => key);

@@ -5,6 +5,9 @@ import type { Reader } from "../store.ts";
 
 /** What a turn's score row and decoded objects weigh beside its text, so that many tiny turns fill a batch too. */
 const TURN_OVERHEAD_BYTES = 2048;
+/** Each is about 50 ms of work, so that live ingest gets in between. */
+const TURNS_PER_WRITE = 400;
+const BYTES_PER_WRITE = 2 * 1024 * 1024;
 
 /** Both stores take `octet_length` from a value's header, without reading the value. */
 export const bytesOf = (columns: readonly string[]): RawBuilder<number> =>
@@ -46,6 +49,15 @@ export function conversationBatches<Row extends Keyed>(
       where answers."conversationKey" = conversations.key) as bytes
     from conversations where ${isAnyOf(reader.dialect, "key", keysOf(conversations))}`;
   return cut(reader, conversations, sizes, limit);
+}
+
+/** As many of the first conversations as one write should change, and at least one. */
+export async function firstForOneWrite<Row extends Keyed & { turnCount: number }>(
+  reader: Reader,
+  conversations: readonly Row[],
+): Promise<Row[]> {
+  const [few = []] = batchesBySize(conversations, ({ turnCount }) => 1 + turnCount, TURNS_PER_WRITE);
+  return (await conversationBatches(reader, few, BYTES_PER_WRITE))[0] ?? [];
 }
 
 /** Like `conversationBatches`, for answers whose turns are to be loaded. */

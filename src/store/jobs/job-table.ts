@@ -1,9 +1,8 @@
 import { randomInt } from "node:crypto";
 import { type RawBuilder, sql } from "kysely";
-import type { Json } from "../../core/json.ts";
 import type { JobRow } from "../schema/jobs.ts";
 import type { Store, Tx } from "../store.ts";
-import type { FailedJob, NewJob, WorkCounts } from "./types.ts";
+import { DEATHS_BEFORE_ALONE, type FailedJob, type NewJob, type WorkCounts } from "./types.ts";
 
 export type JobStore = Omit<Store, "jobs" | "close">;
 export type JobTx = Omit<Tx, "afterCommit">;
@@ -78,7 +77,7 @@ export abstract class JobTable {
     return this.inBatches(projectKey, async (tx) => {
       const rows = await tx.db
         .updateTable("jobs")
-        .set({ runAt: now, pendingAt: now, attempts: 0, error: null, failedAt: null })
+        .set({ runAt: now, pendingAt: now, attempts: 0, deaths: 0, error: null, failedAt: null })
         .where(oneBatch(sql`"projectKey" = ${projectKey} and "failedAt" <= ${now}`))
         .returningAll()
         .execute();
@@ -99,22 +98,6 @@ export abstract class JobTable {
     });
   }
 
-  async *unfinished(): AsyncIterable<NewJob[]> {
-    let last: JobId = { projectKey: -1, kind: "", key: "" };
-    for (;;) {
-      const rows = await this.store.db
-        .selectFrom("jobs")
-        .select([...ID_COLUMNS, "payload", "runAt", "priority"])
-        .where(sql<boolean>`("projectKey", kind, key) > (${last.projectKey}, ${last.kind}, ${last.key})`)
-        .orderBy(sql`"projectKey", kind, key`)
-        .limit(BATCH)
-        .execute();
-      if (rows.length === 0) return;
-      last = rows.at(-1) as JobId;
-      yield rows.map((row) => ({ ...row, payload: JSON.parse(row.payload) as Json }));
-    }
-  }
-
   private async inBatches(projectKey: number, change: (tx: Tx) => Promise<number>): Promise<number> {
     for (let total = 0; ; ) {
       const changed = await this.store.write(projectKey, change);
@@ -123,6 +106,9 @@ export abstract class JobTable {
     }
   }
 }
+
+/** For a job that a dead process held. Any of those may be the cause, so this alone never brings one to fail. */
+export const ONE_MORE_DEATH = sql<number>`deaths + case when deaths < ${sql.lit(DEATHS_BEFORE_ALONE)} then 1 else 0 end`;
 
 function oneBatch(condition: RawBuilder<unknown>): RawBuilder<boolean> {
   return sql`("projectKey", kind, key) in (select "projectKey", kind, key from jobs where ${condition} limit ${BATCH})`;

@@ -4,7 +4,7 @@ import { Logger, runTaskList, type Task, type WorkerPool } from "graphile-worker
 import { sql } from "kysely";
 import type pg from "pg";
 import type { Reader } from "../store.ts";
-import type { JobId, JobStore } from "./job-table.ts";
+import { type JobId, type JobStore, ONE_MORE_DEATH } from "./job-table.ts";
 import { Leases } from "./leases.ts";
 import { type JobRunner, MAX_UNSETTLED } from "./runner.ts";
 import { ticketConnections } from "./ticket-connections.ts";
@@ -170,8 +170,11 @@ export class PostgresWorker {
     if (dead.length === 0 && !this.needsRepair) return;
     this.needsRepair = false;
     const deadIds = dead.map((worker) => worker.id);
-    await sql`update jobs set lease = null
-      where lease is not null and split_part(lease, ' ', 1) = any(${deadIds}::text[])`.execute(db);
+    // A worker that stopped cleanly has set its time to zero.
+    const killedIds = dead.flatMap(({ id, seenAt }) => (seenAt > 0 ? id : []));
+    const heldBy = (ids: string[]) => sql`split_part(lease, ' ', 1) = any(${ids}::text[])`;
+    await sql`update jobs set lease = null, deaths = case when ${heldBy(killedIds)} then ${ONE_MORE_DEATH} else deaths end
+      where lease is not null and ${heldBy(deadIds)}`.execute(db);
     const jobs = await jobsWithoutTicket(this.store);
     for (let start = 0; start < jobs.length; start += TICKETS_PER_REPAIR) {
       if (this.runner.stopping) return;

@@ -3,18 +3,29 @@ import { sql } from "kysely";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import type { JobRow } from "../schema/jobs.ts";
+import { Gate } from "./gate.ts";
 import { idText, type JobId, type JobStore, type JobTx } from "./job-table.ts";
-import { type Job, type JobHandler, type JobOutcome, MAX_ATTEMPTS, type OnJobError } from "./types.ts";
+import {
+  DEATHS_BEFORE_ALONE,
+  type Job,
+  type JobHandler,
+  type JobOutcome,
+  MAX_ATTEMPTS,
+  type OnJobError,
+} from "./types.ts";
 
 const MAX_ERROR_LENGTH = 2000;
 const UNAVAILABLE_WAIT_MS = 2000;
 const STORE_RETRY_MS = 1000;
 const SETTLED_PER_WRITE = 200;
+const KILLS_ITS_PROCESS = `The process ended abruptly each of the ${MAX_ATTEMPTS} times that it ran this job, most likely for lack of memory. Give it more, then retry the job.`;
 /** While this many outcomes wait to be written, as on a full disk, no further job starts. */
 export const MAX_UNSETTLED = 400;
 
 /** What a run changes in its job's row, or that the row goes. */
 export type Change = Partial<JobRow> | "done";
+
+type Around = (work: () => Promise<Change>) => Promise<Change>;
 
 interface Settlement {
   row: JobRow;
@@ -33,6 +44,7 @@ interface BulkWrites {
 /** Runs handlers and records their outcomes, in the same way on both stores. */
 export class JobRunner {
   stopping = false;
+  private readonly gate = new Gate();
   private readonly running = new Set<AbortController>();
   private readonly unwritten = new Map<number, Settlement[]>();
 
@@ -47,8 +59,32 @@ export class JobRunner {
     for (const controller of this.running) controller.abort();
   }
 
-  /** Never throws. */
-  async run(handler: JobHandler, row: JobRow): Promise<Change> {
+  /** Never throws. `around` wraps the time in which the handler really runs. */
+  async run(handler: JobHandler, row: JobRow, around: Around = (work) => work()): Promise<Change> {
+    const deaths = row.deaths ?? 0;
+    if (deaths >= MAX_ATTEMPTS) return { attempts: MAX_ATTEMPTS, ...failure(KILLS_ITS_PROCESS) };
+    if (deaths < DEATHS_BEFORE_ALONE) return this.gate.pass(false, () => around(() => this.attempt(handler, row)));
+    return this.gate.pass(true, async () => {
+      if (this.stopping) return {};
+      // Its death is counted beforehand, and taken back before any other job can bring the process down.
+      await this.setDeaths(row, deaths + 1);
+      const change = await this.attempt(handler, row);
+      await this.setDeaths(row, change === "done" ? 0 : (change.deaths ?? deaths));
+      return change;
+    });
+  }
+
+  private async setDeaths({ projectKey, kind, key }: JobRow, deaths: number): Promise<void> {
+    const update = ({ db }: JobTx) =>
+      db
+        .updateTable("jobs")
+        .set({ deaths })
+        .where((job) => job.and({ projectKey, kind, key }))
+        .execute();
+    await this.persist(() => this.store.write(projectKey, update));
+  }
+
+  private async attempt(handler: JobHandler, row: JobRow): Promise<Change> {
     if (this.stopping) return {};
     // A signal for each run, since listeners that handlers leave on a shared one would pile up.
     const controller = new AbortController();
@@ -57,12 +93,13 @@ export class JobRunner {
       kind: row.kind,
       key: row.key,
       payload: JSON.parse(row.payload) as Json,
-      attempt: row.attempts + 1,
+      attempt: Math.min(MAX_ATTEMPTS, row.attempts + (row.deaths ?? 0) + 1),
       signal: controller.signal,
     };
     this.running.add(controller);
     try {
-      return changeOf(await handler.run(job));
+      const change = changeOf(await handler.run(job));
+      return change === "done" ? change : { ...change, deaths: 0 };
     } catch (error) {
       if (this.stopping) return {};
       this.onError(error, job);
@@ -129,8 +166,8 @@ function changeOf(outcome: JobOutcome | undefined): Change {
 
 function changeAfterFault(error: unknown, attempt: number): Change {
   if (error instanceof UserError && error.code === "unavailable") return { runAt: Date.now() + UNAVAILABLE_WAIT_MS };
-  if (attempt >= MAX_ATTEMPTS) return { attempts: attempt, ...failure(messageOf(error)) };
-  return { attempts: attempt, runAt: Date.now() + Math.round(Math.exp(attempt) * 1000) };
+  if (attempt >= MAX_ATTEMPTS) return { attempts: attempt, deaths: 0, ...failure(messageOf(error)) };
+  return { attempts: attempt, deaths: 0, runAt: Date.now() + Math.round(Math.exp(attempt) * 1000) };
 }
 
 function failure(message: string): Partial<JobRow> {
@@ -149,6 +186,7 @@ async function record({ db }: JobTx, row: JobRow, change: Change): Promise<boole
     return !change.failedAt;
   }
   // The newer enqueue wins over this run's outcome.
-  const replaced = await update.set({ pendingAt: sql`"runAt"` }).where(leased).executeTakeFirstOrThrow();
+  const deaths = change === "done" ? 0 : change.deaths;
+  const replaced = await update.set({ pendingAt: sql`"runAt"`, deaths }).where(leased).executeTakeFirstOrThrow();
   return replaced.numUpdatedRows > 0;
 }

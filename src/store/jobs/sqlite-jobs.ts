@@ -1,14 +1,23 @@
 import type { JobRow } from "../schema/jobs.ts";
-import { JobTable, type JobTx } from "./job-table.ts";
+import { type JobStore, JobTable, type JobTx } from "./job-table.ts";
 import { JobRunner } from "./runner.ts";
+import { RunningJobs } from "./running-jobs.ts";
 import { SqliteWorker } from "./sqlite-worker.ts";
 import type { JobHandler, JobQueue, OnJobError } from "./types.ts";
 
 export class SqliteJobs extends JobTable implements JobQueue {
   private worker: SqliteWorker | undefined;
 
+  constructor(
+    store: JobStore,
+    private readonly runningJobsFile: string,
+  ) {
+    super(store);
+  }
+
   async start(handlers: readonly JobHandler[], onError: OnJobError): Promise<void> {
-    this.worker = new SqliteWorker(this.store, handlers, new JobRunner(this.store, onError));
+    const running = new RunningJobs(this.runningJobsFile, onError);
+    this.worker = new SqliteWorker(this.store, handlers, new JobRunner(this.store, onError), running);
   }
 
   async stop(): Promise<void> {

@@ -1,8 +1,10 @@
 import { sql } from "kysely";
 import type { JobRow } from "../schema/jobs.ts";
+import { isAnyOf } from "../sql.ts";
 import { NO_PROJECT } from "../store.ts";
-import { idText, type JobId, type JobStore } from "./job-table.ts";
+import { idText, type JobId, type JobStore, type JobTx, ONE_MORE_DEATH } from "./job-table.ts";
 import { type JobRunner, MAX_UNSETTLED } from "./runner.ts";
+import type { RunningJobs } from "./running-jobs.ts";
 import { type JobHandler, LANES, type Lane } from "./types.ts";
 
 /** How soon a job that another process added, or a change of the clock, is noticed. Looking writes nothing. */
@@ -31,9 +33,10 @@ export class SqliteWorker {
     private readonly store: JobStore,
     handlers: readonly JobHandler[],
     private readonly runner: JobRunner,
+    private readonly running: RunningJobs,
   ) {
     this.handlers = new Map(handlers.map((handler) => [handler.kind, handler]));
-    this.wake();
+    this.looking = this.countDeaths().then(() => this.look());
   }
 
   holds(job: JobId): boolean {
@@ -53,9 +56,23 @@ export class SqliteWorker {
 
   async stop(): Promise<void> {
     this.runner.abort();
+    // A stop that is cut short is no job's fault.
+    this.running.clear();
     await this.looking;
     clearTimeout(this.timer);
     await Promise.all([...this.leases.values()].map((lease) => lease.settled));
+    this.running.close();
+  }
+
+  private async countDeaths(): Promise<void> {
+    if (this.running.died.length === 0) return;
+    const count = ({ db }: JobTx) =>
+      db
+        .updateTable("jobs")
+        .set({ deaths: ONE_MORE_DEATH })
+        .where(isAnyOf("sqlite", "rowid", this.running.died))
+        .execute();
+    await this.runner.persist(() => this.store.write(NO_PROJECT, count));
   }
 
   private wake(): void {
@@ -118,10 +135,10 @@ export class SqliteWorker {
     return rows.sort((a, b) => a.priority - b.priority || a.runAt - b.runAt || a.rowid - b.rowid);
   }
 
-  private async run(job: JobRow): Promise<void> {
+  private async run(job: Candidate): Promise<void> {
     const handler = this.handlers.get(job.kind) as JobHandler;
     this.room[handler.lane]--;
-    const change = await this.runner.run(handler, job);
+    const change = await this.runner.run(handler, job, (work) => this.running.during(job.rowid, work));
     // Its place is free before its outcome is written, or a lane would run no more jobs per commit than it is wide.
     this.room[handler.lane]++;
     this.unsettled++;

@@ -22,7 +22,7 @@ export interface Job {
   payload: Json;
   /**
    * From 1. A handler that throws is tried again after e^attempt seconds, up to MAX_ATTEMPTS, and has then failed.
-   * A fault with the code "unavailable" uses no attempt, and neither does a killed process.
+   * A fault with the code "unavailable" uses no attempt. A run that dies with its process uses one.
    */
   attempt: number;
   /** Fires when the process is stopping. A job that throws after that has used no attempt. */
@@ -30,6 +30,8 @@ export interface Job {
 }
 
 export const MAX_ATTEMPTS = 5;
+/** A job that has died with this many processes in a row runs alone, which shows whether it is the cause. */
+export const DEATHS_BEFORE_ALONE = 2;
 
 /** What a handler returns when its job is not finished. None of these uses an attempt. */
 export type JobOutcome =
@@ -78,6 +80,4 @@ export interface JobQueue {
   /** Makes failed jobs due again, and says how many. */
   retryFailed(projectKey: number): Promise<number>;
   removeProject(projectKey: number): Promise<void>;
-  /** Every project's jobs, failed ones too, a batch at a time and as `enqueue` takes them: for moving a store. */
-  unfinished(): AsyncIterable<NewJob[]>;
 }

@@ -1,10 +1,13 @@
 import pg from "pg";
+import { batchesBySize } from "../../core/batches/by-size.ts";
 import { asStorageFault } from "../faults.ts";
 import type { AnyRow } from "../insert-sql.ts";
 import { kyselyOver } from "../kysely.ts";
-import { between, SCAN_ROWS, type Session, selectAll } from "../session.ts";
+import { between, ROW_OVERHEAD_BYTES, type Session, selectAll } from "../session.ts";
 import { NO_PROJECT } from "../store.ts";
 import { beginWriting, connectionSettings, executor, insertRows } from "./statements.ts";
+
+const PLACES_PER_FETCH = 5000;
 
 export async function openPostgresSession(url: string): Promise<Session> {
   // A connection that breaks also fails its query.
@@ -19,11 +22,16 @@ export async function openPostgresSession(url: string): Promise<Session> {
     // A server that starts meanwhile waits for this lock before it looks at the schema.
     transaction: (work) => between(run, beginWriting(NO_PROJECT), work),
     async *scan(table) {
-      await run(`declare scan no scroll cursor for ${selectAll(table)}`);
+      // A cursor can only be read by the row, so it gives each row's place and size, and the rows are fetched by those.
+      const bytes = table.columns.map((column) => `coalesce(octet_length("${column}"::text), 0)`).join(" + ");
+      await run(`declare scan no scroll cursor for select ctid, ${bytes} as bytes from "${table.name}"`);
       for (let more = true; more; ) {
-        const { rows } = await run(`fetch ${SCAN_ROWS} from scan`);
-        more = rows.length === SCAN_ROWS;
-        yield rows as AnyRow[];
+        const places = (await run(`fetch ${PLACES_PER_FETCH} from scan`)).rows as { ctid: string; bytes: number }[];
+        more = places.length === PLACES_PER_FETCH;
+        for (const batch of batchesBySize(places, (place) => place.bytes + ROW_OVERHEAD_BYTES)) {
+          const ctids = batch.map(({ ctid }) => ctid);
+          yield (await execute(`${selectAll(table)} where ctid = any($1::tid[])`, [ctids])).rows as AnyRow[];
+        }
       }
       await run("close scan");
     },

@@ -4,7 +4,7 @@ import { type ConversationTables, conversationsMigration } from "./conversations
 import { type CounterTables, countersMigration } from "./counters.ts";
 import { type EvaluationTables, evaluationsMigration } from "./evaluations.ts";
 import { type EvaluatorTables, evaluatorsMigration } from "./evaluators.ts";
-import { type JobTables, jobsMigration } from "./jobs.ts";
+import { type JobTables, jobDeathsMigration, jobsMigration } from "./jobs.ts";
 import type { Migration } from "./migration.ts";
 import { type OperationTables, operationsMigration } from "./operations.ts";
 import { type PipelineTables, pipelinesMigration } from "./pipelines.ts";
@@ -51,6 +51,7 @@ export const MIGRATIONS: readonly Migration[] = [
   promptsMigration,
   alertsMigration,
   operationsMigration,
+  jobDeathsMigration,
   countersMigration,
   uncheckedPromotionsMigration,
 ];

@@ -19,6 +19,8 @@ export interface JobRow {
   failedAt: number | null;
   /** PostgreSQL only: `<worker id> <run id>` while it runs. An enqueue leaves it as it is. */
   lease?: string | null;
+  /** How many runs in a row ended with the death of their process. An enqueue leaves it as it is. */
+  deaths?: number;
 }
 
 export interface JobTables {
@@ -40,5 +42,19 @@ export const jobsMigration: Migration = {
       ? `create index jobs_in_order on jobs (kind, priority, "runAt") where "failedAt" is null`
       : "create index jobs_leased on jobs (lease) where lease is not null",
     `create table job_workers (id ${name} primary key, pools text not null, "seenAt" bigint not null)`,
+  ],
+};
+
+export const jobDeathsMigration: Migration = {
+  name: "0016-job-deaths",
+  statements: ({ dialect }) => [
+    "alter table jobs add column deaths integer not null default 0",
+    // Earlier versions left erased text in the free space of pages, so their stores get one sweep.
+    ...(dialect === "sqlite"
+      ? [
+          `insert into jobs ("projectKey", kind, key, payload, priority, "runAt", "pendingAt", attempts, revision)
+            select 0, 'overwrite-erased-text', 'all', 'null', 0, 0, 0, 0, 0 where exists (select 1 from projects)`,
+        ]
+      : []),
   ],
 };

@@ -17,7 +17,8 @@ export class SqliteConnection {
 
   constructor(path: string, options: { readOnly: boolean }) {
     this.database = new DatabaseSync(path, { readOnly: options.readOnly, timeout: 5000 });
-    this.database.exec("pragma temp_store = memory");
+    // `secure_delete` overwrites deleted rows. A reader needs it for the copy that a backup makes.
+    this.database.exec("pragma temp_store = memory; pragma secure_delete = on");
   }
 
   prepare(sql: string): Prepared {

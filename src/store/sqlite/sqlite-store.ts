@@ -3,17 +3,18 @@ import { join } from "node:path";
 import type { AnyRow } from "../insert-sql.ts";
 import { SqliteJobs } from "../jobs/sqlite-jobs.ts";
 import { type Execute, kyselyOver } from "../kysely.ts";
-import { DATABASE_FILE } from "../location.ts";
+import { DATABASE_FILE, RUNNING_JOBS_FILE } from "../location.ts";
 import { assertNotNewer, migrate } from "../migrate.ts";
 import type { OnConflict, Reader, Store, Tx } from "../store.ts";
 import { type Transaction, WriteQueue } from "../write-queue.ts";
 import { PAGE_BYTES, SqliteConnection } from "./connection.ts";
 import { ReaderPool } from "./reader-pool.ts";
+import { SqliteScrubber } from "./scrubber.ts";
 import { openSqliteSession } from "./session.ts";
 import { executor, insertRows } from "./statements.ts";
 
-/** `secure_delete` overwrites erased text. The larger log spreads a checkpoint's cost over more commits. */
-const WRITER_PRAGMAS = `pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = on;
+/** The larger log spreads a checkpoint's cost over more commits. */
+const WRITER_PRAGMAS = `pragma journal_mode = wal; pragma synchronous = full;
   pragma cache_size = -32000; pragma wal_autocheckpoint = 4000; pragma journal_size_limit = 67108864`;
 
 export async function openSqliteStore(folder: string): Promise<Store> {
@@ -55,15 +56,19 @@ export async function openSqliteStore(folder: string): Promise<Store> {
     slow: { dialect: "sqlite" as const, db: kyselyOver("sqlite", executor(pool)) },
     write: <T>(_projectKey: number, work: (tx: Tx) => Promise<T>) => queue.write(work),
   };
-  const jobs: SqliteJobs = new SqliteJobs(access);
+  const jobs: SqliteJobs = new SqliteJobs(access, join(folder, RUNNING_JOBS_FILE));
+  const { page_size } = writer.database.prepare("pragma page_size").get() as { page_size: number };
+  const scrubber = new SqliteScrubber(path, page_size);
   return {
     ...access,
     jobs,
+    scrubber,
     async close() {
       await queue.idle();
       await pool.close();
       quick.close();
       writer.close();
+      await scrubber.close();
     },
   };
 }
