@@ -4,9 +4,11 @@ import type { Conversation } from "../core/conversation/types.ts";
 import { UserError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import { type ByteOptions, type ByteSource, DamagedInput, plainBytes } from "./bytes.ts";
+import { callOf, isCall } from "./calls/call.ts";
+import { CallLog, type JoinedCalls } from "./calls/call-log.ts";
 import { isChatRecord, OPAQUE_KEYS } from "./chat/locate.ts";
-import { idOfRecord, type RecordOptions, readRecord } from "./chat/record.ts";
-import { isMessage, isMessageList } from "./chat/roles.ts";
+import { idOfRecord, type RecordOptions, readEntry, readRecord } from "./chat/record.ts";
+import { isMessage, isMessageList, isPair } from "./chat/roles.ts";
 import { WrongEncoding } from "./encoding.ts";
 import { JsonSplitter, type RecordSink } from "./json/splitter.ts";
 import { NEWLINE } from "./json/window.ts";
@@ -119,12 +121,15 @@ class Collector implements RecordSink, RowSink {
   readonly rows: RowReader;
   private readonly jsonRows: JsonRows;
   private readonly traces: TraceFile;
+  private readonly calls = new CallLog();
   private batch: ReadBatch = { conversations: [], lines: [], named: [], rejected: [] };
   /** Typed entries that are no message. Among messages they are a log's other events, and elsewhere bad records. */
   private readonly events: { value: unknown; line: number }[] = [];
   private readonly copies = new IdTable();
   private records = 0;
   private faults = 0;
+  /** Entries that were read, whether or not they have given a conversation yet. */
+  private entries = 0;
 
   constructor(
     private readonly options: RecordOptions,
@@ -142,7 +147,7 @@ class Collector implements RecordSink, RowSink {
   }
 
   get isHopeless(): boolean {
-    return this.records === 0 && this.rows.count === 0 && this.faults >= MOST_FAULTS_BEFORE_A_RECORD;
+    return this.records + this.entries === 0 && this.rows.count === 0 && this.faults >= MOST_FAULTS_BEFORE_A_RECORD;
   }
 
   takeBatch(): ReadBatch {
@@ -156,7 +161,7 @@ class Collector implements RecordSink, RowSink {
   }
 
   isPartOfRecord(value: unknown): boolean {
-    return isMessage(value) && !isChatRecord(value);
+    return isPair(value) || (isMessage(value) && !isChatRecord(value));
   }
 
   mayWrap(key: string, depth: number): boolean {
@@ -197,10 +202,18 @@ class Collector implements RecordSink, RowSink {
   *end(noun: string): Generator<void> {
     this.jsonRows.end();
     for (const _ of this.rows.end()) if (this.batch.conversations.length >= HELD_BATCH) yield;
+    for (const joined of this.calls.end()) {
+      this.addJoined(joined);
+      if (this.batch.conversations.length >= HELD_BATCH) yield;
+    }
     for (const _ of this.traces.end()) if (this.batch.conversations.length >= HELD_BATCH) yield;
     if (!this.jsonRows.sawMessages) for (const { value, line } of this.events) this.read(value, line);
     if (this.records > 0) for (const reason of this.options.scoreFields?.unseen() ?? []) this.fault(1, reason);
-    const cause = this.rows.count > 0 ? "no row has a question or an answer" : `the ${noun} is empty, or an empty list`;
+    const empty =
+      this.entries > 0 || this.jsonRows.sawMessages
+        ? "nobody speaks in its entries"
+        : `the ${noun} is empty, or an empty list`;
+    const cause = this.rows.count > 0 ? "no row has a question or an answer" : empty;
     if (this.records + this.faults === 0) this.fault(1, `No conversation: ${cause}.`);
   }
 
@@ -211,11 +224,21 @@ class Collector implements RecordSink, RowSink {
     return copy === 1 ? hash : `${hash}~${copy}`;
   }
 
-  private read(value: unknown, line: number, bytes?: Buffer): void {
+  private addJoined({ conversation, line, named }: JoinedCalls): void {
+    this.conversation(conversation, line, named);
+  }
+
+  read(value: unknown, line: number, bytes?: Buffer): void {
     try {
-      const conversation = readRecord(value, this.options, bytes);
-      const named = conversation.id === idOfRecord(value);
+      const entry = readEntry(value, this.options, bytes);
+      this.entries += 1;
+      if (!entry) return;
+      const { conversation, named, replyAt } = entry;
       if (!named) conversation.id = this.numbered(conversation.id);
+      if (replyAt !== undefined && !this.keepsRecords && isCall(value)) {
+        for (const joined of this.calls.add(callOf({ ...entry, replyAt }, value, line))) this.addJoined(joined);
+        return;
+      }
       this.conversation(conversation, line, named);
       if (this.keepsRecords) this.batch.records = (this.batch.records ?? new Map()).set(conversation, value);
     } catch (error) {

@@ -104,6 +104,15 @@ export function readBoolean(value: unknown, field: string): boolean | undefined 
   throw wrongValue(field, "true or false", value);
 }
 
+/** An error field is a flag, or the error itself. An empty one says nothing. */
+export function flagOf(value: unknown): boolean | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (typeof value === "object") return Object.keys(value).length > 0 || undefined;
+  if (typeof value !== "string") return Boolean(value);
+  const word = value.trim().toLowerCase();
+  return word === "" ? undefined : word !== "false";
+}
+
 /** A count or a duration, which may be in quotes. */
 export function readAmount(value: unknown, field: string, most: number): number | undefined {
   if (isAbsent(value)) return undefined;

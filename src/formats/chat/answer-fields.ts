@@ -1,4 +1,3 @@
-import { stopReasonOf } from "../../core/conversation/stop-reason.ts";
 import {
   type Citation,
   type GuardrailEvent,
@@ -28,9 +27,12 @@ import {
   readObject,
   readText,
 } from "../values.ts";
+import { annotationsOf } from "./annotations.ts";
+import { errorText, stopReasonIn } from "./endings.ts";
+import { feedbackOf, ratingInWords } from "./ratings.ts";
 import { readUsage } from "./usage.ts";
 
-const MOST_LATENCY_MS = 2_000_000_000;
+export const MOST_LATENCY_MS = 2_000_000_000;
 const KINDS = ["query"] as const;
 const WEB_ADDRESS = /^https?:\/\//i;
 
@@ -55,13 +57,11 @@ export function addAnswerFields(message: Message, raw: Fields): void {
   if (latency !== undefined) message.latencyMs = latency;
   const status = readStatus(raw.status);
   if (status) message.status = status;
-  const stopReason = stopReasonOf(raw.stopReason);
-  if (stopReason) message.stopReason = stopReason;
-  if (stopReason && typeof raw.stopDetail === "string") message.stopDetail = raw.stopDetail;
   if (raw.stepsMissing === true) message.stepsMissing = true;
+  addEnding(message, raw, reply);
   const kind = readChoice(raw.kind, "kind", KINDS);
   if (kind) message.kind = kind;
-  const rating = readChoice(raw.rating, "rating", RATINGS);
+  const rating = ratingInWords(raw.rating) ?? readChoice(raw.rating, "rating", RATINGS) ?? feedbackOf(raw);
   if (rating) message.rating = rating;
   const handoffTo = readName(raw.handoffTo ?? raw.handoff_to, "handoffTo");
   if (handoffTo) message.handoffTo = handoffTo;
@@ -69,10 +69,21 @@ export function addAnswerFields(message: Message, raw: Fields): void {
   if (isRecord(raw.prompt)) message.prompt = readPrompt(raw.prompt);
   if (!isAbsent(raw.skill)) message.skill = readSkill(raw.skill);
   if (!isAbsent(raw.citations)) message.citations = readList(raw.citations, "citations", readCitation);
-  const annotations = Array.isArray(raw.annotations) ? raw.annotations.flatMap(readAnnotation) : [];
-  if (annotations.length > 0) message.annotations = annotations;
+  const annotations = annotationsOf(raw);
+  if (annotations?.length) message.annotations = [...(message.annotations ?? []), ...annotations];
   if (!isAbsent(raw.documents)) message.documents = readList(raw.documents, "documents", readDocument);
   if (!isAbsent(raw.guardrails)) message.guardrails = readList(raw.guardrails, "guardrails", readGuardrail);
+}
+
+/** `reply` is where LangChain keeps what the provider said. */
+function addEnding(message: Message, raw: Fields, reply: Fields | undefined): void {
+  const given = raw.error ?? raw.errorMessage;
+  const error = given && !message.toolCalls ? errorText(given) : undefined;
+  const stopReason = stopReasonIn(raw) ?? (reply && stopReasonIn(reply)) ?? (error === undefined ? undefined : "error");
+  if (!stopReason) return;
+  message.stopReason = stopReason;
+  const detail = raw.stopDetail ?? (error || undefined);
+  if (typeof detail === "string") message.stopDetail = detail;
 }
 
 export function readAgent(value: unknown): string | undefined {
@@ -80,9 +91,10 @@ export function readAgent(value: unknown): string | undefined {
 }
 
 function readStatus(value: unknown): Status | undefined {
-  // The words of OpenAI's Responses items.
+  // The words of OpenAI's Responses items, and of many logs.
   if (value === "completed") return "finished";
   if (value === "incomplete") return "stopped";
+  if (value === "success" || value === "error") return value === "error" ? "failed" : "finished";
   return value === "in_progress" ? undefined : readChoice(value, "status", STATUSES);
 }
 
@@ -114,21 +126,6 @@ function readCitation(value: unknown): Citation {
     query: readText(raw.query, "query"),
     quote: readText(raw.quote ?? raw.cited_text, "quote"),
   });
-}
-
-/** Senders keep other things than citations under `annotations` too, so what cites nothing is passed over. */
-function readAnnotation(value: unknown): Citation[] {
-  if (!isRecord(value)) return [];
-  const raw = isRecord(value.url_citation) ? value.url_citation : value;
-  const text = (field: unknown): string | undefined => (typeof field === "string" && field !== "" ? field : undefined);
-  const citation = defined({
-    toolCallId: text(raw.toolCallId),
-    documentId: text(raw.documentId),
-    url: text(raw.url),
-    query: text(raw.query),
-    quote: text(raw.quote),
-  });
-  return Object.keys(citation).length > 0 ? [citation] : [];
 }
 
 function readDocument(value: unknown): RetrievedDocument {

@@ -1,6 +1,8 @@
 import type { Message, ToolCall } from "../../core/conversation/types.ts";
 import { isRecord, tryParseJson } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { messageShapeOf } from "../shapes/index.ts";
+import { objectIn, recordsIn } from "../shapes/shape.ts";
 import { readTime, tryReadTime } from "../time.ts";
 import {
   asText,
@@ -15,8 +17,9 @@ import {
   wrongValue,
 } from "../values.ts";
 import { addAnswerFields } from "./answer-fields.ts";
-import { invocationPart, isResultBlock, type Part, readParts, resultText } from "./parts.ts";
-import { contentOf, itemTypeOf, roleWordOf, speakerOf, unwrapMessage } from "./roles.ts";
+import { checkContentIsFound, withoutUnknownBlocks } from "./lost-content.ts";
+import { invocationPart, isResultBlock, itemCall, type Part, readParts, resultText } from "./parts.ts";
+import { contentOf, isByStaff, isMessage, isPair, itemTypeOf, roleWordOf, speakerOf, unwrapMessage } from "./roles.ts";
 import { callIdOf, readCall, resultMessage } from "./tools.ts";
 
 /** Builds one conversation's messages. One message of the sender's can become several. */
@@ -27,7 +30,11 @@ export class MessageReader {
   addList(list: readonly unknown[], field: string): void {
     for (let index = 0; index < list.length; index++) {
       try {
-        this.add(unwrapMessage(readObject(list[index], "")));
+        const item = list[index];
+        const raw = isPair(item) ? { role: item[0], content: item[1] } : readObject(item, "");
+        const shape = messageShapeOf(raw);
+        if (shape) for (const message of shape.respell(raw)) this.add(message);
+        else this.add(unwrapMessage(raw));
       } catch (error) {
         throw under(`${field}[${index}]`, error);
       }
@@ -76,7 +83,9 @@ export class MessageReader {
     }
   }
 
-  private addResult(raw: Fields): void {
+  private addResult(given: Fields): void {
+    // LlamaIndex keeps the call's id one level down.
+    const raw = isRecord(given.additional_kwargs) ? { ...given.additional_kwargs, ...given } : given;
     const content = contentOf(raw) ?? raw.output ?? raw.result;
     if (!Array.isArray(content) || !content.some(isResultBlock)) {
       this.messages.push(resultMessage(raw, resultText(content)));
@@ -87,18 +96,22 @@ export class MessageReader {
   }
 
   private addSpeech(speaker: Exclude<Message["role"], "tool">, raw: Fields): void {
-    const content = contentOf(raw) ?? raw.refusal;
+    const content = speechIn(raw);
     const calls = callsOf(raw);
+    if (content === undefined && !calls) checkContentIsFound(raw);
     const role = calls && isUsersCall(raw) ? "user" : speaker;
     const first = this.messages.length;
     let message: Message | undefined;
     if (typeof content === "string" && !calls && !Array.isArray(raw.parts)) {
       message = { role, content: content || asText(raw.refusal) };
       this.messages.push(message);
-    } else message = this.addParts(role, partsOf(raw, content, calls));
+    } else {
+      const parts = withoutUnknownBlocks(partsOf(raw, content, calls));
+      message = this.addParts(role, role === "user" ? withoutReminders(parts) : parts);
+    }
     if (message?.role !== "assistant") return;
     addAnswerFields(message, raw);
-    if (typeof raw.author !== "string" || raw.author.trim().toLowerCase() !== "human") return;
+    if (!isByStaff(raw)) return;
     for (const piece of this.messages.slice(first)) if (piece.role === "assistant") piece.author = "human";
   }
 
@@ -123,6 +136,7 @@ export class MessageReader {
         }
         if (part.text) open.content += open.content === "" || runsOn || part.runsOn ? part.text : `\n${part.text}`;
         if (part.call) this.addCall(open, part.call);
+        if (part.citations?.length) open.annotations = [...(open.annotations ?? []), ...part.citations];
         runsOn = part.runsOn ?? false;
       }
       if (part.result) waiting.push(part.result);
@@ -132,6 +146,7 @@ export class MessageReader {
       this.messages.push(last);
     }
     flush();
+    if (last?.role === "assistant" && parts.some((part) => part.awaitsApproval)) last.stopReason = "approval";
     return last;
   }
 
@@ -146,18 +161,12 @@ export class MessageReader {
       this.messages.push(resultMessage(raw, resultText(raw.output)));
     } else if (type.endsWith("_call")) {
       const message = this.addParts("assistant", [itemCall(raw, type)]);
+      if (message) addAnswerFields(message, { ...raw, status: undefined, error: undefined });
+    } else if (type === "mcp_approval_request") {
+      const message = this.addParts("assistant", [{ call: readCall(raw), awaitsApproval: true }]);
       if (message) addAnswerFields(message, { ...raw, status: undefined });
     }
   }
-}
-
-/** A Responses call. One that the provider ran itself has no item for its result, only a status. */
-function itemCall(raw: Fields, type: string): Part {
-  const input = raw.arguments ?? raw.input ?? raw.action ?? raw.queries ?? raw.code;
-  const named = { ...raw, name: raw.name ?? type.slice(0, -"_call".length), arguments: input };
-  if (callIdOf(raw) !== undefined || type === "function_call") return { call: readCall(named) };
-  const output = type === "image_generation_call" ? "[image]" : (raw.output ?? raw.results ?? raw.outputs);
-  return invocationPart({ ...named, result: output ?? (raw.status === "completed" ? "" : undefined) });
 }
 
 /** ShareGPT writes a call, or a list of them, as JSON in the message's text. */
@@ -169,15 +178,41 @@ function writtenCalls(raw: Fields): Part[] {
   return readList(Array.isArray(value) ? value : [value], "value", (call) => ({ call: readCall(call) })) ?? [];
 }
 
+/** An empty `content` may stand beside the blocks that hold the text. */
+function speechIn(raw: Fields): unknown {
+  const content = contentOf(raw) ?? raw.refusal ?? objectIn(raw.audio).transcript ?? undefined;
+  if (content !== "" && !(Array.isArray(content) && content.length === 0)) return content;
+  return contentOf({ ...raw, content: undefined }) || content;
+}
+
+/** Coding agents put notes of their own beside a tool's result. As the user's text, one would start a turn. */
+function withoutReminders(parts: Part[]): Part[] {
+  const isReminder = ({ text }: Part): boolean =>
+    text?.trimStart().startsWith("<system-reminder>") === true && text.trimEnd().endsWith("</system-reminder>");
+  return parts.every(isReminder) ? parts : parts.filter((part) => !isReminder(part));
+}
+
+/** Logs of their own use these keys for other things too, so only a list of objects counts. */
+function otherCallsOf(raw: Fields): unknown[] | undefined {
+  const list =
+    raw.tool_uses ??
+    raw.toolUses ??
+    raw.function_calls ??
+    raw.functionCalls ??
+    raw.tool_invocations ??
+    raw.toolRequests;
+  return Array.isArray(list) && list.every(isRecord) ? list : undefined;
+}
+
 function callsOf(raw: Fields): Part[] | undefined {
   const extra = isRecord(raw.additional_kwargs) ? raw.additional_kwargs : undefined;
-  let list = raw.tool_calls ?? raw.toolCalls ?? raw.toolInvocations;
+  let list = raw.tool_calls ?? raw.toolCalls ?? raw.toolInvocations ?? otherCallsOf(raw);
   if (extra?.tool_calls && !(Array.isArray(list) && list.length > 0)) list = extra.tool_calls;
   const calls = readList(list, raw.toolCalls ? "toolCalls" : "tool_calls", (call) =>
     invocationPart(readObject(call, "")),
   );
   if (calls?.length) return calls;
-  const single = raw.function_call ?? raw.functionCall ?? extra?.function_call;
+  const single = raw.function_call ?? raw.functionCall ?? raw.tool_call ?? raw.toolCall ?? extra?.function_call;
   try {
     return isAbsent(single) ? undefined : [{ call: readCall(single) }];
   } catch (error) {
@@ -192,15 +227,21 @@ function isUsersCall(raw: Fields): boolean {
 
 function partsOf(raw: Fields, content: unknown, calls: Part[] | undefined): Part[] {
   const blocks = Array.isArray(raw.parts) ? raw.parts : blocksOf(content);
-  if (!blocks) return [{ text: asText(content) }, ...(calls ?? [])];
-  const parts = readParts(blocks, raw.parts ? "parts" : "content");
+  const parts = blocks ? readParts(blocks, raw.parts ? "parts" : "content") : [{ text: asText(content) }];
   // LangChain and the AI SDK list a call both among the parts and beside them.
-  return !calls || parts.some((part) => part.call) ? parts : [...parts, ...calls];
+  if (!calls || parts.some((part) => part.call)) return parts;
+  // Where the message holds its calls' results, its text was written after them.
+  return calls.every((part) => part.result) ? [...calls, ...parts] : [...parts, ...calls];
 }
 
 /** Undefined for text, and for an object that is the answer itself. */
 function blocksOf(content: unknown): unknown[] | undefined {
   if (!isRecord(content)) return Array.isArray(content) ? content : undefined;
   if (Array.isArray(content.parts)) return content.parts;
-  return content.type === "text" ? [content] : undefined;
+  const onlyText = typeof content.text === "string" && Object.keys(content).length === 1;
+  if (content.type === "text" || onlyText) return [content];
+  // A provider's whole response or message, logged as the content.
+  const [choice] = recordsIn(content.choices ?? content.candidates);
+  const inner = choice?.message ?? choice?.content ?? objectIn(content.output).message ?? content;
+  return isRecord(inner) && inner.role !== undefined && isMessage(inner) ? [contentOf(inner)].flat() : undefined;
 }

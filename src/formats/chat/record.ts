@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
+import { isAgentMessage } from "../../core/conversation/turns.ts";
 import { type Conversation, type Message, SOURCES } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { isRecord, type Json } from "../../core/json.ts";
 import { addRecordCost } from "../cost/reported.ts";
 import { addRecordScores } from "../scores/record.ts";
 import type { ScoreFields } from "../scores/score-fields.ts";
+import { recordShapeOf } from "../shapes/index.ts";
 import { readTime, tryReadTime } from "../time.ts";
 import {
   asText,
@@ -19,10 +21,13 @@ import {
   readChoice,
   readName,
 } from "../values.ts";
-import { readAgent } from "./answer-fields.ts";
-import { locateMessages } from "./locate.ts";
+import { MOST_LATENCY_MS, readAgent } from "./answer-fields.ts";
+import { failedAnswer, failureIn, stopReasonIn } from "./endings.ts";
+import { locateMessages, type MessageSource } from "./locate.ts";
 import { MessageReader } from "./messages.ts";
 import { readMetadata } from "./metadata.ts";
+import { inOrder } from "./order.ts";
+import { feedbackOf, ratingInWords } from "./ratings.ts";
 import { isMessageList } from "./roles.ts";
 import { readUsage } from "./usage.ts";
 
@@ -51,30 +56,53 @@ const FIELDS = [
   "startedAt",
   "ended",
   "metadata",
+  "ordered",
   "messages",
 ];
 const FIELD_BY_WORD = new Map(FIELDS.map((field) => [plainWord(field), field]));
 const FIELD_SET = new Set(FIELDS);
 const MOST_URL_LENGTH = 8192;
 
+export interface ReadRecord {
+  conversation: Conversation;
+  /** The record in Marksheet's own spelling. */
+  record: Fields;
+  /** Its id is the sender's own, and not a hash. */
+  named: boolean;
+  /** Where the reply starts among the messages, if the record keeps it apart from the request. */
+  replyAt?: number;
+}
+
 /**
  * Reads one parsed record in any chat shape, or throws a UserError that names the field.
  * `bytes` is the record as it was written, from which one without an id gets its id.
  */
 export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: Uint8Array): Conversation {
+  const read = readEntry(value, options, bytes);
+  if (!read) throw new UserError("invalid", "The record holds no conversation.");
+  return read.conversation;
+}
+
+/** As `readRecord`, for an entry of a log. Undefined for one that is no conversation, such as an embedding. */
+export function readEntry(value: unknown, options: RecordOptions, bytes?: Uint8Array): ReadRecord | undefined {
   checkDepth(value);
-  const record = isRecord(value) ? withOwnSpelling(value) : isMessageList(value) ? { messages: value } : undefined;
+  const shape = isRecord(value) ? recordShapeOf(value) : undefined;
+  const record = isRecord(value)
+    ? (shape?.respell ?? withOwnSpelling)(value)
+    : isMessageList(value)
+      ? { messages: value }
+      : undefined;
+  if (shape && !record) return undefined;
   const sources = record && locateMessages(record);
   if (!record || !sources) throw new UserError("invalid", `No list of messages: found ${kindOf(value)}.`);
 
-  const reader = new MessageReader();
-  for (const { list, field } of sources) reader.addList(list, field);
-  const { messages } = reader;
+  const { messages, replyAt } = readMessages(sources, record.ordered === true);
   const id = ownId(record);
   // An empty list is fine where the record only ends a conversation or changes its source.
   if (messages.length === 0 && !(id && (record.ended || record.source || record.scores)))
     throw new FieldError("messages", "is empty");
   shareRecordFields(record, messages);
+  addEndingFields(record, messages, replyAt !== undefined);
   addRecordCost(record, messages, record.usage !== undefined || record.response !== undefined);
   if (options.agent) for (const message of messages) if (message.agent) message.agent = options.agent;
 
@@ -82,7 +110,8 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
   // A stray field such as a title or a summary may repeat what a personal chat said.
   const isPrivate = (key: string): boolean =>
     source === "personal_chat" && /\s|[^\p{ASCII}]/u.test(asText(record[key]));
-  const isTaken = (key: string): boolean => FIELD_SET.has(key) || sources.some(({ field }) => field === key);
+  const isTaken = (key: string): boolean =>
+    shape !== undefined || FIELD_SET.has(key) || sources.some(({ field }) => field === key);
 
   const conversation = defined({
     id: id ?? hashId(bytes ?? JSON.stringify(value)),
@@ -110,8 +139,18 @@ export function readRecord(value: unknown, options: RecordOptions = {}, bytes?: 
     metadata: readMetadata(record, (key) => isTaken(key) || isPrivate(key)),
     messages,
   });
-  addRecordScores(conversation, record, options.scoreFields);
-  return conversation;
+  addRecordScores(conversation, shape ? { ...(value as Fields), ...record } : record, options.scoreFields);
+  return { conversation, record, named: id !== undefined, replyAt };
+}
+
+function readMessages(sources: MessageSource[], ordered: boolean): { messages: Message[]; replyAt?: number } {
+  const reader = new MessageReader();
+  let replyAt: number | undefined;
+  for (const { list, field, isReply } of sources) {
+    if (isReply) replyAt = reader.messages.length;
+    reader.addList(ordered ? list : inOrder(list), field);
+  }
+  return { messages: reader.messages, replyAt };
 }
 
 /** The id of a record that may be bad, for naming it. */
@@ -149,6 +188,22 @@ function shareRecordFields(record: Fields, messages: Message[]): void {
   const last = answers.at(-1);
   const usage = isRecord(record.usage) && !answers.some((answer) => answer.usage) && readUsage(record.usage);
   if (last && usage) last.usage = usage;
+}
+
+/** What a record says of its last answer. Its latency and provider count only where the record is one call. */
+function addEndingFields(record: Fields, messages: Message[], isOneCall: boolean): void {
+  const last = messages.at(-1);
+  if (!last || !isAgentMessage(last)) return;
+  const stopReason = stopReasonIn(record);
+  if (stopReason) last.stopReason ??= stopReason;
+  const rating = ratingInWords(record.rating) ?? feedbackOf(record);
+  if (rating) last.rating ??= rating;
+  if (!isOneCall) return;
+  const [latency, provider] = [record.latencyMs ?? record.latency_ms, record.provider];
+  if (typeof latency === "number" && latency >= 0 && latency <= MOST_LATENCY_MS) last.latencyMs ??= latency;
+  if (typeof provider === "string" && provider !== "" && isName(provider)) last.provider ??= provider;
+  const failure = last.content === "" && !last.toolCalls && !last.stopReason ? failureIn(record) : undefined;
+  if (failure !== undefined) Object.assign(last, defined(failedAnswer(failure)));
 }
 
 function hashId(bytes: Uint8Array | string): string {

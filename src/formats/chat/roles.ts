@@ -1,14 +1,42 @@
 import type { Message } from "../../core/conversation/types.ts";
 import { isRecord } from "../../core/json.ts";
+import { messageShapeOf } from "../shapes/index.ts";
 import { type Fields, plainWord } from "../values.ts";
 
 /** `call` is ShareGPT's speaker for a tool call. */
 export type Speaker = Message["role"] | "call";
 
+/** What help desks call their bots, and their people. */
+const BOT_WORDS = [
+  "bot",
+  "chatbot",
+  "aiagent",
+  "aiassistant",
+  "aibot",
+  "agentbot",
+  "answerbot",
+  "virtualagent",
+  "virtualassistant",
+  "fin",
+];
+const STAFF_WORDS = ["admin", "staff", "teammate", "humanagent", "liveagent", "supportagent", "representative"];
+
 const WORDS: Record<Speaker, string[]> = {
   system: ["system", "developer"],
-  user: ["user", "human", "customer"],
-  assistant: ["assistant", "gpt", "chatgpt", "ai", "model", "bot", "chatbot", "agent"],
+  user: [
+    "user",
+    "human",
+    "customer",
+    "enduser",
+    "visitor",
+    "client",
+    "contact",
+    "lead",
+    "requester",
+    "guest",
+    "caller",
+  ],
+  assistant: ["assistant", "gpt", "chatgpt", "ai", "model", "agent", ...BOT_WORDS, ...STAFF_WORDS],
   tool: ["tool", "function", "observation", "functionresponse", "toolresponse", "toolresult", "ipython"],
   call: ["functioncall", "toolcall"],
 };
@@ -17,7 +45,18 @@ const SPEAKERS = new Map(
 );
 
 export function roleWordOf(raw: Fields): unknown {
-  return raw.role ?? raw.from ?? raw.speaker ?? raw.sender ?? (isRecord(raw.author) ? raw.author.role : undefined);
+  const who = raw.role ?? raw.from ?? raw.speaker ?? raw.sender_type ?? raw.author_type ?? raw.sender;
+  if (who !== undefined) return isRecord(who) ? (who.role ?? who.type ?? who) : who;
+  return isRecord(raw.author) ? (raw.author.role ?? raw.author.type) : undefined;
+}
+
+export const isBotWord = (word: string): boolean => BOT_WORDS.includes(plainWord(word));
+
+/** True for a message that a person wrote in the agent's place. */
+export function isByStaff(raw: Fields): boolean {
+  if (typeof raw.author === "string" && raw.author.trim().toLowerCase() === "human") return true;
+  const word = roleWordOf(raw);
+  return word !== "assistant" && typeof word === "string" && STAFF_WORDS.includes(plainWord(word));
 }
 
 export function speakerOf(raw: Fields): Speaker | undefined {
@@ -48,11 +87,23 @@ export function unwrapMessage(raw: Fields): Fields {
 }
 
 export function contentOf(raw: Fields): unknown {
-  return raw.content ?? raw.value ?? raw.parts ?? raw.text ?? raw.message;
+  return (
+    raw.content ??
+    raw.value ??
+    raw.parts ??
+    raw.text ??
+    raw.message ??
+    raw.blocks ??
+    raw.contents ??
+    raw.items ??
+    raw.body ??
+    raw.utterance
+  );
 }
 
 export function isMessage(value: unknown): value is Fields {
   if (!isRecord(value) || value.messages !== undefined) return false;
+  if (messageShapeOf(value)) return true;
   const raw = unwrapMessage(value);
   if (itemTypeOf(raw)) return true;
   return (
@@ -61,7 +112,16 @@ export function isMessage(value: unknown): value is Fields {
   );
 }
 
+/** LangChain lets a message be a pair, as in `["user", "Hi"]`. */
+export function isPair(value: unknown): value is [string, unknown] {
+  return (
+    Array.isArray(value) &&
+    value.length === 2 &&
+    /^(system|user|human|ai|assistant)$/.test(typeof value[0] === "string" ? value[0] : "")
+  );
+}
+
 /** Looks at the first few only, so that a bad message is named as one and a long list costs no more. */
 export function isMessageList(value: unknown): value is unknown[] {
-  return Array.isArray(value) && value.slice(0, 5).some(isMessage);
+  return Array.isArray(value) && (value.slice(0, 5).some(isMessage) || (value.length > 0 && value.every(isPair)));
 }

@@ -1,10 +1,11 @@
 import type { Conversation } from "../../core/conversation/types.ts";
 import { FIRST_EPOCH_MILLISECOND } from "../time.ts";
+import { inOrder } from "./order.ts";
 
 /** A conversation as one line of the native format, which reads back as the same conversation. */
 export function writeRecord(conversation: Conversation): string {
   const messages = conversation.messages.map((message) =>
-    isEarly(message.timestamp) ? { ...message, timestamp: new Date(message.timestamp) } : message,
+    isEarly(message.timestamp) ? { ...message, timestamp: new Date(message.timestamp).toISOString() } : message,
   );
   const { startedAt, outcomeField } = conversation;
   // A null keeps a field such as `metadata.reward` from being taken for the outcome.
@@ -14,6 +15,7 @@ export function writeRecord(conversation: Conversation): string {
     outcomeField: undefined,
     scores,
     startedAt: isEarly(startedAt) ? new Date(startedAt) : startedAt,
+    ordered: inOrder(messages) === messages ? undefined : true,
     messages,
   });
 }

@@ -1,9 +1,9 @@
 import { isAscii } from "node:buffer";
 import { messageOf } from "../../core/errors.ts";
-import { tryParseJson } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { sizeText } from "../bytes.ts";
 import { TOO_DEEP } from "../values.ts";
+import { parseJson } from "./python.ts";
 import {
   CLOSE_LIST,
   CLOSE_OBJECT,
@@ -95,7 +95,7 @@ export class JsonSplitter {
     if (end > QUICK_LINE_BYTES) return false;
     while ((window.bytes[end - 1] as number) <= SPACE) end -= 1;
     if (window.bytes[end - 1] !== CLOSE_OBJECT) return false;
-    const value = tryParseJson(decode(window.bytes.subarray(0, end)));
+    const value = tryParse(window.bytes.subarray(0, end));
     if (!this.sink.isRecord(value) && !this.sink.isPartOfRecord(value)) return false;
     this.sink.record(value, this.line, window.take(end));
     this.atLineStart = false;
@@ -195,7 +195,7 @@ export class JsonSplitter {
           stop = scanner.advance(window.bytes);
         }
         if (stop !== "end") break;
-        const item = byte === QUOTE ? undefined : tryParseJson(decode(window.bytes.subarray(at, scanner.at)));
+        const item = byte === QUOTE ? undefined : tryParse(window.bytes.subarray(at, scanner.at));
         if (this.sink.isPartOfRecord(item)) return "parts";
         if (this.sink.isRecord(item, key)) return "records";
         at = scanner.at;
@@ -214,7 +214,7 @@ export class JsonSplitter {
     let value: unknown;
     const text = decode(bytes);
     try {
-      value = JSON.parse(text);
+      value = parseJson(text);
     } catch (error) {
       this.sink.fault(line, syntaxFault(messageOf(error), text, line));
       return;
@@ -273,6 +273,14 @@ function decode(bytes: Buffer): string {
   return bytes.toString(isAscii(bytes) ? "latin1" : "utf8");
 }
 
+function tryParse(bytes: Buffer): unknown {
+  try {
+    return parseJson(decode(bytes));
+  } catch {
+    return undefined;
+  }
+}
+
 function keyBefore(bytes: Buffer, end: number): string {
   return /"([^"]*)"\s*:\s*\[$/.exec(bytes.toString("latin1", Math.max(0, end - 100), end))?.[1] ?? "";
 }
@@ -280,7 +288,7 @@ function keyBefore(bytes: Buffer, end: number): string {
 /** The parser's own message may quote the record, which may be a personal chat. */
 function syntaxFault(message: string, text: string, line: number): string {
   const [, cause, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
-  if (!cause) return "Not valid JSON: it holds a bare word such as NaN or None, a single quote or a stray comma.";
+  if (!cause) return "Not valid JSON: it holds a bare word such as None or True, a single quote or a stray comma.";
   const lines = text.slice(0, Number(position)).split("\n");
   const place = lines.length > 1 ? `on line ${line + lines.length - 1}` : `at character ${Number(position) + 1}`;
   return `Not valid JSON: ${cause.charAt(0).toLowerCase()}${cause.slice(1)} ${place}.`;

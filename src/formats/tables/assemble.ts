@@ -1,14 +1,29 @@
 import type { Conversation } from "../../core/conversation/types.ts";
 import { readMetadata } from "../chat/metadata.ts";
+import { directionOf, oldestFirst } from "../chat/order.ts";
 import { type RecordOptions, readRecord } from "../chat/record.ts";
-import { speakerOf } from "../chat/roles.ts";
+import { roleWordOf, speakerOf } from "../chat/roles.ts";
 import { addRowScores, withScoredAnswers } from "../scores/rows.ts";
 import { asText, type Fields } from "../values.ts";
 import type { Piece } from "./piece.ts";
 
+/** What only the whole table shows. */
+export interface TableTraits {
+  /** Some rows are a bot's, so that the role `agent` is a person's, as in a help desk. */
+  hasBots: boolean;
+  /** Negative where times mostly fall within a session, and `overall` where they do from row to row. */
+  direction: number;
+  overall: number;
+}
+
 /** One conversation from its rows. Throws a UserError that names the field. */
-export function assemble(id: string | undefined, rows: readonly Piece[], options: RecordOptions): Conversation {
-  const pieces = withScoredAnswers(inOrder(rows));
+export function assemble(
+  id: string | undefined,
+  rows: readonly Piece[],
+  options: RecordOptions,
+  traits: TableTraits,
+): Conversation {
+  const pieces = withScoredAnswers(inOrder(rows, traits));
   const fields: Fields = {};
   const extras: Fields = Object.create(null);
   // Backwards, so that the first row with a value gives it.
@@ -24,7 +39,9 @@ export function assemble(id: string | undefined, rows: readonly Piece[], options
   const metadata = readMetadata({ ...extras, metadata: fields.metadata }, isPrivate);
 
   const system = pieces.find((piece) => piece.system)?.system;
-  const messages = [...(system ? [{ role: "system", content: system }] : []), ...messagesOf(pieces, id)];
+  const messages: Fields[] = [...(system ? [{ role: "system", content: system }] : []), ...messagesOf(pieces, id)];
+  if (traits.hasBots)
+    for (const message of messages) if (/^agent$/i.test(asText(roleWordOf(message)))) message.author = "human";
   const conversation = readRecord(
     { ...fields, id, metadata: undefined, messages },
     { ...options, scoreFields: undefined },
@@ -36,9 +53,19 @@ export function assemble(id: string | undefined, rows: readonly Piece[], options
 }
 
 /** By a column of turn numbers, else by time, else as written. Only a column that every row fills can order them. */
-function inOrder(pieces: readonly Piece[]): readonly Piece[] {
+function inOrder(pieces: readonly Piece[], traits: TableTraits): readonly Piece[] {
+  if (pieces.length === 1) return pieces;
+  const isUsers = ({ messages: [first] }: Piece): boolean => first !== undefined && speakerOf(first) === "user";
   const key = (["order", "time"] as const).find((each) => pieces.every((piece) => piece[each] !== undefined));
-  return key ? pieces.toSorted((a, b) => (a[key] as number) - (b[key] as number)) : pieces;
+  const placeOf = (piece: Piece): number => (key ? (piece[key] as number) : 0);
+  // Where all rows share one place, their numbers or the other sessions have to tell the direction.
+  const endsWithQuestion = !isUsers(pieces[0] as Piece) && isUsers(pieces.at(-1) as Piece);
+  const numbering = pieces.every(({ id }) => /^\d+$/.test(id ?? "")) ? directionOf(pieces, ({ id }) => Number(id)) : 0;
+  const direction =
+    directionOf(pieces, placeOf) ||
+    (Math.abs(numbering) === pieces.length - 1 ? numbering : 0) ||
+    (key ? traits.direction || (endsWithQuestion ? traits.overall : 0) : 0);
+  return direction < 0 ? oldestFirst(pieces, { placeOf, isUsers }) : pieces.toSorted((a, b) => placeOf(a) - placeOf(b));
 }
 
 function messagesOf(pieces: readonly Piece[], conversationId: string | undefined): Fields[] {

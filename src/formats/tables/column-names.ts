@@ -8,16 +8,32 @@ const NAMES = {
   answer: [
     "answer answers output response completion reply actualoutput actualanswer outputtext answertext responsetext " +
       "assistantmessage assistantresponse botresponse botmessage botanswer botreply agentresponse agentanswer " +
-      "airesponse aianswer modeloutput modelresponse modelanswer llmoutput llmresponse generatedanswer",
-    "assistant bot ai generation prediction result a",
+      "airesponse aianswer modeloutput modelresponse modelanswer llmoutput llmresponse generatedanswer " +
+      "finalanswer finaloutput finalresponse predictedanswer generatedresponse prediction generation",
+    "assistant bot ai result a",
   ],
-  role: ["role", "speaker sender from sendertype authorrole", "author", "type messagetype"],
-  content: ["content text message", "messagetext messagecontent body utterance value"],
+  role: [
+    "role",
+    "sendertype senderrole authortype authorrole speakerrole speakertype actortype",
+    "speaker sender from",
+    "author",
+    "type messagetype",
+    "usertype participant actor",
+    "direction",
+  ],
+  content: [
+    "content text message",
+    "messagetext messagecontent body utterance value",
+    "plainbody",
+    "messagebody commentbody",
+    "comment",
+  ],
   messages: ["messages", "conversation transcript"],
   session: [
     "conversationid",
     "session sessionid threadid chatid",
     "conversation thread chat convid dialogid dialogueid ticketid",
+    "ticket ticketnumber caseid casenumber",
   ],
   id: ["id", "messageid answerid"],
   order: ["turn turnnumber turnindex messageindex messagenumber", "sequence seq position"],
@@ -27,7 +43,15 @@ const NAMES = {
     "context contexts retrievedcontext retrievedcontexts retrievalcontext documents retrieveddocuments",
     "knowledge passages chunks",
   ],
-  rating: ["rating userrating", "feedback userfeedback thumbs thumb vote helpful"],
+  rating: [
+    "rating userrating",
+    "feedback userfeedback thumbs thumb vote helpful",
+    "ishelpful washelpful",
+    "liked",
+    "thumbsup",
+    "feedbackrating",
+    "reaction",
+  ],
   system: ["system systemprompt systemmessage"],
   user: ["userid", "user customerid"],
   team: ["teamid"],
@@ -41,6 +65,8 @@ const NAMES = {
   url: ["url"],
   model: ["model", "modelname"],
   status: ["status"],
+  stopReason: ["stopreason finishreason"],
+  error: ["error errormessage exception"],
   latencyMs: ["latencyms", "durationms responsetimems"],
   inputTokens: ["inputtokens", "prompttokens"],
   outputTokens: ["outputtokens", "completiontokens"],
@@ -61,12 +87,18 @@ const GROUPS = new Map(
   ]),
 );
 const NESTED_FIELDS: readonly Field[] = ["question", "answer", "context"];
-const NOT_THE_AGENTS = /^(expected|reference|ground|gold|ideal|target|metadata|usage|token|stats|error)/;
+const NOT_THE_AGENTS =
+  /^(expected|reference|ground|gold|ideal|target|metadata|usage|token|stats|error|setting|config|param|option|score|metric(?!input|output)|grad|label)/;
+/** An answer under such a key is the agent's. Under any other it may be a data set's reference, or a stray field. */
+const HOLDS_THE_OUTPUT = /output|response|result|predict|generat|completion|reply/;
 const TEXT_KEYS = ["text", "content", "value", "raw", "message"];
 
 /** Sure names rank below this, and those of nested keys and of whole objects above the others. */
 export const SURE = 1;
-const [INNER_KEY, OUTER_KEY, WHOLE_OBJECT] = [10, 20, 30];
+const [INNER_KEY, OUTER_KEY, STRAY_KEY, WHOLE_OBJECT] = [10, 20, 25, 30];
+
+/** A number or a flag under `settings.answer` or the like is no answer. */
+export const isStrayName = (name: string): boolean => rankOf("answer", name) === STRAY_KEY;
 
 export function fieldNamed(word: string): Field | undefined {
   return FIELDS.find((field) => field.toLowerCase() === word) ?? FIELDS.find((field) => rankOf(field, word) === 0);
@@ -91,6 +123,6 @@ export function rankOf(field: Field, name: string): number | undefined {
   if (whole !== undefined || !NESTED_FIELDS.includes(field) || !name.includes(".")) return whole;
   const [outer = "", inner = ""] = name.split(".", 2).map(lettersOf);
   if (NOT_THE_AGENTS.test(outer)) return undefined;
-  if (groups.get(inner) === 0) return INNER_KEY;
+  if (groups.get(inner) === 0) return field !== "answer" || HOLDS_THE_OUTPUT.test(outer) ? INNER_KEY : STRAY_KEY;
   return TEXT_KEYS.includes(inner) && groups.get(outer.replace(/s$/, "")) === 0 ? OUTER_KEY : undefined;
 }

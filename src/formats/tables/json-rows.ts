@@ -1,6 +1,9 @@
 import { isRecord } from "../../core/json.ts";
+import { errorText } from "../chat/endings.ts";
 import { isMessage } from "../chat/roles.ts";
+import { messageShapeOf } from "../shapes/index.ts";
 import { type Fields, isAbsent, isTooDeep, kindOf, TOO_DEEP } from "../values.ts";
+import { isStrayName, rankOf } from "./column-names.ts";
 import { columnsNamed, findLayout, isClear, type Layout, noSuchColumn, type Unclear } from "./layout.ts";
 import type { RowReader, RowSink } from "./row-reader.ts";
 
@@ -51,6 +54,19 @@ export class JsonRows {
   }
 
   add(value: unknown, line: number, bytes: number): void {
+    const shape = messageShapeOf(value as Fields);
+    if (!shape || isTooDeep(value)) {
+      this.addRow(value, line, bytes);
+      return;
+    }
+    this.sawMessages = true;
+    const messages = shape.respell(value as Fields);
+    // A framework logs in order, while its times may come from several clocks.
+    for (const message of messages)
+      this.addRow({ ...message, sequence: this.rows.count }, line, bytes / messages.length);
+  }
+
+  private addRow(value: unknown, line: number, bytes: number): void {
     const { layout, names, cells, message } = this.find(value as Fields);
     this.sawMessages ||= layout.kind === "message";
     if (isTooDeep(value)) this.sink.fault(line, TOO_DEEP);
@@ -106,10 +122,24 @@ function flatten(row: Fields, isAMessage: boolean): [string[], unknown[]] {
     cells.push(value);
     if (isAMessage || !isRecord(value) || key === "metadata") continue;
     for (const inner of Object.keys(value).slice(0, 100)) {
-      if (isRecord(value[inner])) continue;
+      if (
+        isRecord(value[inner]) ||
+        (typeof value[inner] !== "string" && /answer|response|output/i.test(inner) && isStrayName(`${key}.${inner}`))
+      )
+        continue;
       names.push(`${key}.${inner}`);
       cells.push(value[inner]);
     }
+  }
+  // The row of a request that failed has an error in place of its answer.
+  if (
+    !isAMessage &&
+    row.error &&
+    errorText(row.error) !== undefined &&
+    !names.some((name) => rankOf("answer", name) !== undefined)
+  ) {
+    names.push("answer");
+    cells.push("");
   }
   return [names, cells];
 }

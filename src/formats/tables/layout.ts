@@ -77,6 +77,11 @@ export function findLayout(names: readonly string[], map: ColumnMap, isMessage =
   for (const field of FIELDS) {
     if ((ONLY_IN[field] ?? kind) !== kind) continue;
     const { at } = candidates(field);
+    // These tell how an answer ended, and stay metadata as well.
+    if (field === "error" || field === "stopReason") {
+      if (at[0] !== undefined) columns[field] = at[0];
+      continue;
+    }
     // A message in a chat shape settles for itself which of its keys is its text.
     if (at.length > 1 && !(isMessage && NEEDED.message.includes(field))) {
       const rivals = at.map((each) => names[each] as string);

@@ -1,14 +1,18 @@
+import { stopReasonOf } from "../../core/conversation/stop-reason.ts";
 import { SOURCES, STATUSES } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
-import { speakerOf, unwrapMessage } from "../chat/roles.ts";
+import { failedAnswer, failureIn, stopReasonIn } from "../chat/endings.ts";
+import { isPair, speakerOf, unwrapMessage } from "../chat/roles.ts";
 import type { RowScores } from "../scores/rows.ts";
+import { objectIn } from "../shapes/shape.ts";
 import { asText, defined, type Fields, isAbsent, plainWord, readName, wrongValue } from "../values.ts";
-import { amountOf, documentsOf, isBlank, speechOf, unpacked } from "./cells.ts";
+import { amountOf, documentsOf, isBlank, unpacked } from "./cells.ts";
 import type { Field } from "./column-names.ts";
 import type { Dates } from "./dates.ts";
 import type { Layout } from "./layout.ts";
 import type { RatingScale } from "./ratings.ts";
+import { exchangeIn, textIn } from "./speech.ts";
 
 export interface TableRow {
   layout: Layout;
@@ -38,7 +42,14 @@ export interface Piece {
 
 /** Keys that describe one message of a log, not its conversation. */
 const MESSAGE_KEY =
-  /^(type|name|author|(parent)?uuid|(is)?error|success|outcome|captured|kind|provider|requestor|(tooluse|call)id|arguments|output|result|refusal|usage\..*|message\..*)$/;
+  /^(type|name|author|(parent)?uuid|(is)?error|success|outcome|captured|kind|provider|requestor|(tooluse|call)id|arguments|output|result|refusal|stop(reason|detail)|finishreason|replyid|handoffto|usage\..*|message\..*)$/;
+
+/** Words that name a speaker only in a help desk's table. Notes and events are said to nobody. */
+const HELP_DESK_ROLES = new Map([
+  ...["inbound", "incoming", "in"].map((word) => [word, "user"] as const),
+  ...["outbound", "outgoing", "out"].map((word) => [word, "agent"] as const),
+  ...["note", "internalnote", "privatenote", "activity", "event", "trigger"].map((word) => [word, "system"] as const),
+]);
 
 const ROLES = "a role such as user, assistant, system or tool";
 
@@ -113,21 +124,43 @@ export function readPiece(row: TableRow, time: string | number | undefined, date
 }
 
 function pairOf(row: TableRow, common: Fields): Fields[] {
-  const [question, answer] = [speechOf(cellOf(row, "question"), "user"), speechOf(cellOf(row, "answer"), "assistant")];
+  const { question, answers } = exchangeIn(cellOf(row, "question"), cellOf(row, "answer"));
+  const last = answers.at(-1) as Fields;
   // An empty question still parts its answer from the one before.
   return [
     { role: "user", content: question, timestamp: common.timestamp },
-    { role: "assistant", content: answer, ...common },
+    ...answers.slice(0, -1),
+    { ...last, ...defined(common), ...endingOf(row, last.content) },
   ];
+}
+
+/** An error counts only in place of an answer: beside one, it may be a failed check of an evaluation. */
+function endingOf(row: TableRow, content: unknown): Fields {
+  const status = plainWord(asText(cellOf(row, "status")));
+  const failure = isBlank(content)
+    ? failureIn({
+        error: unpacked(cellOf(row, "error")),
+        status: Number(status) || (status === "failed" ? undefined : status),
+      })
+    : undefined;
+  // The answer's column may be one key of a response, as `response.content` is.
+  const { names, columns } = row.layout;
+  const response = objectIn(row.cells[names.indexOf(`${names[columns.answer ?? -1]?.split(".", 1)}.`)]);
+  const stopReason =
+    stopReasonOf(cellOf(row, "stopReason")) ??
+    stopReasonIn(response) ??
+    stopReasonIn(objectIn(response.response_metadata));
+  return defined(stopReason || failure === undefined ? { stopReason } : failedAnswer(failure));
 }
 
 function messageOf(row: TableRow, common: Fields): Fields {
   if (row.message) {
-    const replyId = isRecord(row.message.message) ? row.message.message.id : undefined;
+    const replyId = isRecord(row.message.message) ? row.message.message.id : row.message.replyId;
     const rated = row.layout.columns.rating === undefined ? {} : { rating: common.rating };
     return { ...unwrapMessage(row.message), ...defined(common), ...rated, replyId };
   }
-  const role = asText(cellOf(row, "role"));
+  const word = asText(cellOf(row, "role"));
+  const role = HELP_DESK_ROLES.get(plainWord(word)) ?? word;
   if (!speakerOf({ role })) {
     throw wrongValue(
       `The column ${JSON.stringify(row.layout.names[row.layout.columns.role ?? -1])}`,
@@ -137,12 +170,15 @@ function messageOf(row: TableRow, common: Fields): Fields {
   }
   const given = (field: Field): unknown => (isBlank(cellOf(row, field)) ? undefined : unpacked(cellOf(row, field)));
   const tools = { toolCalls: given("toolCalls"), toolCallId: given("toolCallId"), name: given("tool") };
-  return { role, content: asText(cellOf(row, "content")), ...tools, ...common };
+  const content = textIn(cellOf(row, "content"), speakerOf({ role }) === "tool");
+  const ending = speakerOf({ role }) === "assistant" && !tools.toolCalls ? endingOf(row, content) : {};
+  return { role, content, ...tools, ...common, ...ending };
 }
 
 function listOf(row: TableRow): Fields[] {
   const list = unpacked(cellOf(row, "messages"));
   if (Array.isArray(list) && list.every(isRecord)) return list;
+  if (Array.isArray(list) && list.every(isPair)) return list.map(([role, content]) => ({ role, content }));
   const column = JSON.stringify(row.layout.names[row.layout.columns.messages ?? -1]);
   throw new UserError("invalid", `The column ${column} must hold a list of messages in JSON.`);
 }

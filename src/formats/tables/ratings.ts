@@ -1,8 +1,8 @@
 import type { Rating } from "../../core/conversation/types.ts";
-import { asText, plainWord } from "../values.ts";
+import { ratingInWords } from "../chat/ratings.ts";
+import { asText } from "../values.ts";
+import { unpacked } from "./cells.ts";
 
-const HELPFUL = /^(helpful|(thumbs?)?up(vote)?|liked?|good|positive|yes|y|true|👍.{0,2})$/u;
-const NOT_HELPFUL = /^((not|un)helpful|(thumbs?)?down(vote)?|disliked?|bad|negative|no|n|false|👎.{0,2})$/u;
 const SAMPLE = 1000;
 
 /** Reads a column of ratings. A 1 is good among 0 and −1 but bad among stars, so numbers wait until the scale is seen. */
@@ -26,10 +26,7 @@ export class RatingScale {
   /** Undefined for three stars, for free text and for any other scale. */
   read(cell: unknown): Rating | undefined {
     const number = numberIn(cell);
-    if (number === undefined) {
-      const word = plainWord(asText(cell).normalize("NFKC")).replace(/[.!]$/, "");
-      return HELPFUL.test(word) ? "helpful" : NOT_HELPFUL.test(word) ? "not_helpful" : undefined;
-    }
+    if (number === undefined) return ratingInWords(unpacked(cell));
     if (this.highest <= 1) {
       // Beside −1, a 0 is no vote.
       return number === 1 ? "helpful" : number === (this.lowest < 0 ? -1 : 0) ? "not_helpful" : undefined;

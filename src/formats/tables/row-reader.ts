@@ -3,10 +3,12 @@ import type { Conversation } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { sizeText } from "../bytes.ts";
+import { directionOf } from "../chat/order.ts";
 import type { RecordOptions } from "../chat/record.ts";
+import { isBotWord, roleWordOf } from "../chat/roles.ts";
 import { readRowScores } from "../scores/rows.ts";
 import { asText } from "../values.ts";
-import { assemble } from "./assemble.ts";
+import { assemble, type TableTraits } from "./assemble.ts";
 import { lettersOf } from "./column-names.ts";
 import { Dates, timeCell } from "./dates.ts";
 import type { TableSettings } from "./options.ts";
@@ -17,6 +19,8 @@ export interface RowSink {
   /** `named` is false for an id that is a hash. */
   conversation(conversation: Conversation, line: number, named: boolean): void;
   fault(line: number, reason: string, id?: string): void;
+  /** For a row that is a whole record in another product's shape. */
+  read(record: unknown, line: number): void;
 }
 
 type Place = Pick<TableRow, "line" | "sheet">;
@@ -41,6 +45,8 @@ export class RowReader {
   private readonly sessions = new Map<string, Placed[]>();
   private readonly looseMessages: Placed[] = [];
   private heldBytes = 0;
+  private readonly traits: TableTraits = { hasBots: false, direction: 0, overall: 0 };
+  private lastTime: number | undefined;
   /** How often each id was given out, by 52 bits of its hash. */
   private readonly copies = new Map<number, number>();
 
@@ -71,6 +77,7 @@ export class RowReader {
     const doubt = this.dates.unsettled;
     if (doubt) return this.sink.fault(doubt.line, doubt.reason);
     yield* this.release();
+    for (const pieces of this.sessions.values()) this.traits.direction += directionOf(pieces, ({ time }) => time);
     for (const [id, pieces] of this.sessions) {
       this.sessions.delete(id);
       yield this.emit(id, pieces, true);
@@ -109,6 +116,9 @@ export class RowReader {
       const limit = `Rows that are gathered by session may hold ${sizeText(MOST_HELD_BYTES)}, or a million rows.`;
       throw new UserError("too_large", `${limit} Split the file by session.`);
     }
+    this.traits.hasBots ||= piece.messages.some((message) => isBotWord(asText(roleWordOf(message))));
+    this.traits.overall += Math.sign((piece.time ?? Number.NaN) - (this.lastTime ?? Number.NaN)) || 0;
+    this.lastTime = piece.time;
     const pieces = piece.session === undefined ? this.looseMessages : (this.sessions.get(piece.session) ?? []);
     if (piece.session !== undefined) this.sessions.set(piece.session, pieces);
     pieces.push(piece);
@@ -130,7 +140,9 @@ export class RowReader {
 
   private emit(id: string | undefined, pieces: Placed[], named: boolean): void {
     const first = pieces[0] as Placed;
-    const conversation = this.guarded(first, named ? id : undefined, () => assemble(id, pieces, this.options));
+    const conversation = this.guarded(first, named ? id : undefined, () =>
+      assemble(id, pieces, this.options, this.traits),
+    );
     if (conversation) this.sink.conversation(conversation, first.line, named);
   }
 

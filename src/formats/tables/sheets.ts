@@ -1,11 +1,15 @@
 import { UserError } from "../../core/errors.ts";
 import { DamagedInput } from "../bytes.ts";
 import { WrongEncoding } from "../encoding.ts";
+import { RECORD_SHAPES } from "../shapes/index.ts";
+import { isBlank } from "./cells.ts";
 import { columnsNamed, findLayout, isClear, isKnownName, type Layout, noSuchColumn, type Unclear } from "./layout.ts";
 import type { TableSettings } from "./options.ts";
 import type { RowReader, RowSink } from "./row-reader.ts";
 import { tablesIn } from "./table.ts";
 import type { Table } from "./types.ts";
+
+const SHAPE_COLUMNS = new Set(RECORD_SHAPES.flatMap(({ columns }) => columns ?? []));
 
 /** Gives `reader` the rows of separated text or of a workbook, and pauses after each batch with the line reached. */
 export async function* readSheets(
@@ -16,7 +20,13 @@ export async function* readSheets(
 ): AsyncGenerator<number> {
   let line = 1;
   try {
-    const tables = await tablesIn(bytes, (name) => isKnownName(name, reader.settings.map), maxBytes);
+    const tables = await tablesIn(
+      bytes,
+      (name) => isKnownName(name, reader.settings.map) || SHAPE_COLUMNS.has(name),
+      maxBytes,
+    );
+    for (const table of tables.filter(holdsRecords)) yield* readRecords(table, sink);
+    if (tables.some(holdsRecords)) return;
     const sheets = tables.map((table) => ({ ...table, layout: layoutOf(table, reader.settings) }));
     // Beside a sheet of conversations, one of notes or totals is no fault.
     const usable = sheets.filter(({ layout }) => layout.kind !== "unknown");
@@ -44,6 +54,20 @@ export async function* readSheets(
     const unreadable = error instanceof UserError && error.code === "invalid" && reader.count === 0;
     if (!unreadable && !(error instanceof DamagedInput)) throw error;
     sink.fault(line, error.message);
+  }
+}
+
+const holdsRecords = ({ header }: Table): boolean =>
+  RECORD_SHAPES.some(({ columns }) => columns?.every((column) => header.includes(column)));
+
+/** A gateway's log that was exported as a table, with its bodies as JSON in the cells. */
+async function* readRecords({ header, rows }: Table, sink: RowSink): AsyncGenerator<number> {
+  for await (const batch of rows) {
+    for (const { line, cells, fault } of batch) {
+      if (fault) sink.fault(line, fault);
+      else sink.read(Object.fromEntries(header.map((name, at) => [name, isBlank(cells[at]) ? null : cells[at]])), line);
+    }
+    yield batch.at(-1)?.line ?? 1;
   }
 }
 

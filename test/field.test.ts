@@ -1,0 +1,75 @@
+// Small inputs that were once misread or misjudged, each with its right result.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { expect, test } from "vitest";
+import { splitTurns } from "../src/core/conversation/turns.ts";
+import { DEFAULT_RULE_SETTINGS } from "../src/core/rules/types.ts";
+import { readFiles } from "../src/services/read-files.ts";
+import { Scorecard } from "../src/services/score-files/scorecard.ts";
+import { ROOT } from "./support/cli.ts";
+
+const FOLDER = join(ROOT, "test/fixtures/field");
+const ROWS = JSON.parse(readFileSync(join(FOLDER, "expected.json"), "utf8"));
+const OPTIONS = { encoding: { type: "string" }, "answer-format": { type: "string", default: "text" } };
+
+/** Rows whose readers or rules are still to come. */
+const PENDING = [
+  // Rules.
+  "tool-mcp-iserror.jsonl",
+  "tool-json-status.jsonl",
+  "tool-exception.jsonl",
+  "tool-exit-http.jsonl",
+  "tool-error-language.jsonl",
+  "tool-false-alarm.jsonl",
+  "cut-off.jsonl",
+  "final-tool.jsonl",
+  "signal-names.jsonl",
+  "signal-language.jsonl",
+  "signal-label-miss.jsonl",
+  "format-miss.csv",
+  // Traces.
+  "side-call.json",
+  "root-question-lost.json",
+  "langsmith-runs.jsonl",
+  "langsmith-thread.json",
+  "interrupt.json",
+  "create-agent-root.json",
+  "mlflow-otlp.json",
+  "phoenix-spans.json",
+  "tool-event-spans.json",
+  "interrupt-resumed.json",
+];
+
+/** What `marksheet score --json` prints, and the text that an import would store. Starting the command costs more. */
+async function resultOf({ file, args = [] }) {
+  const { values } = parseArgs({ args, options: OPTIONS });
+  const scorecard = new Scorecard({ ...DEFAULT_RULE_SETTINGS, answerFormat: values["answer-format"] });
+  const [turns, rejected] = [[], []];
+  for await (const batch of readFiles([join(FOLDER, file)], { encoding: values.encoding })) {
+    rejected.push(...batch.rejected);
+    for (const [at, conversation] of batch.conversations.entries()) {
+      await scorecard.add(conversation, { file, line: batch.lines[at], named: batch.named[at] });
+      turns.push(...splitTurns(conversation.messages).turns);
+    }
+  }
+  const summary = scorecard.summary();
+  return {
+    ...summary,
+    ...summary.signals,
+    ...Object.fromEntries(Object.entries(summary.rules).map(([rule, { mean }]) => [rule, mean])),
+    firstQuestion: turns[0]?.question,
+    firstAnswer: turns[0]?.answer,
+    lastAnswer: turns.at(-1)?.answer,
+    rejected,
+  };
+}
+
+test.each(ROWS.filter(({ file }) => !PENDING.includes(file)))("$file: $kind", async (row) => {
+  const result = await resultOf(row);
+  expect(result.rejected).toEqual([]);
+  for (const [key, value] of Object.entries(row.expected)) {
+    if (value === ">0") expect(result[key], key).toBeGreaterThan(0);
+    else expect(result[key], key).toBe(value);
+  }
+});
