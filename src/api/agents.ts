@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Json } from "../core/json.ts";
 import { ANSWER_SHAPES, SQL_DIALECTS } from "../core/rules/types.ts";
 import { name, page, pageQuery, rangeQuery } from "./common.ts";
+import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 
 const jsonSchema = z.record(z.string(), z.unknown()) as z.ZodType<Record<string, Json>, Record<string, unknown>>;
@@ -42,7 +43,7 @@ export const putAgent = endpoint({
   path: "/agents/{name}",
   summary: "Change an agent's settings for answers from now on; those left out stay",
   access: "manage",
-  body: agent.partial().strict(),
+  body: agent.partial().extend({ base }).strict(),
   response: agent,
 });
 

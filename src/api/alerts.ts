@@ -4,6 +4,7 @@ import { ALERT_METRICS } from "../core/alerts/rule.ts";
 import { ALERT_STATES } from "../core/alerts/state.ts";
 import { PIPELINE_KEYS } from "../core/pipelines/types.ts";
 import { count, mean, name, page, pageQuery, time } from "./common.ts";
+import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 
 const DAY_MINUTES = 1440;
@@ -196,7 +197,7 @@ export const patchAlert = endpoint({
   path: "/alerts/{id}",
   summary: "Change, mute or switch off an alert rule",
   access: "manage",
-  body: newAlert.partial(),
+  body: newAlert.partial().extend({ base }),
   response: alert,
 });
 

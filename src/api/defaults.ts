@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { criteria, givenCriteria } from "../core/testing/case-schema.ts";
 import { page, pageQuery } from "./common.ts";
+import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 
 const defaultSet = criteria.extend({ name: z.string(), builtIn: z.boolean() });
@@ -28,7 +29,7 @@ export const putDefaults = endpoint({
   path: "/defaults/{name}",
   summary: "Create or change a set of defaults; members that are left out stay, and no existing case changes",
   access: "manage",
-  body: givenCriteria,
+  body: givenCriteria.extend({ base }),
   response: defaultSet,
 });
 

@@ -3,6 +3,7 @@ import { LANGUAGE_TAG } from "../core/access/language.ts";
 import { DEFAULT_RUBRIC, EVALUATOR_LIMITS, JUDGED_SOURCES } from "../core/evaluators/defaults.ts";
 import { SKIP_CAUSES } from "../core/evaluators/skips.ts";
 import { count, estimate, mean, name, page, pageQuery, rangeQuery, time } from "./common.ts";
+import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 import { grade, judgedAnswer } from "./reviews.ts";
 
@@ -105,7 +106,7 @@ export const patchEvaluator = endpoint({
   path: "/evaluators/{id}",
   summary: "Change the fields that are given",
   access: "manage",
-  body: changes,
+  body: changes.extend({ base }),
   response: evaluator,
 });
 

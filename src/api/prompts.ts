@@ -3,6 +3,7 @@ import { EVALUATION } from "../core/gate/purposes.ts";
 import { PROMOTION_KINDS, PROMPT_LIMITS, VERDICTS } from "../core/gate/types.ts";
 import { checkView, versionNumber } from "./checks.ts";
 import { count, estimate, mean, name, page, pageQuery, time } from "./common.ts";
+import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 
 const text = z
@@ -101,7 +102,7 @@ export const createVersion = endpoint({
   path: "/prompts/{id}/versions",
   summary: "Edit a prompt: save a new version, which goes live only through the gate",
   access: "manage",
-  body: z.strictObject({ text, note }),
+  body: z.strictObject({ text, note, base }),
   response: prompt,
   status: 201,
 });

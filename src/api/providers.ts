@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { PROVIDER_KINDS } from "../core/judging/providers.ts";
 import { count, name, page, pageQuery, time } from "./common.ts";
+import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 
 export const MAX_CONCURRENCY = 256;
@@ -76,7 +77,7 @@ export const patchProvider = endpoint({
   path: "/providers/{id}",
   summary: "Change the fields that are given",
   access: "manage",
-  body: providerFields.partial(),
+  body: providerFields.partial().extend({ base }),
   response: providerView,
 });
 

@@ -4,6 +4,7 @@ import { EVALUATOR_LIMITS } from "../core/evaluators/defaults.ts";
 import { REVIEW_CAUSES, REVIEW_STATUSES } from "../core/review/cause.ts";
 import { RULE_KEYS, SIGNAL_KINDS } from "../core/rules/registry.ts";
 import { count, mean, name, page, pageQuery, time } from "./common.ts";
+import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 
 /** How many reviews one request decides. */
@@ -219,7 +220,7 @@ export const patchRegressionEntry = endpoint({
   path: "/regression-set/{id}",
   summary: "Change an entry's note",
   access: "review",
-  body: z.strictObject({ note: note.unwrap() }),
+  body: z.strictObject({ note: note.unwrap(), base }),
   response: regressionEntry,
 });
 

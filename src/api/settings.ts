@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isTimeZone } from "../core/days.ts";
 import { LIMITS } from "../core/limits.ts";
+import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 import { budgetChanges, budgetDefaults, budgetSettings } from "./settings-sections/budget.ts";
 import { pipelinesChanges, pipelinesDefaults, pipelinesSettings } from "./settings-sections/pipelines.ts";
@@ -65,6 +66,6 @@ export const patchSettings = endpoint({
   path: "/settings",
   summary: "Change the settings that are given",
   access: "manage",
-  body: settingsChanges,
+  body: settingsChanges.extend({ base }),
   response: settings,
 });

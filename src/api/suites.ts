@@ -3,6 +3,7 @@ import { givenCase, testCase } from "../core/testing/case-schema.ts";
 import { verdict } from "../core/testing/results.ts";
 import { remoteTarget, suiteFile } from "../core/testing/suite-schema.ts";
 import { count, flag, name, page, pageQuery, time } from "./common.ts";
+import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 import { run, runResult } from "./runs.ts";
 
@@ -69,13 +70,20 @@ const pushed = suite.extend({
 });
 export type Pushed = z.output<typeof pushed>;
 
+export const pushedFile = givenSuite.extend({
+  base: givenSuite
+    .optional()
+    .describe("The file as you pulled it. The push is refused with 409 if it would overwrite a change made since."),
+});
+export type PushedFile = z.output<typeof pushedFile>;
+
 export const pushSuite = endpoint({
   method: "PUT",
   path: "/suites",
   summary: "Make the suite of this agent and name equal to a suite file; a target or secret that is left out stays",
   access: "manage",
   query: z.object({ keepOthers: flag.optional().describe("Keep the cases that the file lacks.") }),
-  body: givenSuite,
+  body: pushedFile,
   rawBody: JSON_BODY,
   response: pushed,
 });
@@ -104,7 +112,7 @@ export const changeSuite = endpoint({
   path: "/suites/{id}",
   summary: "Change a suite; secrets that are left out stay, unless the target's URL changes",
   access: "manage",
-  body: suiteChanges,
+  body: suiteChanges.extend({ base }),
   response: suite,
 });
 
@@ -185,7 +193,7 @@ export const changeCase = endpoint({
   path: "/suites/{id}/cases/{caseId}",
   summary: "Change, rename or disable a case; each member that is given is replaced whole",
   access: "manage",
-  body: caseChanges,
+  body: caseChanges.extend({ base }),
   response: savedCase,
 });
 

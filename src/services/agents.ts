@@ -1,4 +1,6 @@
 import type { Agent, AgentSettings } from "../api/agents.ts";
+import type { Edit } from "../api/edits.ts";
+import { refuseStale } from "../core/edits/stale.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { compileJsonSchema } from "../core/json-schema.ts";
 import { loadAgentSettings, storeAgentSettings } from "../store/agents.ts";
@@ -10,16 +12,19 @@ export async function saveAgentSettings(
   app: App,
   projectKey: number,
   name: string,
-  changes: Partial<AgentSettings>,
+  edit: Edit<Partial<AgentSettings>>,
   actor?: Actor,
 ): Promise<Agent> {
+  const { base, ...changes } = edit;
   if (typeof changes.answerFormat === "object") {
     await compileJsonSchema(changes.answerFormat).catch((error: unknown) => {
       throw new UserError("invalid", `answerFormat: ${messageOf(error)}`);
     });
   }
   return writeProject(app, projectKey, async (tx, project) => {
-    const settings = { ...(await loadAgentSettings(tx, projectKey))(name), ...changes };
+    const before = (await loadAgentSettings(tx, projectKey))(name);
+    const settings = { ...before, ...changes };
+    refuseStale(edit, before, settings);
     await storeAgentSettings(tx, projectKey, name, settings);
     if (actor) await emit(app, tx, project, "agentChanged", { name, changes, actor });
     return { name, ...settings };

@@ -1,4 +1,6 @@
+import type { Edit } from "../api/edits.ts";
 import type { Settings, SettingsChanges } from "../api/settings.ts";
+import { refuseStale } from "../core/edits/stale.ts";
 import { overlay } from "../core/json.ts";
 import { updateSettings } from "../store/projects.ts";
 import { type Actor, type App, writeProject } from "./context.ts";
@@ -10,11 +12,13 @@ export async function changeSettings(
   app: App,
   projectKey: number,
   actor: Actor,
-  changes: SettingsChanges,
+  edit: Edit<SettingsChanges>,
 ): Promise<Settings> {
+  const { base, ...changes } = edit;
   await checkPatterns(changes.masking?.patterns);
   return writeProject(app, projectKey, async (tx, before) => {
     const project = { ...before, settings: overlay(before.settings, changes) };
+    refuseStale(edit, before.settings, project.settings);
     await updateSettings(tx, projectKey, changes);
     await emit(app, tx, project, "settingsChanged", { before: before.settings, changes, actor });
     // These two change no score, only how scores are filed, and a chart would mislead if the past stayed as it was.

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFailed, test } from "vitest";
 import { addPrompt, isJudging, makeRegressionCase, runCheck } from "../prompts/support.ts";
 import * as otlp from "../support/otlp.ts";
 import { assistant, chat, toolUse, user } from "../support/records.ts";
@@ -38,6 +38,8 @@ describe.for(STORES)("erasure on $store", ({ store, skip }) => {
   /** Takes `mark` through every feature that keeps text. Gives the conversation's id. */
   async function plant(mark, fields = {}) {
     const id = `${mark}-chat`;
+    // A span that a failed test left waiting would keep `settled` from returning in the next tests.
+    onTestFailed(() => server.delete(`/users/${mark}-user`));
     const answer = assistant(`See ${mark}12345`, { id: `${mark}-message`, citations: [{ quote: mark }] });
     const messages = [{ role: "system", content: mark }, user(mark), ...toolUse("find", mark, { mark }), answer];
     const about = { userId: `${mark}-user`, incidentId: mark, facts: { mark }, metadata: { title: mark } };
@@ -72,7 +74,8 @@ describe.for(STORES)("erasure on $store", ({ store, skip }) => {
     await server.settled();
     await sendSpan(2, 1, "zqone", id);
     expect(await tablesWith(server.location, "zqone")).toEqual(EVERYWHERE);
-    if (store === "sqlite") expect(filesWith(server.location, "zqone")).toContain("marksheet.db-wal");
+    // Either file: a second after its start, the server moves its log into the database.
+    if (store === "sqlite") expect(filesWith(server.location, "zqone")).not.toEqual([]);
     const before = await server.get("/overview");
 
     expect(await server.delete(`/conversations/${id}`)).toMatchObject({ conversations: 1, answers: 2 });

@@ -27,6 +27,7 @@ export function register(program: Command): void {
     .description("make the server's suite of the same agent and name equal to a file")
     .argument("<file>", "a suite file; - for stdin")
     .option("--keep-others", "keep the server's cases that the file lacks")
+    .option("--force", "overwrite what was changed on the server since this file was pulled or pushed")
     .option("--with-secrets", "read the target's variables here, and store their values on the server, encrypted")
     .option("--no-target", "leave the server's target as it is")
     .option(...JSON_FLAG)

@@ -6,6 +6,7 @@ import { writeSuite } from "../../formats/suite/write.ts";
 import { Client } from "../client.ts";
 import type { ServerOptions } from "../options.ts";
 import { counted, print, printJson, safe, table } from "../output.ts";
+import { readNote, writeNote } from "./cache.ts";
 import { type LoadedSuite, loadSuite, STDIN, writeText } from "./files.ts";
 import { Variables } from "./variables.ts";
 
@@ -17,6 +18,7 @@ export interface PullOptions extends SyncOptions {
 }
 export interface PushOptions extends SyncOptions {
   keepOthers?: boolean;
+  force?: boolean;
   withSecrets?: boolean;
   target: boolean;
 }
@@ -56,6 +58,7 @@ export async function pull(wanted: string, file: string, options: PullOptions): 
   const text = asJson ? `${JSON.stringify(pulled, null, 2)}\n` : writeSuite(pulled, comment);
   if (file === STDIN) return print(text.slice(0, -1));
   await writeText(file, text);
+  await writeNote(file, pulled, `.${suite.id}`);
   console.error(`Wrote ${counted(pulled.cases.length, "case")} to ${safe(file)}.`);
 }
 
@@ -63,12 +66,24 @@ export async function push(file: string, options: PushOptions): Promise<void> {
   const loaded = await loadSuite(file);
   const json = { ...loaded.suite, name: loaded.name, ...targetOf(loaded, options) };
   const query = { keepOthers: options.keepOthers };
-  const pushed = await new Client(options).call<Pushed>("PUT", "/suites", { query, json });
+  const client = new Client(options);
+  // The suite as it was when this file was last pulled or pushed.
+  const known = (await allSuites(client, json.agent)).find(({ name }) => name === json.name);
+  const base = known && !options.force ? await readNote(file, `.${known.id}`) : undefined;
+  const pushed = await client.call<Pushed>("PUT", "/suites", { query, json: { ...json, base } }).catch(explainStale);
+  await writeNote(file, await client.call<SuiteFile>("GET", `/suites/${pushed.id}/file`), `.${pushed.id}`);
   for (const warning of pushed.warnings) console.error(`warning: ${safe(warning)}`);
   if (options.json) return printJson(pushed);
   const { name, id, added, changed, removed } = pushed;
   await print(`Pushed ${safe(name)} (${id}): ${added} added, ${changed} changed, ${removed.length} removed.`);
   for (const each of removed) await print(`  removed: ${safe(each)}`);
+}
+
+function explainStale(error: unknown): never {
+  if (!(error instanceof UserError) || !error.details.current) throw error;
+  const advice =
+    "Pull the suite into another file and merge the two. Then push with --force, which overwrites the server's.";
+  throw new UserError("conflict", `${error.message} ${advice}`);
 }
 
 function targetOf({ suite: { target }, refusal }: LoadedSuite, options: PushOptions): object {

@@ -28,9 +28,7 @@ export const reviews: Feature = {
 
     route(api.listRegressionSet, ({ app, project, query }) => findRegressionEntries(app, project.key, query)),
     route(api.getRegressionEntry, ({ app, project, params }) => readRegressionEntry(app.store, project.key, params.id)),
-    route(api.patchRegressionEntry, ({ app, project, params, body }) =>
-      changeNote(app, project.key, params.id, body.note),
-    ),
+    route(api.patchRegressionEntry, ({ app, project, params, body }) => changeNote(app, project.key, params.id, body)),
     route(api.deleteRegressionEntry, ({ app, project, actor, params }) =>
       pruneEntry(app, project.key, actor, params.id),
     ),

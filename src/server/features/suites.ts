@@ -32,8 +32,8 @@ const suiteRoutes = [
   }),
   route(api.createSuite, ({ app, project, actor, body }) => addSuite(app, project.key, actor, body)),
   route(api.pushSuite, async ({ app, project, actor, http, query }) => {
-    // As JSON, and with its aliases spelt out, a file grows.
-    const given = validate(api.givenSuite, await readJson(http, 2 * SUITE_LIMITS.fileBytes), "body");
+    // As JSON, and with its aliases spelt out, a file grows. Its base is a second file.
+    const given = validate(api.pushedFile, await readJson(http, 4 * SUITE_LIMITS.fileBytes), "body");
     return push(app, project.key, actor, given, query.keepOthers);
   }),
   route(api.getSuite, async ({ app: { store }, project, params }) =>

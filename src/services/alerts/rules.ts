@@ -1,7 +1,9 @@
 import type { Alert, NewAlert } from "../../api/alerts.ts";
+import type { Edit } from "../../api/edits.ts";
 import { type Definition, define, MINUTE_MS } from "../../core/alerts/rule.ts";
 import { CALM } from "../../core/alerts/state.ts";
 import { subjectOf } from "../../core/alerts/wording.ts";
+import { refuseStale } from "../../core/edits/stale.ts";
 import { found, UserError } from "../../core/errors.ts";
 import { addRow, changeRow, removeRows, rowOf, rowsOf } from "../../store/alerts/rows.ts";
 import type { Project } from "../../store/projects.ts";
@@ -110,8 +112,9 @@ export async function changeRule(
   project: Project,
   actor: Actor,
   id: string,
-  given: Partial<NewAlert>,
+  edit: Edit<Partial<NewAlert>>,
 ): Promise<Alert> {
+  const { base, ...given } = edit;
   const seen = await ruleById(app.store, project, id);
   const tried = edited(project, seen, given);
   if (JSON.stringify(tried) !== seen.definition) await tryOut(app, project, tried);
@@ -120,7 +123,10 @@ export async function changeRule(
     const definition = JSON.stringify(edited(project, row, given));
     // A rule that is firing stays so until a check says otherwise, so that its destinations hear the end.
     const changes = definition === row.definition ? {} : { definition, streak: 0, lastCheck: null, dueAt: app.now() };
-    return save(app, tx, { project, actor, action: "alert.changed" }, row, given, changes);
+    const before = alertView(row, await destinationsOf(tx, project), app.now());
+    const after = await save(app, tx, { project, actor, action: "alert.changed" }, row, given, changes);
+    refuseStale(edit, before, after);
+    return after;
   });
 }
 

@@ -1,6 +1,8 @@
+import type { Edit } from "../../api/edits.ts";
 import type { EvaluatorChanges, EvaluatorView, ListedEvaluator, NewEvaluator } from "../../api/evaluators.ts";
 import type { Source } from "../../core/conversation/types.ts";
 import { isoTime } from "../../core/days.ts";
+import { refuseStale } from "../../core/edits/stale.ts";
 import { found, UserError } from "../../core/errors.ts";
 import { EVALUATOR_LIMITS } from "../../core/evaluators/defaults.ts";
 import { addScoreSums, NO_SCORES } from "../../core/insights/measures.ts";
@@ -87,14 +89,16 @@ export function changeEvaluator(
   projectKey: number,
   actor: Actor,
   id: string,
-  changes: EvaluatorChanges,
+  edit: Edit<EvaluatorChanges>,
 ): Promise<Evaluator> {
+  const { base, ...changes } = edit;
   return writeProject(app, projectKey, async (tx, project) => {
     const before = await requireEvaluator(tx, projectKey, id);
     // Flipping its switch is not saving it, and leaves its language alone.
     const saved = Object.keys(changes).some((field) => field !== "enabled");
     const language = changes.language ?? (saved ? actor.language : undefined) ?? before.language;
     const evaluator: Evaluator = { ...before, ...changes, language, updatedAt: app.now() };
+    refuseStale(edit, evaluatorView(before), evaluatorView(evaluator));
     if (JUDGED_BY.some((field) => evaluator[field] !== before[field])) evaluator.version += 1;
     await refuseTakenName(tx, evaluator);
     if (evaluator.providerId !== before.providerId) await requireProvider(tx, projectKey, evaluator.providerId);

@@ -1,6 +1,8 @@
 import type { Page, PageQuery } from "../../api/common.ts";
+import type { Edit } from "../../api/edits.ts";
 import type { ProviderFields, ProviderView } from "../../api/providers.ts";
 import { isoTime } from "../../core/days.ts";
+import { refuseStale } from "../../core/edits/stale.ts";
 import { found, UserError } from "../../core/errors.ts";
 import { DEFAULT_BASE_URLS, DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS } from "../../core/judging/providers.ts";
 import { urlProblem } from "../../models/addresses.ts";
@@ -49,10 +51,13 @@ export function changeProvider(
   project: Project,
   actor: Actor,
   id: string,
-  changes: Partial<ProviderFields>,
+  edit: Edit<Partial<ProviderFields>>,
 ): Promise<ProviderView> {
+  const { base, ...changes } = edit;
   return writeProject(app, project.key, async (tx) => {
-    const provider = changedProvider(app, await loadProvider(tx, project, id), changes);
+    const before = await loadProvider(tx, project, id);
+    const provider = changedProvider(app, before, changes);
+    refuseStale(edit, providerView(before, app.now()), providerView(provider, app.now()));
     assertFreeName(provider, await providersOf(tx, project.key));
     await updateProvider(tx, id, provider);
     const { name, baseUrl } = provider;

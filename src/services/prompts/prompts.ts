@@ -1,7 +1,9 @@
 import type { Page } from "../../api/common.ts";
+import type { Edit } from "../../api/edits.ts";
 import type { DefaultPrompt, NewPrompt, PromptQuery, PromptSummary, PromptView } from "../../api/prompts.ts";
 import { DEFAULT_NAME } from "../../core/conversation/types.ts";
 import { isoTime } from "../../core/days.ts";
+import { refuseStale } from "../../core/edits/stale.ts";
 import { found, UserError } from "../../core/errors.ts";
 import { EVALUATION } from "../../core/gate/purposes.ts";
 import { textHash } from "../../core/gate/text-hash.ts";
@@ -24,7 +26,7 @@ import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
 
-type Edit = Pick<NewPrompt, "text" | "note">;
+type VersionText = Pick<NewPrompt, "text" | "note">;
 
 export async function requirePrompt(reader: Reader, projectKey: number, id: string): Promise<PromptRow> {
   return found(await promptWith(reader, { projectKey, id }), `prompt ${id}`);
@@ -84,7 +86,7 @@ export async function defaultPrompt(
 export async function saveVersion(
   tx: Tx,
   before: PromptRow,
-  { text, note }: Edit,
+  { text, note }: VersionText,
   createdBy: string,
   createdAt: number,
 ): Promise<PromptRow> {
@@ -114,12 +116,19 @@ export function addPrompt(app: App, projectKey: number, actor: Actor, given: New
   });
 }
 
-export function addVersion(app: App, projectKey: number, actor: Actor, id: string, edit: Edit): Promise<PromptView> {
+export function addVersion(
+  app: App,
+  projectKey: number,
+  actor: Actor,
+  id: string,
+  edit: Edit<VersionText>,
+): Promise<PromptView> {
   return writeProject(app, projectKey, async (tx, project) => {
     const before = await requirePrompt(tx, projectKey, id);
     if (before.latestVersion >= PROMPT_LIMITS.versions) {
       throw new UserError("unprocessable", `A prompt can have ${PROMPT_LIMITS.versions} versions. Create another.`);
     }
+    refuseStale(edit, await promptView(tx, before), edit);
     const prompt = await saveVersion(tx, before, edit, actor.name, app.now());
     await audit(tx, project, actor, "prompt.edited", { id, name: prompt.name, version: prompt.latestVersion });
     return promptView(tx, prompt);

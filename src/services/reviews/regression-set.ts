@@ -1,7 +1,9 @@
 import type { Page, PageQuery } from "../../api/common.ts";
+import type { Edit } from "../../api/edits.ts";
 import type { RegressionFilter, RegressionSummary } from "../../api/reviews.ts";
 import { answerId } from "../../core/conversation/answer-id.ts";
 import { isoTime } from "../../core/days.ts";
+import { refuseStale } from "../../core/edits/stale.ts";
 import { found } from "../../core/errors.ts";
 import type { AnswerSnapshot } from "../../core/evaluators/snapshot.ts";
 import { answersByKey } from "../../store/answers.ts";
@@ -87,9 +89,17 @@ export async function wholeRegressionEntries(
   return mapPage(await pageOfRegressionSet(app.store.slow, filterOf(projectKey, query), query), entryOf);
 }
 
-export function changeNote(app: App, projectKey: number, id: string, note: string | null): Promise<RegressionEntry> {
+export function changeNote(
+  app: App,
+  projectKey: number,
+  id: string,
+  edit: Edit<{ note: string | null }>,
+): Promise<RegressionEntry> {
   return writeProject(app, projectKey, async (tx) => {
-    await setRegressionNote(tx, (await rowById(tx, projectKey, id)).answerKey, note || null);
+    const before = await rowById(tx, projectKey, id);
+    const note = edit.note || null;
+    refuseStale(edit, before, { note });
+    await setRegressionNote(tx, before.answerKey, note);
     return readRegressionEntry(tx, projectKey, id);
   });
 }

@@ -1,4 +1,6 @@
+import type { Edit } from "../../api/edits.ts";
 import type { CaseChanges, SavedCase } from "../../api/suites.ts";
+import { refuseStale } from "../../core/edits/stale.ts";
 import { found } from "../../core/errors.ts";
 import type { GivenCase, TestCase } from "../../core/testing/case-schema.ts";
 import { BUILT_IN_CRITERIA, completeCase } from "../../core/testing/defaults.ts";
@@ -61,12 +63,19 @@ export async function addCase(app: App, projectKey: number, suiteId: string, giv
   );
 }
 
-export async function editCase(app: App, projectKey: number, path: CasePath, changes: CaseChanges): Promise<SavedCase> {
+export async function editCase(
+  app: App,
+  projectKey: number,
+  path: CasePath,
+  edit: Edit<CaseChanges>,
+): Promise<SavedCase> {
+  const { base, ...changes } = edit;
   const target = publicTarget(await suiteRow(app.store, projectKey, path.id));
   refuse(await caseMistakes({ name: "", turns: [], ...changes }, BUILT_IN_CRITERIA, target));
   return writeProject(app, projectKey, async (tx) => {
     const { suite, row: old } = await locateCase(tx, projectKey, path);
     const row = caseRow(suite, completeCase({ ...testCaseOf(old), ...changes }, BUILT_IN_CRITERIA), old.position, old);
+    refuseStale(edit, caseView(old), caseView(row));
     checkFit([...(await outlineOf(tx, suite.id)).filter(({ id }) => id !== row.id), row]);
     await saveCases(tx, [row]);
     return caseView({ ...old, ...row });

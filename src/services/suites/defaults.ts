@@ -1,4 +1,6 @@
 import type { DefaultSet } from "../../api/defaults.ts";
+import type { Edit } from "../../api/edits.ts";
+import { refuseStale } from "../../core/edits/stale.ts";
 import { found, UserError } from "../../core/errors.ts";
 import type { Criteria, GivenCriteria } from "../../core/testing/case-schema.ts";
 import { BUILT_IN_CRITERIA, BUILT_IN_SET, withDefaults } from "../../core/testing/defaults.ts";
@@ -37,8 +39,9 @@ export function saveDefaults(
   projectKey: number,
   actor: Actor,
   name: string,
-  given: GivenCriteria,
+  edit: Edit<GivenCriteria>,
 ): Promise<DefaultSet> {
+  const { base, ...given } = edit;
   return writeProject(app, projectKey, async (tx, project) => {
     const sets = await defaultSets(tx, projectKey);
     const before = sets.find((set) => set.name === name);
@@ -47,6 +50,7 @@ export function saveDefaults(
     }
     refuse(criteriaMistakes(given, BUILT_IN_CRITERIA));
     const criteria = withDefaults({ ...before, ...given }, BUILT_IN_CRITERIA);
+    if (before) refuseStale(edit, before, criteria);
     await saveDefaultSet(tx, { projectKey, name, criteria: JSON.stringify(criteria) });
     await audit(tx, project, actor, "defaults.changed", { name });
     return { name, builtIn: name === BUILT_IN_SET, ...criteria };

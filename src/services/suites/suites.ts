@@ -1,7 +1,10 @@
-import type { GivenSuite, Pushed, Suite, SuiteChanges } from "../../api/suites.ts";
+import type { Edit } from "../../api/edits.ts";
+import type { GivenSuite, Pushed, PushedFile, Suite, SuiteChanges } from "../../api/suites.ts";
+import { canonicalJson } from "../../core/canonical-json.ts";
+import { refuseStale } from "../../core/edits/stale.ts";
 import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/group-by.ts";
-import type { Criteria, TestCase } from "../../core/testing/case-schema.ts";
+import type { Criteria, GivenCase, TestCase } from "../../core/testing/case-schema.ts";
 import { BUILT_IN_CRITERIA, completeCase, withDefaults } from "../../core/testing/defaults.ts";
 import { suiteMistakes } from "../../core/testing/mistakes.ts";
 import type { CaseRow, SuiteRow } from "../../store/schema/suites.ts";
@@ -69,10 +72,13 @@ export function editSuite(
   projectKey: number,
   actor: Actor,
   id: string,
-  changes: SuiteChanges,
+  edit: Edit<SuiteChanges>,
 ): Promise<Suite> {
+  const { base, ...changes } = edit;
   return writeProject(app, projectKey, async (tx, project) => {
-    const suite = await saveChanged(app, tx, await suiteRow(tx, projectKey, id), changes);
+    const before = await suiteRow(tx, projectKey, id);
+    const suite = await saveChanged(app, tx, before, changes);
+    refuseStale(edit, settingsOf(before), settingsOf(suite));
     await audit(tx, project, actor, "suite.changed", { id, name: suite.name, changed: Object.keys(changes) });
     return suiteView(tx, suite);
   });
@@ -86,7 +92,7 @@ export function removeSuite(app: App, projectKey: number, actor: Actor, id: stri
   });
 }
 
-export async function suiteAsFile(reader: Reader, row: SuiteRow): Promise<GivenSuite> {
+function settingsOf(row: SuiteRow): Omit<GivenSuite, "cases"> {
   return {
     name: row.name,
     agent: row.agent,
@@ -94,8 +100,19 @@ export async function suiteAsFile(reader: Reader, row: SuiteRow): Promise<GivenS
     judge: row.judge === null ? undefined : JSON.parse(row.judge),
     providerId: row.providerId ?? undefined,
     concurrency: row.concurrency ?? undefined,
-    cases: (await casesOf(reader, row.id)).map(testCaseOf),
   };
+}
+
+export async function suiteAsFile(reader: Reader, row: SuiteRow): Promise<GivenSuite> {
+  return { ...settingsOf(row), cases: (await casesOf(reader, row.id)).map(testCaseOf) };
+}
+
+/** A suite with its cases by name, so that a stale push is judged, and explained, case by case. */
+function byCase(settings: Omit<GivenSuite, "cases">, cases: readonly GivenCase[]): Record<string, unknown> {
+  const { target = null, judge = null, providerId = null, concurrency = null } = settings;
+  // As text, so that a refusal names the case and not each of its members.
+  const texts = cases.map(({ name, id, ...definition }) => [name, canonicalJson(definition)]);
+  return { target, judge, providerId, concurrency, cases: Object.fromEntries(texts) };
 }
 
 /**
@@ -128,7 +145,7 @@ export async function push(
   app: App,
   projectKey: number,
   actor: Actor,
-  given: GivenSuite,
+  { base, ...given }: PushedFile,
   keepOthers = false,
 ): Promise<Pushed> {
   const { agent, name = agent } = given;
@@ -150,6 +167,14 @@ export async function push(
     const removed = keepOthers ? [] : others;
     if (keepOthers) for (const row of others) rows.push({ ...row, position: rows.length });
     checkFit(rows);
+    if (base) {
+      const after = byCase(settingsOf(suite), rows.map(testCaseOf));
+      refuseStale(
+        { ...after, base: byCase(base, base.cases) },
+        byCase(settingsOf(before), stored.map(testCaseOf)),
+        after,
+      );
+    }
     await deleteCases(
       tx,
       suite.id,

@@ -89,7 +89,7 @@ export function usePagedApi<E extends Endpoint>(
   };
 }
 
-interface MutationOptions<E extends Endpoint> {
+export interface MutationOptions<E extends Endpoint> {
   /** Said in a notification once it has worked. */
   success?: string;
   onSuccess?: (data: ResponseOf<E>, input: CallInput<E>) => unknown;
@@ -102,9 +102,16 @@ export function useApiMutation<E extends Endpoint>(
   endpoint: E,
   options: MutationOptions<E> = {},
 ): UseMutationResult<ResponseOf<E>, ApiError, CallInput<E>> {
+  return useChange<E>((input) => sendForJson(endpoint, input), options);
+}
+
+export function useChange<E extends Endpoint>(
+  mutationFn: (input: CallInput<E>) => Promise<ResponseOf<E>>,
+  options: MutationOptions<E>,
+): UseMutationResult<ResponseOf<E>, ApiError, CallInput<E>> {
   const queries = useQueryClient();
   return useMutation<ResponseOf<E>, ApiError, CallInput<E>>({
-    mutationFn: (input) => sendForJson(endpoint, input),
+    mutationFn,
     onSuccess: async (data, input) => {
       if (options.success) notifySuccess(options.success);
       await options.onSuccess?.(data, input);

@@ -1,3 +1,4 @@
+import { StaleSaveDialog } from "../ui/stale-save.tsx";
 import "@mantine/core/styles.css";
 import "@mantine/charts/styles.css";
 import "@mantine/notifications/styles.css";
@@ -20,6 +21,7 @@ createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
       <Notifications position="bottom-right" limit={3} />
+      <StaleSaveDialog />
       <QueryClientProvider client={queries}>
         <FeaturesContext value={FEATURES}>
           <RouterProvider router={router} />

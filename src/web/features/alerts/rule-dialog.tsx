@@ -3,6 +3,7 @@ import { type FormEvent, type ReactNode, useState } from "react";
 import { type Alert, createAlert, listDestinations, patchAlert } from "../../../api/alerts.ts";
 import type { Definition } from "../../../core/alerts/rule.ts";
 import { describeRule, subjectOf } from "../../../core/alerts/wording.ts";
+import { useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useSettings } from "../../api/settings.ts";
 import { useGo } from "../../ui/url.ts";
@@ -32,7 +33,7 @@ export function RuleDialog({ alert, sql, onClose }: RuleDialogProps): ReactNode 
     quiet: true,
     onSuccess: ({ id }) => go(`/alerts/${id}`, {}, { replace: Boolean(sql) }),
   });
-  const patch = useApiMutation(patchAlert, { quiet: true, onSuccess: onClose });
+  const patch = useEdit(patchAlert, alert, { quiet: true, onSuccess: onClose });
   const error = create.error ?? patch.error;
 
   const submit = (event: FormEvent): void => {

@@ -20,6 +20,7 @@ import {
   type JudgedSource,
 } from "../../../core/evaluators/defaults.ts";
 import { LIMITS } from "../../../core/limits.ts";
+import { fresh, useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { formatCount } from "../../ui/format.ts";
@@ -54,7 +55,7 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
   const go = useGo();
   const saved = { success: "Evaluator saved.", onSuccess: () => go("/evaluators") };
   const create = useApiMutation(createEvaluator, saved);
-  const patch = useApiMutation(patchEvaluator, saved);
+  const patch = useEdit(patchEvaluator, evaluator, saved);
 
   const { name, rubric, sources, providerId } = draft;
   const judging = { rubric, sources, providerId, model: draft.model?.trim() || null, temperature: +draft.temperature };
@@ -169,7 +170,7 @@ export default function EditPage(): ReactNode {
       </PageHeader>
       <ProviderNotice />
       {id ? (
-        <Loaded query={query}>{(evaluator) => <Editor key={id + evaluator.updatedAt} evaluator={evaluator} />}</Loaded>
+        <Loaded query={fresh(query)}>{(evaluator) => <Editor key={id} evaluator={evaluator} />}</Loaded>
       ) : (
         <Editor />
       )}

@@ -7,6 +7,7 @@ import type { PipelineSettings } from "../../../api/settings-sections/pipelines.
 import { MAX_CUSTOM_DIMENSIONS } from "../../../core/pipelines/report.ts";
 import { WEIGHTS } from "../../../core/pipelines/score.ts";
 import type { PipelineKey } from "../../../core/pipelines/types.ts";
+import { useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/section.tsx";
@@ -114,7 +115,7 @@ function SettingsForm({ settings: { enabled: _enabled, ...stored } }: { settings
   const [draft, setDraft] = useState(stored);
   const change = (changes: Partial<typeof draft>): void => setDraft({ ...draft, ...changes });
   const providers = useApi(listProviders, {}, { enabled: can("read") }).data?.items ?? [];
-  const save = useApiMutation(patchSettings, { success: "Settings saved." });
+  const save = useEdit(patchSettings, { pipelines: stored }, { success: "Settings saved." });
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     save.mutate({ body: { pipelines: draft } });

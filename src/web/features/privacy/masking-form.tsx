@@ -10,7 +10,8 @@ import {
   type MaskingSettings,
   masksAnything,
 } from "../../../core/privacy/masking.ts";
-import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useEdit } from "../../api/edits.ts";
+import { useApi } from "../../api/hooks.ts";
 import { Section } from "../../ui/section.tsx";
 
 const LABELS: Record<MaskedKind, string> = {
@@ -56,7 +57,7 @@ function TryIt({ masking }: { masking: MaskingSettings }): ReactNode {
 export function MaskingForm({ saved }: { saved: MaskingSettings }): ReactNode {
   const [masking, setMasking] = useState(saved);
   const [lines, setLines] = useState(saved.patterns.join("\n"));
-  const save = useApiMutation(patchSettings, { success: "Masking saved." });
+  const save = useEdit(patchSettings, { masking: saved }, { success: "Masking saved." });
   const changeLines = (text: string): void => {
     setLines(text);
     setMasking({ ...masking, patterns: text.split("\n").filter((line) => line.trim() !== "") });

@@ -2,7 +2,7 @@ import { Button, Group, NumberInput } from "@mantine/core";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { patchSettings, type Settings } from "../../../api/settings.ts";
 import { MAX_RETENTION_DAYS } from "../../../api/settings-sections/privacy.ts";
-import { useApiMutation } from "../../api/hooks.ts";
+import { useEdit } from "../../api/edits.ts";
 import { ConfirmDialog } from "../../ui/confirm.tsx";
 import { plural } from "../../ui/format.ts";
 import { Section } from "../../ui/section.tsx";
@@ -38,7 +38,7 @@ export function RetentionForm({ settings }: { settings: Retention }): ReactNode 
   const [textRetentionDays, setTextDays] = useState(settings.textRetentionDays);
   const [scoreRetentionDays, setScoreDays] = useState(settings.scoreRetentionDays);
   const [asking, setAsking] = useState(false);
-  const save = useApiMutation(patchSettings, { success: "Retention saved." });
+  const save = useEdit(patchSettings, settings, { success: "Retention saved." });
   const body = { textRetentionDays, scoreRetentionDays };
   const [saved, next] = [spansOf(settings), spansOf(body)];
   const losses = [

@@ -1,10 +1,11 @@
 import { Autocomplete, Button, Group, Modal, Stack, Textarea, TextInput } from "@mantine/core";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { getFilters } from "../../../api/overview.ts";
-import { createPrompt, createVersion } from "../../../api/prompts.ts";
+import { createPrompt, createVersion, type PromptView } from "../../../api/prompts.ts";
 import { BUILT_IN_INSTRUCTIONS } from "../../../core/evaluators/defaults.ts";
 import { EVALUATION } from "../../../core/gate/purposes.ts";
 import { PROMPT_LIMITS } from "../../../core/gate/types.ts";
+import { useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useGo } from "../../ui/url.ts";
 import { PURPOSE_LABELS, promptPath } from "./shared.tsx";
@@ -108,16 +109,16 @@ export function NewPromptDialog({ onClose }: { onClose: () => void }): ReactNode
 }
 
 interface EditDialogProps {
-  promptId: string;
+  prompt: PromptView;
   from: { version: number; text: string };
   onSaved: () => void;
   onClose: () => void;
 }
 
-export function EditDialog({ promptId, from, onSaved, onClose }: EditDialogProps): ReactNode {
+export function EditDialog({ prompt, from, onSaved, onClose }: EditDialogProps): ReactNode {
   const [text, setText] = useState(from.text);
   const [note, setNote] = useState("");
-  const create = useApiMutation(createVersion, {
+  const create = useEdit(createVersion, prompt, {
     success: "Saved as a new version. It goes live once it is the default.",
     onSuccess: onSaved,
   });
@@ -127,7 +128,7 @@ export function EditDialog({ promptId, from, onSaved, onClose }: EditDialogProps
       action="Save as a new version"
       busy={create.isPending}
       disabled={text === from.text}
-      onSubmit={() => create.mutate({ params: { id: promptId }, body: { text, note } })}
+      onSubmit={() => create.mutate({ params: { id: prompt.id }, body: { text, note } })}
       onClose={onClose}
     >
       <TextField value={text} onChange={setText} />

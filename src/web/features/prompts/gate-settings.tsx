@@ -2,7 +2,8 @@ import { Button, Fieldset, NumberInput, Radio, Stack } from "@mantine/core";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { getSettings, patchSettings, type Settings } from "../../../api/settings.ts";
 import type { Gate } from "../../../core/gate/types.ts";
-import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useEdit } from "../../api/edits.ts";
+import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -11,7 +12,7 @@ function GateForm({ settings }: { settings: Settings }): ReactNode {
   const editable = useSession().can("manage");
   const [promptGate, setGate] = useState(settings.promptGate);
   const [margin, setMargin] = useState<number | string>(settings.checkMargin);
-  const save = useApiMutation(patchSettings, { success: "Gate settings saved." });
+  const save = useEdit(patchSettings, settings, { success: "Gate settings saved." });
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     save.mutate({ body: { promptGate, checkMargin: Number(margin) } });

@@ -5,12 +5,12 @@ import { isGated } from "../../../core/gate/purposes.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/section.tsx";
+import { TextDiff } from "../../ui/text-diff.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useSetUrlQuery, useUrlParam } from "../../ui/url.ts";
 import { CheckDialog } from "./check-dialog.tsx";
 import { EditDialog } from "./edit-dialogs.tsx";
 import { PromoteButton } from "./promote-button.tsx";
-import { TextDiff } from "./text-diff.tsx";
 
 function Actions({ prompt, shown }: { prompt: PromptView; shown: VersionView }): ReactNode {
   const setQuery = useSetUrlQuery();
@@ -32,7 +32,7 @@ function Actions({ prompt, shown }: { prompt: PromptView; shown: VersionView }):
         </Button>
       )}
       {!shown.isDefault && <PromoteButton size="xs" {...target} />}
-      {dialog === "edit" && <EditDialog promptId={prompt.id} from={shown} onSaved={showLatest} onClose={close} />}
+      {dialog === "edit" && <EditDialog prompt={prompt} from={shown} onSaved={showLatest} onClose={close} />}
       {dialog === "check" && <CheckDialog {...target} onClose={close} />}
     </>
   );
@@ -60,7 +60,7 @@ export function VersionPanel({ prompt, shown }: { prompt: PromptView; shown: Ver
       actions={useSession().can("manage") && <Actions prompt={prompt} shown={shown} />}
     >
       <Stack gap="xs">
-        <TextDiff text={shown.text} before={before?.text} />
+        <TextDiff label="The prompt's text" text={shown.text} before={before?.text} />
         <Group justify="space-between" gap="xs">
           <Text size="xs" c="dimmed">
             {shown.variables.length > 0 && `Variables: ${shown.variables.slice(0, 30).join(", ")}`}

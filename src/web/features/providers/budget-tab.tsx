@@ -3,7 +3,8 @@ import { type FormEvent, type ReactNode, useState } from "react";
 import { patchSettings } from "../../../api/settings.ts";
 import { type BudgetView, getUsage, type UsageView } from "../../../api/usage.ts";
 import { PURPOSES, type Purpose } from "../../../core/judging/providers.ts";
-import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useEdit } from "../../api/edits.ts";
+import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
 import { formatCount, formatDay, formatPercent, plural } from "../../ui/format.ts";
@@ -26,7 +27,7 @@ const PURPOSE_LABELS: Record<Purpose, string> = {
 function Budget({ today }: { today: BudgetView }): ReactNode {
   const editable = useSession().can("manage");
   const [budget, setBudget] = useState<number | string>(today.dailyTokenBudget);
-  const save = useApiMutation(patchSettings, { success: "The budget is saved." });
+  const save = useEdit(patchSettings, today, { success: "The budget is saved." });
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     save.mutate({ body: { dailyTokenBudget: Number(budget) } });

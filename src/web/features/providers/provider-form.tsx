@@ -16,6 +16,7 @@ import {
   PROVIDER_KINDS,
   type ProviderKind,
 } from "../../../core/judging/providers.ts";
+import { useEdit } from "../../api/edits.ts";
 import { useApiMutation } from "../../api/hooks.ts";
 import { formatDuration } from "../../ui/format.ts";
 import { KIND_LABELS } from "./labels.ts";
@@ -32,7 +33,7 @@ export function ProviderForm({ provider, done }: { provider?: ProviderView; done
   });
   const options = { quiet: true, success: "The provider is saved.", onSuccess: done };
   const create = useApiMutation(createProvider, options);
-  const change = useApiMutation(patchProvider, options);
+  const change = useEdit(patchProvider, provider, options);
   const test = useApiMutation(testNewProvider, { quiet: true });
   const set = (changes: Partial<typeof fields>): void => {
     setFields({ ...fields, ...changes });

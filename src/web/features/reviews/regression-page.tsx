@@ -12,6 +12,7 @@ import {
 } from "../../../api/reviews.ts";
 import { EVALUATOR_LIMITS } from "../../../core/evaluators/defaults.ts";
 import { download } from "../../api/download.ts";
+import { useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation, usePagedApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { ConfirmButton } from "../../ui/confirm.tsx";
@@ -59,7 +60,7 @@ const COLUMNS: Column<RegressionSummary>[] = [
 function Entry({ entry, onRemoved }: { entry: RegressionEntryView; onRemoved: () => void }): ReactNode {
   const editable = useSession().can("review");
   const [note, setNote] = useState(entry.note ?? "");
-  const save = useApiMutation(patchRegressionEntry, { success: "Note saved." });
+  const save = useEdit(patchRegressionEntry, entry, { success: "Note saved." });
   const remove = useApiMutation(deleteRegressionEntry, { success: "Removed.", onSuccess: onRemoved });
   const params = { id: entry.id };
   return (

@@ -1,7 +1,8 @@
 import { Button, Fieldset, NumberInput, Stack } from "@mantine/core";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { getSettings, patchSettings, type Settings } from "../../../api/settings.ts";
-import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useEdit } from "../../api/edits.ts";
+import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -19,7 +20,7 @@ function ReviewForm({ settings }: { settings: Settings }): ReactNode {
   const editable = useSession().can("manage");
   const [threshold, setThreshold] = useState<number | string>(settings.reviewThreshold);
   const [percent, setPercent] = useState<number | string>(settings.randomReviewPercent);
-  const save = useApiMutation(patchSettings, { success: "Review settings saved." });
+  const save = useEdit(patchSettings, settings, { success: "Review settings saved." });
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     save.mutate({ body: { reviewThreshold: Number(threshold), randomReviewPercent: Number(percent) } });

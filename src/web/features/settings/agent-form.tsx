@@ -16,7 +16,8 @@ import { type Agent, type AgentSettings, putAgent } from "../../../api/agents.ts
 import { getFilters } from "../../../api/overview.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { SQL_DIALECTS, type SqlDialect } from "../../../core/rules/types.ts";
-import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useEdit } from "../../api/edits.ts";
+import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { optionsOf } from "../../ui/labels.ts";
 
@@ -88,7 +89,7 @@ export function AgentForm({ agent }: { agent: Agent }): ReactNode {
   const [sqlDialect, setSqlDialect] = useState(agent.sqlDialect);
   const [queryTools, setQueryTools] = useState(agent.queryTools);
   const [handoffTools, setHandoffTools] = useState(agent.handoffTools);
-  const save = useApiMutation(putAgent, { success: "Saved. It applies to answers from now on." });
+  const save = useEdit(putAgent, agent, { success: "Saved. It applies to answers from now on." });
 
   const submit = (event: FormEvent): void => {
     event.preventDefault();

@@ -2,7 +2,8 @@ import { Button, Fieldset, NumberInput, Paper, Select, Stack, TagsInput } from "
 import { type FormEvent, type ReactNode, useState } from "react";
 import { getSettings, patchSettings, type Settings } from "../../../api/settings.ts";
 import { LIMITS } from "../../../core/limits.ts";
-import { useApi, useApiMutation } from "../../api/hooks.ts";
+import { useEdit } from "../../api/edits.ts";
+import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { Loaded } from "../../ui/states.tsx";
 
@@ -11,7 +12,7 @@ function GeneralForm({ settings }: { settings: Settings }): ReactNode {
   const [timeZone, setTimeZone] = useState(settings.timeZone);
   const [metadataKeys, setMetadataKeys] = useState(settings.metadataKeys);
   const [threshold, setThreshold] = useState<number | string>(settings.reviewThreshold);
-  const save = useApiMutation(patchSettings, { success: "Settings saved." });
+  const save = useEdit(patchSettings, settings, { success: "Settings saved." });
   const keysFault = patchSettings.body.safeParse({ metadataKeys }).error?.issues[0]?.message;
   const submit = (event: FormEvent): void => {
     event.preventDefault();

@@ -9,6 +9,7 @@ import * as api from "../../../api/suites.ts";
 import { canonicalJson } from "../../../core/canonical-json.ts";
 import type { Criteria, TestCase } from "../../../core/testing/case-schema.ts";
 import { BUILT_IN_SET } from "../../../core/testing/defaults.ts";
+import { fresh, useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { ConfirmButton, ConfirmDialog } from "../../ui/confirm.tsx";
@@ -52,7 +53,7 @@ function Editor({ suite, initial, saved }: { suite: api.Suite; initial: TestCase
 
   const params = { id: suite.id, caseId: saved?.id ?? "" };
   const create = useApiMutation(api.createCase);
-  const change = useApiMutation(api.changeCase);
+  const change = useEdit(api.changeCase, saved);
   const run = useApiMutation(startRun, { onSuccess: ({ id }) => go(runPath(id)) });
   const duplicate = useApiMutation(api.duplicateCase, {
     success: "This is the copy.",
@@ -162,10 +163,8 @@ function NewCase({ suite }: { suite: api.Suite }): ReactNode {
   return (
     <Loaded query={agent}>
       {() => (
-        <Loaded query={defaults}>
-          {(set) => (
-            <Editor key={JSON.stringify(set)} suite={suite} initial={{ ...set, name: "", turns: [{ question: "" }] }} />
-          )}
+        <Loaded query={fresh(defaults)}>
+          {(set) => <Editor suite={suite} initial={{ ...set, name: "", turns: [{ question: "" }] }} />}
         </Loaded>
       )}
     </Loaded>
@@ -174,9 +173,7 @@ function NewCase({ suite }: { suite: api.Suite }): ReactNode {
 
 function StoredCase({ suite, caseId }: { suite: api.Suite; caseId: string }): ReactNode {
   const query = useApi(api.getCase, { params: { id: suite.id, caseId } });
-  // The editor starts from what the server has now, not from a copy kept since an earlier visit.
-  const fresh = { ...query, data: query.isFetchedAfterMount || !query.isFetching ? query.data : undefined };
-  return <Loaded query={fresh}>{(saved) => <Editor suite={suite} initial={saved} saved={saved} />}</Loaded>;
+  return <Loaded query={fresh(query)}>{(saved) => <Editor suite={suite} initial={saved} saved={saved} />}</Loaded>;
 }
 
 export default function CasePage(): ReactNode {

@@ -4,6 +4,7 @@ import { type Agent, listAgents, putAgent } from "../../../api/agents.ts";
 import { type DefaultSet, deleteDefaults, listDefaults, putDefaults } from "../../../api/defaults.ts";
 import type { Criteria } from "../../../core/testing/case-schema.ts";
 import { BUILT_IN_CRITERIA, BUILT_IN_SET } from "../../../core/testing/defaults.ts";
+import { fresh, useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation, usePagedApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { ConfirmButton } from "../../ui/confirm.tsx";
@@ -20,10 +21,12 @@ function SetForm({
   set,
   names,
   onDone,
+  onRemoved,
 }: {
   set: DefaultSet;
   names: string[];
   onDone: (name?: string) => void;
+  onRemoved: () => void;
 }): ReactNode {
   const editable = useSession().can("manage");
   const { name: savedName, builtIn, ...saved } = set;
@@ -31,11 +34,11 @@ function SetForm({
   const [criteria, setCriteria] = useState<Criteria>(saved);
   const params = { name: name.trim() };
   const taken = !savedName && names.includes(params.name);
-  const save = useApiMutation(putDefaults, {
+  const save = useEdit(putDefaults, set, {
     success: "Saved. Existing cases stay as they are.",
     onSuccess: () => onDone(params.name),
   });
-  const remove = useApiMutation(deleteDefaults, { onSuccess: () => onDone() });
+  const remove = useApiMutation(deleteDefaults);
   return (
     <form
       onSubmit={(event) => {
@@ -69,7 +72,7 @@ function SetForm({
                 message="Existing cases stay as they are."
                 confirmLabel={builtIn ? "Reset set" : "Delete set"}
                 danger
-                onConfirm={() => remove.mutateAsync({ params })}
+                onConfirm={() => remove.mutateAsync({ params }).then(onRemoved)}
               >
                 {builtIn ? "Reset" : "Delete"}
               </ConfirmButton>
@@ -128,8 +131,14 @@ export default function DefaultsTab(): ReactNode {
     setAdding(false);
     choose(name);
   };
+  // The built-in set is reset, not removed, and its form must then start again.
+  const [removals, setRemovals] = useState(0);
+  const showFirst = (): void => {
+    setRemovals(removals + 1);
+    show();
+  };
   return (
-    <Loaded query={query}>
+    <Loaded query={fresh(query)}>
       {({ items }) => {
         const names = items.map(({ name }) => name);
         const set = (!adding && (items.find(({ name }) => name === chosen) ?? items[0])) || NEW_SET;
@@ -153,7 +162,7 @@ export default function DefaultsTab(): ReactNode {
               )}
             </Group>
             <div className={classes.editor}>
-              <SetForm key={JSON.stringify(set)} set={set} names={names} onDone={show} />
+              <SetForm key={`${removals} ${set.name}`} set={set} names={names} onDone={show} onRemoved={showFirst} />
               <AgentSets names={names} />
             </div>
           </>

@@ -20,6 +20,7 @@ import { changeSuite, createSuite, type Suite } from "../../../api/suites.ts";
 import { tryParseJson } from "../../../core/json.ts";
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS, SUITE_LIMITS } from "../../../core/testing/limits.ts";
 import type { HttpTarget, RemoteTarget } from "../../../core/testing/suite-schema.ts";
+import { useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
 import classes from "./tests.module.css";
 
@@ -102,7 +103,7 @@ export function SuiteForm({ suite, onDone }: { suite?: Suite; onDone: (suite: Su
   const [provider, setProvider] = useState(suite?.providerId ?? "");
   const providerId = providers?.some(({ id }) => id === provider) === false ? "" : provider;
   const create = useApiMutation(createSuite, { quiet: true });
-  const change = useApiMutation(changeSuite, { quiet: true });
+  const change = useEdit(changeSuite, suite, { quiet: true });
   const save = useMutation({
     async mutationFn(data: FormData) {
       const field: Field = (name) => String(data.get(name) ?? "").trim();
