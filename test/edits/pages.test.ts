@@ -31,7 +31,6 @@ describe.skipIf(!chromium)("two people who edit one thing", () => {
       .poll(() => dialogOf(page).getByRole("region", { name: "Their change to Turns" }).locator("ins").innerText())
       .toBe("they");
     await expectAccessible(page);
-    if (process.env.SHOT) await page.screenshot({ path: "/tmp/tests-stale.png" });
     await press(page, "Keep editing");
     expect(await page.getByLabel("Question").inputValue()).toBe("What is mine?");
     expect((await server.get(path)).turns).toEqual([{ question: "What do they have?" }]);

@@ -83,6 +83,7 @@ export function StaleSaveDialog(): ReactNode {
       title="Someone else changed this"
       size={680}
       zIndex={350}
+      closeOnEscape={false}
     >
       <Stack gap="sm">
         <Text>
