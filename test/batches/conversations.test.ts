@@ -1,5 +1,10 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { answerBatches, conversationBatches } from "../../src/store/batches/conversations.ts";
+import {
+  answerBatches,
+  conversationBatches,
+  conversationBytes,
+  snapshotBytes,
+} from "../../src/store/batches/conversations.ts";
 import { readingStore } from "../../src/store/operations/sessions.ts";
 import { chat, user } from "../support/records.ts";
 import { STORES, startServer } from "../support/server.ts";
@@ -23,6 +28,10 @@ describe.for(STORES)("batches on $store", ({ store, skip }) => {
       expect(ids(await conversationBatches(reader, conversations))).toEqual(["abcde"]);
       expect(ids(await conversationBatches(reader, conversations, 100_000))).toEqual(["ab", "c", "d", "e"]);
       expect(ids(await answerBatches(reader, await answers.execute(), 100_000))).toEqual(["ab", "c", "e"]);
+      const thousands = (bytes) => Math.round(bytes / 10_000) * 10;
+      expect(thousands(await conversationBytes(reader, conversations[2].key))).toBe(120);
+      expect(thousands(await snapshotBytes(reader, (await answers.execute())[2].key))).toBe(120);
+      expect([await conversationBytes(reader, -1), await snapshotBytes(reader, -1)]).toEqual([0, 0]);
       expect(await conversationBatches(reader, [])).toEqual([]);
     });
   });

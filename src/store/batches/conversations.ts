@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import { batchesBySize } from "../../core/batches/by-size.ts";
+import { EARLIER_TURNS } from "../../core/evaluators/snapshot.ts";
 import { isAnyOf } from "../sql.ts";
 import type { Reader } from "../store.ts";
 
@@ -19,9 +20,33 @@ export const bytesOf = (columns: readonly string[]): RawBuilder<number> =>
 const TURN_BYTES = sql`${sql.lit(TURN_OVERHEAD_BYTES)} + ${bytesOf(
   ["fingerprint", "question", "answer", "signals", "findings", "messages"].map((column) => `turns.${column}`),
 )}`;
+const SUM_OF_TURNS = sql`cast(coalesce(sum(${TURN_BYTES}), 0) as bigint)`;
 
 type Keyed = { key: number };
 const keysOf = (rows: readonly Keyed[]): number[] => rows.map(({ key }) => key);
+
+function conversationSizes({ dialect }: Reader, keys: readonly number[]): RawBuilder<{ bytes: number }> {
+  return sql`select key, ${bytesOf(["details", "opening", "trailing"])} + (
+      select ${SUM_OF_TURNS} from answers join turns on turns."answerKey" = answers.key
+      where answers."conversationKey" = conversations.key) as bytes
+    from conversations where ${isAnyOf(dialect, "key", keys)}`;
+}
+
+/** The stored size of a conversation with all its turns. */
+export async function conversationBytes(reader: Reader, key: number): Promise<number> {
+  return (await conversationSizes(reader, [key]).execute(reader.db)).rows[0]?.bytes ?? 0;
+}
+
+/** About the stored size of an answer's snapshot: its turn with those before it, or its regression entry. */
+export async function snapshotBytes({ db }: Reader, answerKey: number): Promise<number> {
+  const { rows } = await sql<{ turns: number; entry: number | null }>`select
+    (select ${SUM_OF_TURNS} from answers own
+      join answers on answers."conversationKey" = own."conversationKey"
+        and answers.number between own.number - ${sql.lit(EARLIER_TURNS)} and own.number
+      join turns on turns."answerKey" = answers.key where own.key = ${answerKey}) as turns,
+    (select octet_length(snapshot) from regression_set where "answerKey" = ${answerKey}) as entry`.execute(db);
+  return Math.max(rows[0]?.turns ?? 0, rows[0]?.entry ?? 0);
+}
 
 async function cut<Row extends Keyed>(
   { db }: Reader,
@@ -44,11 +69,7 @@ export function conversationBatches<Row extends Keyed>(
   conversations: readonly Row[],
   limit?: number,
 ): Promise<Row[][]> {
-  const sizes = sql`select key, ${bytesOf(["details", "opening", "trailing"])} + (
-      select cast(coalesce(sum(${TURN_BYTES}), 0) as bigint) from answers join turns on turns."answerKey" = answers.key
-      where answers."conversationKey" = conversations.key) as bytes
-    from conversations where ${isAnyOf(reader.dialect, "key", keysOf(conversations))}`;
-  return cut(reader, conversations, sizes, limit);
+  return cut(reader, conversations, conversationSizes(reader, keysOf(conversations)), limit);
 }
 
 /** As many of the first conversations as one write should change, and at least one. */

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
+import { Allowance } from "../../core/batches/allowance.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import type { JobRow } from "../schema/jobs.ts";
-import { Gate } from "./gate.ts";
 import { idText, type JobId, type JobStore, type JobTx } from "./job-table.ts";
 import {
   DEATHS_BEFORE_ALONE,
@@ -18,6 +18,8 @@ const MAX_ERROR_LENGTH = 2000;
 const UNAVAILABLE_WAIT_MS = 2000;
 const STORE_RETRY_MS = 1000;
 const SETTLED_PER_WRITE = 200;
+/** More than all lanes have, so only a job that runs alone makes others wait. */
+const ALL_PLACES = 1_000_000;
 const KILLS_ITS_PROCESS = `The process ended abruptly each of the ${MAX_ATTEMPTS} times that it ran this job, most likely for lack of memory. Give it more, then retry the job.`;
 /** While this many outcomes wait to be written, as on a full disk, no further job starts. */
 export const MAX_UNSETTLED = 400;
@@ -44,7 +46,7 @@ interface BulkWrites {
 /** Runs handlers and records their outcomes, in the same way on both stores. */
 export class JobRunner {
   stopping = false;
-  private readonly gate = new Gate();
+  private readonly places = new Allowance(ALL_PLACES);
   private readonly running = new Set<AbortController>();
   private readonly unwritten = new Map<number, Settlement[]>();
 
@@ -63,8 +65,8 @@ export class JobRunner {
   async run(handler: JobHandler, row: JobRow, around: Around = (work) => work()): Promise<Change> {
     const deaths = row.deaths ?? 0;
     if (deaths >= MAX_ATTEMPTS) return { attempts: MAX_ATTEMPTS, ...failure(KILLS_ITS_PROCESS) };
-    if (deaths < DEATHS_BEFORE_ALONE) return this.gate.pass(false, () => around(() => this.attempt(handler, row)));
-    return this.gate.pass(true, async () => {
+    if (deaths < DEATHS_BEFORE_ALONE) return this.places.use(1, () => around(() => this.attempt(handler, row)));
+    return this.places.use(ALL_PLACES, async () => {
       if (this.stopping) return {};
       // Its death is counted beforehand, and taken back before any other job can bring the process down.
       await this.setDeaths(row, deaths + 1);
