@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PROVIDER_KINDS } from "../core/judging/providers.ts";
+import { EFFORTS, PROVIDER_KINDS } from "../core/judging/providers.ts";
 import { count, name, page, pageQuery, time } from "./common.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
@@ -7,18 +7,52 @@ import { endpoint } from "./endpoint.ts";
 export const MAX_CONCURRENCY = 256;
 export const MAX_TIMEOUT_SECONDS = 900;
 
+export const CONTEXT_TOKENS = { min: 1000, max: 10_000_000 } as const;
+const MAX_HEADERS = 20;
+const OWN_HEADER =
+  /^(host|connection|content-(length|type|encoding)|transfer-encoding|accept-encoding|upgrade|expect)$/i;
+
+const secret = z
+  .string()
+  .trim()
+  .max(4000)
+  .regex(/^[ -~]*$/, "must hold only printable ASCII characters");
+
+const headers = z.record(z.string(), secret).check(({ value, issues }) => {
+  const names = Object.keys(value);
+  const refuse = (message: string): number => issues.push({ code: "custom", message, input: names });
+  if (names.length > MAX_HEADERS) refuse(`may be at most ${MAX_HEADERS}`);
+  if (names.some((name) => !/^[A-Za-z][\w.-]{0,99}$/.test(name))) {
+    refuse("a name must be a letter and up to 99 more letters, digits, dots, hyphens or underscores");
+  }
+  const own = names.find((name) => OWN_HEADER.test(name));
+  if (own) refuse(`${own} is set by Marksheet`);
+});
+
 const providerFields = z.strictObject({
   name,
   kind: z.enum(PROVIDER_KINDS),
   baseUrl: z.string().trim().min(1).max(2000).optional().describe("By default that of OpenAI, Anthropic or Google."),
-  apiKey: z
-    .string()
-    .trim()
-    .max(4000)
-    .regex(/^[ -~]*$/, "must hold only printable ASCII characters")
+  apiKey: secret
     .nullish()
     .describe("Never returned. Empty or null for none. A change of baseUrl or kind must give it again."),
+  headers: headers
+    .nullish()
+    .describe(
+      "Sent with every call; the values are never returned. They replace all stored ones, and move like apiKey.",
+    ),
   defaultModel: name,
+  reasoningEffort: z
+    .enum(EFFORTS)
+    .nullish()
+    .describe("How long a reasoning model thinks as a judge; null for its default."),
+  contextTokens: z
+    .number()
+    .int()
+    .min(CONTEXT_TOKENS.min)
+    .max(CONTEXT_TOKENS.max)
+    .nullish()
+    .describe("The most tokens that its models read. A longer request fails before it is sent."),
   concurrency: z.number().int().min(1).max(MAX_CONCURRENCY).optional().describe("Calls at a time; by default 32."),
   timeoutSeconds: z.number().min(0.1).max(MAX_TIMEOUT_SECONDS).optional().describe("For one call; by default 120."),
 });
@@ -30,13 +64,18 @@ const providerView = z.object({
   kind: z.enum(PROVIDER_KINDS),
   baseUrl: z.string(),
   hasKey: z.boolean(),
+  headerNames: z.array(z.string()),
   defaultModel: z.string(),
+  reasoningEffort: z.enum(EFFORTS).nullable(),
+  contextTokens: count.nullable(),
   concurrency: count,
   timeoutSeconds: z.number(),
   status: z
-    .enum(["ready", "waiting", "paused"])
-    .describe("waiting: after a rate limit or an outage. paused: after a bad key or no credit."),
-  reason: z.string().nullable().describe("Why it waits or is paused."),
+    .enum(["untested", "ready", "failing", "waiting", "paused"])
+    .describe(
+      "ready: a call has worked. failing: the last one did not. waiting: after a rate limit or an outage. paused: after a bad key, no credit or a spent limit.",
+    ),
+  reason: z.string().nullable().describe("Why it fails, waits or is paused."),
   retryAt: time.nullable().describe("When it is tried again."),
   createdAt: time,
 });

@@ -7,6 +7,7 @@ import type { Call, Completion, Failed, Judged } from "./types.ts";
 
 const MAX_REPLIES = 3;
 const MAX_REPLY_ROOM = 16_384;
+const LESS_EFFORT = " A reasoning model needs less room at a lower reasoningEffort.";
 
 /** The one judge path: asks through `channel` until a reply can be read. What else the channel gives ends it. */
 export async function askJudge<Reply, Stop extends { status: "over_budget" | "no_provider" | "wait" } = never>(
@@ -22,13 +23,14 @@ export async function askJudge<Reply, Stop extends { status: "over_budget" | "no
   const raw: string[] = [];
   const tokens = { inputTokens: 0, outputTokens: 0 };
   let maxTokens = request.maxTokens ?? DEFAULT_REPLY_ROOM;
+  let roomRaised = false;
   let reminder = "";
   for (;;) {
     const messages = [
       { role: "system", content: system },
       { role: "user", content: prompt + reminder },
     ] as const;
-    const result = await channel({ messages, temperature, maxTokens, schema });
+    const result = await channel({ messages, temperature, maxTokens, roomRaised, schema });
     if (result.status === "failed") return { ...result, raw, tokens };
     if (result.status !== "ok") return result;
     const { model, timeMs, text, unusable } = result;
@@ -39,15 +41,17 @@ export async function askJudge<Reply, Stop extends { status: "over_budget" | "no
     // Even a whole verdict in an unfinished reply may be a draft that the rest would have overturned.
     const reading = unusable ? ({ ok: false, problem: "it was not whole" } as const) : readReply(text, request);
     if (reading.ok) return { status: "ok", reply: reading.reply, raw, model, tokens, timeMs };
-    if (unusable?.cause === "refused" || unusable?.cause === "filtered") {
+    if (unusable && unusable.cause !== "truncated" && unusable.cause !== "malformed") {
       return { status: "failed", error: `The judge gave no verdict. ${unusable.message}`, raw, model, tokens };
     }
-    if (raw.length === MAX_REPLIES) {
-      const why = unusable ? `. ${unusable.message}` : `: ${reading.problem}.`;
-      const error = `The judge's reply could not be read in ${MAX_REPLIES} tries${why}`;
+    const room = result.room ?? maxTokens;
+    const truncated = unusable?.cause === "truncated";
+    if (raw.length === MAX_REPLIES || (truncated && room >= MAX_REPLY_ROOM)) {
+      const why = unusable ? `. ${unusable.message}${truncated ? LESS_EFFORT : ""}` : `: ${reading.problem}.`;
+      const error = `The judge's reply could not be read in ${raw.length} ${raw.length === 1 ? "try" : "tries"}${why}`;
       return { status: "failed", error, raw, model, tokens };
     }
-    if (unusable?.cause === "truncated") maxTokens = Math.max(maxTokens, Math.min(maxTokens * 4, MAX_REPLY_ROOM));
+    if (truncated) [maxTokens, roomRaised] = [Math.min(room * 4, MAX_REPLY_ROOM), true];
     // At temperature 0 the same request would get the same reply.
     const keys = JSON.stringify(Object.keys(schema.properties ?? {}));
     const again = raw.length > 1 ? " again" : "";

@@ -14,6 +14,7 @@ import {
   type Failed,
   failed,
   type Judged,
+  mergeDowngrades,
   NO_DOWNGRADES,
 } from "./types.ts";
 
@@ -86,7 +87,7 @@ async function sendPatiently(connection: Connection, call: Call, signal?: AbortS
       if (result.status === "ok") {
         backoff.succeeded();
         const { downgrades: worked, ...completion } = result;
-        downgrades.set(model, worked);
+        downgrades.set(model, mergeDowngrades(downgrades.get(model) ?? NO_DOWNGRADES, worked));
         return completion;
       }
       if (result.kind === "permanent") return failed(result.message, model);

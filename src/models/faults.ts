@@ -1,22 +1,32 @@
 import { isRecord, tryParseJson } from "../core/json.ts";
 import type { GuardedResponse } from "./guarded-fetch.ts";
-import type { Downgrades, Fault } from "./types.ts";
+import type { Fault, Parameter } from "./types.ts";
 
 const MAX_QUOTED = 400;
 const MAX_EXAMINED = 8000;
+const MAX_DEPTH = 6;
 const MAX_RETRY_AFTER_MS = 3_600_000;
 /** A word that shares this many characters in a row with a key is part of it. */
 const KEY_FRAGMENT = 8;
 
 const NO_CREDIT =
-  /insufficient[_ ](quota|credits?|balance|funds)|credit balance|billing[_ ](error|hard[_ ]limit|not[_ ]active|disabled)|reached your specified api usage limit/i;
+  /insufficient[_ ](quota|credits?|balance|funds)|credit balance|billing[_ ](error|hard[_ ]limit|not[_ ]active|disabled)|credits are depleted/i;
+const SPENT_LIMIT =
+  /reached your specified (workspace )?api usage limit|(spend|usage)_limit_(reached|exceeded)|spending cap|budget_exceeded|budget (has been|limit) (exceeded|reached)|exceededbudget|key limit exceeded/i;
+/** Where an error repeats the request. A conversation about "insufficient funds" must not pause the provider. */
+const ECHOES = new Set(["input", "flagged_input", "patterns", "messages"]);
 const BAD_KEY = /api_key_invalid|invalid[_ ](x-)?api[_ -]key|incorrect api key|api key (not valid|expired)/i;
-const ABOUT_THIS_REQUEST = /model_not_found|access to (the )?model|moderation|flagged|content[_ ](filter|policy)/i;
+const ABOUT_THIS_REQUEST =
+  /model_not_found|access to (the )?model|moderation|flagged|content[_ ](filter|policy)|guardrail|request blocked/i;
 const TOO_LONG = /context[_ ](length|window|size)|too (large|long)|exceed/i;
-const PARAMETERS: [keyof Downgrades, RegExp][] = [
+const PARAMETERS: [Parameter, RegExp][] = [
   ["temperature", /temperature/i],
   ["maxTokens", /max_?(completion_?|output_?)?tokens/i],
-  ["schema", /schema|response_?(format|mime)|json[_ ](object|mode)|output_(config|format)|structured output|grammar/i],
+  ["effort", /effort|thinking[_ ]?(level|budget|config)|support thinking|thinking is not/i],
+  [
+    "schema",
+    /schema|response_?(format|mime)|json[_ ](object|mode)|output_(config(?!\.effort)|format)|structured output|grammar/i,
+  ],
 ];
 
 /** What a response that holds no reply means. */
@@ -25,27 +35,37 @@ export function faultOf(response: GuardedResponse, secrets: readonly string[], n
   const status = statusOf(response.status, body);
   const text = response.text.slice(0, MAX_EXAMINED);
   const words = withoutSecrets(wordsOf(body) ?? text, secrets);
+  const said = (lead: string): string => `${lead} (HTTP ${status})${words ? `: ${words}` : "."}`;
   const fault = (kind: Fault["kind"], lead: string, more?: Partial<Fault>): Fault => ({
     status: "fault",
     kind,
-    message: `${lead} (HTTP ${status})${words ? `: ${words}` : "."}`,
+    message: said(lead),
     ...more,
   });
   const retryAfterMs = retryAfterOf(response, now);
+  const own = body === undefined ? text : withoutEchoes(body);
 
-  if (status < 300) return fault("permanent", "The reply is not a model's; check the provider's kind and base URL");
-  if (status < 400) return fault("permanent", "The provider redirects, which is not followed; use the final URL");
+  if (status < 300)
+    return fault("permanent", "The reply is not a model's; check the provider's kind and base URL", { setup: true });
+  if (status < 400)
+    return fault("permanent", "The provider redirects, which is not followed; use the final URL", { setup: true });
   if (status >= 500 || status === 408 || status === 409)
     return fault("outage", "The provider failed", { retryAfterMs });
-  if (status === 402 || NO_CREDIT.test(text)) return fault("account", "The provider's account has no credit");
-  if (status === 401 || BAD_KEY.test(text) || (status === 403 && !ABOUT_THIS_REQUEST.test(text))) {
-    return fault("account", "The provider refused the key");
+  // OpenRouter says this while the calls under way could use up the credit that is left.
+  if (status === 402 && retryAfterMs !== undefined) {
+    return fault("rate_limit", "The provider is limiting spending for a moment", { retryAfterMs });
+  }
+  if (SPENT_LIMIT.test(own)) return fault("account", "A spending limit at the provider is used up");
+  if (status === 402 || NO_CREDIT.test(own)) return fault("account", "The provider's account has no credit");
+  if (status === 401 || BAD_KEY.test(own)) return fault("account", "The provider refused the key");
+  if (status === 403 && !ABOUT_THIS_REQUEST.test(text)) {
+    return fault("account", "The provider refused the key", { ifKeyWorks: said("The provider refused the request") });
   }
   // A request above the whole limit for a minute can never pass.
   if (status === 429 && !/request too large/i.test(text)) {
     return fault("rate_limit", "The provider is limiting the rate", { retryAfterMs });
   }
-  if (status === 404) return fault("permanent", "The provider knows no such model or path");
+  if (status === 404) return fault("permanent", "The provider knows no such model or path", { setup: true });
   return fault("permanent", "The provider refused the request", { parameter: parameterIn(text, status) });
 }
 
@@ -54,6 +74,13 @@ function statusOf(status: number, body: unknown): number {
   if (status >= 300 || !isRecord(body) || !isRecord(body.error)) return status;
   const { code } = body.error;
   return typeof code === "number" && code >= 400 && code < 600 ? code : 502;
+}
+
+function withoutEchoes(body: unknown, depth = 0): string {
+  if (typeof body !== "object" || body === null) return String(body).slice(0, MAX_EXAMINED);
+  if (depth === MAX_DEPTH) return "";
+  const own = Object.entries(body).filter(([key]) => !ECHOES.has(key));
+  return own.map(([, value]) => withoutEchoes(value, depth + 1)).join(" ");
 }
 
 function wordsOf(body: unknown): string | undefined {
@@ -66,7 +93,7 @@ function messageIn({ error, message, detail }: Record<string, unknown>): string 
   return [isRecord(error) ? error.message : error, message, detail].find((each) => typeof each === "string");
 }
 
-function parameterIn(text: string, status: number): keyof Downgrades | undefined {
+function parameterIn(text: string, status: number): Parameter | undefined {
   if (status !== 400 && status !== 422) return undefined;
   // Some servers echo the whole request after their complaint, so the first one named is the one meant.
   const [first] = PARAMETERS.map(([name, pattern]) => ({ name, at: text.search(pattern) }))

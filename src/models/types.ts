@@ -1,4 +1,4 @@
-import type { ProviderKind } from "../core/judging/providers.ts";
+import type { Effort, ProviderKind } from "../core/judging/providers.ts";
 import type { JsonSchema } from "../core/judging/reply-schema.ts";
 
 /** A model at a provider. */
@@ -9,6 +9,12 @@ export interface Connection {
   baseUrl?: string;
   apiKey?: string;
   model: string;
+  /** The model with which the key is tested; by default `model`. */
+  defaultModel?: string;
+  /** For a judge's calls; by default the model's own. */
+  effort?: Effort;
+  /** The most tokens that the model reads. A longer call is not sent. */
+  contextTokens?: number;
   /** Sent with every call, and kept out of error texts like the key. */
   headers?: Readonly<Record<string, string>>;
   /** Calls at a time, shared by all connections with this URL and key; by default 32. */
@@ -27,6 +33,9 @@ export interface Call {
   messages: readonly ChatMessage[];
   temperature?: number;
   maxTokens?: number;
+  /** `maxTokens` was raised after a truncated reply. If it is enough, it is remembered for the model. */
+  roomRaised?: boolean;
+  effort?: Effort;
   schema?: JsonSchema;
 }
 
@@ -37,7 +46,7 @@ export interface Tokens {
 
 /** Why a reply is not the model's whole answer. A `malformed` or `truncated` one may come out whole at another try. */
 export interface Unusable {
-  cause: "refused" | "filtered" | "malformed" | "truncated";
+  cause: "refused" | "filtered" | "malformed" | "truncated" | "prompt_cut";
   /** A sentence for the user. It holds no key, but may quote the model. */
   message: string;
 }
@@ -48,6 +57,8 @@ export interface Completion {
   text: string;
   /** Where this is set, `text` must not be scored or read as a verdict. */
   unusable?: Unusable;
+  /** The `maxTokens` that it had. */
+  room?: number;
   toolCalls: { name: string; arguments: string }[];
   model: string;
   tokens: Tokens;
@@ -79,24 +90,36 @@ export interface Failed {
 /** Why a request got no reply. */
 export interface Fault {
   status: "fault";
-  /** `account` is a bad key or no credit. `rate_limit` and `outage` pass; `permanent` is about this request. */
+  /** `account` is a bad key, no credit or a spent limit. `rate_limit` and `outage` pass; `permanent` is about this request. */
   kind: "rate_limit" | "outage" | "account" | "permanent";
   message: string;
   retryAfterMs?: number;
   /** The parameter that the provider refused. */
-  parameter?: keyof Downgrades;
+  parameter?: Parameter;
+  /** It is about the provider's URL or model, and so would meet any call. */
+  setup?: boolean;
+  /** Set on an `account` fault that may be about this request alone: the message for that case. */
+  ifKeyWorks?: string;
   /** Set where the model failed part-way through its reply. Each further try is then paid for too. */
   tokens?: Tokens;
 }
 
-/** How many steps down each parameter's ladder a model needs; see `Protocol.steps`. */
-export interface Downgrades {
-  temperature: number;
-  maxTokens: number;
-  schema: number;
+export type Parameter = "temperature" | "maxTokens" | "effort" | "schema";
+
+/** What is known of a model: how many steps down each parameter's ladder it needs (see `Protocol.steps`), and room. */
+export interface Downgrades extends Record<Parameter, number> {
+  /** The tokens that it needs for a verdict, its reasoning included; 0 while the usual room has been enough. */
+  room: number;
 }
 
-export const NO_DOWNGRADES: Downgrades = { temperature: 0, maxTokens: 0, schema: 0 };
+export const NO_DOWNGRADES: Downgrades = { temperature: 0, maxTokens: 0, effort: 0, schema: 0, room: 0 };
+
+/** Calls that ran side by side may each have learned something else. */
+export function mergeDowngrades(one: Downgrades, other: Downgrades): Downgrades {
+  const merged = { ...one };
+  for (const key of Object.keys(merged) as (keyof Downgrades)[]) merged[key] = Math.max(one[key], other[key]);
+  return merged;
+}
 
 export function failed(error: string, model: string): Failed {
   return { status: "failed", error, raw: [], model, tokens: { inputTokens: 0, outputTokens: 0 } };

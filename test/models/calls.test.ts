@@ -145,6 +145,53 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(statuses).toEqual([...Array(5).fill("wait"), "failed"]);
     });
 
+    test("fail alone at a guardrail's 403, and wait at a key's", async () => {
+      const forbidden = { status: 403, body: "<html>Access denied</html>" };
+      const { model, ask, view } = await setUp(({ prompt }) => (prompt === "Poison." ? forbidden : verdict(4)));
+      expect(await ask({}, 0, { ...request, prompt: "Poison." })).toMatchObject({
+        ...{ status: "failed", error: expect.stringContaining("refused the request (HTTP 403)") },
+      });
+      expect([(await ask()).status, (await view()).status]).toEqual(["ok", "ready"]);
+      model.script = () => forbidden;
+      expect([(await ask()).status, (await view()).status]).toEqual(["wait", "paused"]);
+    });
+
+    test("give up on a reply that keeps breaking off, and count what it cost", async ({ expect }) => {
+      const body = { choices: [{ error: { code: 502, message: "Gone." } }], usage: { prompt_tokens: 70 } };
+      const headers = { "retry-after-ms": "5" };
+      const { app, project, model, finish } = await setUp(() => ({ body, headers }), { dailyTokenBudget: 100_000 });
+      expect((await finish()).error).toMatch(/Gone/);
+      expect(model.calls).toHaveLength(5);
+      const left = async () => (await budgetRoom(app.store, project, Date.now())).tokensLeft;
+      await expect.poll(left).toBe(100_000 - 5 * 70);
+    });
+
+    test("remember a model's room in every process, until the effort changes", async () => {
+      const script = ({ maxTokens }) => (maxTokens > 2000 ? verdict(4) : { text: "", finish: "length" });
+      const { app, project, id, model, ask } = await setUp(script);
+      for (const index of [0, 1]) await ask({}, index);
+      await changeProvider(app, project, actor, id, { reasoningEffort: "low" });
+      await ask();
+      const sent = model.calls.map(({ maxTokens, body }) => `${maxTokens} ${body.reasoning_effort ?? "own"}`);
+      expect(sent).toEqual(["1024 own", "4096 own", "4096 own", "1024 low", "4096 low"]);
+    });
+
+    test("make a provider ready only by working", async () => {
+      const script = (call) => (call.model === "m" ? verdict(4) : { status: 404, error: `No ${call.prompt}` });
+      const { app, project, id, ask, view } = await setUp(script);
+      const after = (step) =>
+        Promise.resolve(step)
+          .then(view)
+          .then(({ status }) => status);
+      expect(await after()).toBe("untested");
+      expect(await after(ask())).toBe("ready");
+      expect(await after(ask({ model: "other" }))).toBe("ready");
+      expect(await after(changeProvider(app, project, actor, id, { concurrency: 2, defaultModel: "m" }))).toBe("ready");
+      expect(await after(changeProvider(app, project, actor, id, { defaultModel: "typo" }))).toBe("untested");
+      expect(await after(ask())).toBe("failing");
+      expect((await view()).reason).toBe("The provider knows no such model or path (HTTP 404).");
+    });
+
     test("find their provider, or say that there is none", async () => {
       const { app, project, id, ask } = await setUp();
       const serving = await Promise.all(

@@ -7,6 +7,10 @@ export const DEFAULT_BASE_URLS: Record<ProviderKind, string> = {
   google: "https://generativelanguage.googleapis.com/v1beta",
 };
 
+/** How long a reasoning model thinks before it judges. */
+export const EFFORTS = ["none", "minimal", "low", "medium", "high"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
 export const DEFAULT_CONCURRENCY = 32;
 export const DEFAULT_TIMEOUT_SECONDS = 120;
 

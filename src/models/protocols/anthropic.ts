@@ -1,7 +1,7 @@
 import { z } from "zod";
+import type { Effort } from "../../core/judging/providers.ts";
 import type { JsonSchema } from "../../core/judging/reply-schema.ts";
-import type { Unusable } from "../types.ts";
-import { dialogue, mapSchema, type Protocol, systemText } from "./protocol.ts";
+import { dialogue, mapSchema, type Protocol, type StopCause, systemText } from "./protocol.ts";
 import { tokenCount } from "./usage.ts";
 
 /** The parameter is required, and every model allows this much. */
@@ -9,7 +9,9 @@ const DEFAULT_MAX_TOKENS = 4096;
 /** Structured output refuses these. The reply is checked against them all the same. */
 const BOUNDS = /^((exclusiveM|m)(in|ax)imum|(min|max)(Length|Items)|multipleOf|pattern)$/;
 
-const STOP_CAUSES = new Map<string, Unusable["cause"]>([
+const EFFORTS: Record<Effort, string> = { none: "low", minimal: "low", low: "low", medium: "medium", high: "high" };
+
+const STOP_CAUSES = new Map<string, StopCause>([
   ["max_tokens", "truncated"],
   ["model_context_window_exceeded", "truncated"],
   ["refusal", "refused"],
@@ -41,18 +43,24 @@ export const anthropic: Protocol = {
   versionPath: "/v1",
   path: () => "/messages",
   headers: (apiKey) => ({ "anthropic-version": "2023-06-01", ...(apiKey && { "x-api-key": apiKey }) }),
-  steps: { temperature: 1, maxTokens: 0, schema: 1 },
-  body: (model, { messages, temperature, maxTokens, schema }, downgrades) => ({
-    model,
-    system: systemText(messages),
-    messages: dialogue(messages),
-    max_tokens: maxTokens ?? DEFAULT_MAX_TOKENS,
-    temperature: downgrades.temperature === 0 ? temperature : undefined,
-    output_config:
-      schema && downgrades.schema === 0
-        ? { format: { type: "json_schema", schema: mapSchema(schema, withoutBounds) } }
-        : undefined,
-  }),
+  steps: { temperature: 1, maxTokens: 0, effort: 1, schema: 1 },
+  body(model, { messages, temperature, maxTokens, effort, schema }, downgrades) {
+    const output = {
+      format:
+        schema && downgrades.schema === 0
+          ? { type: "json_schema", schema: mapSchema(schema, withoutBounds) }
+          : undefined,
+      effort: effort && downgrades.effort === 0 ? EFFORTS[effort] : undefined,
+    };
+    return {
+      model,
+      system: systemText(messages),
+      messages: dialogue(messages),
+      max_tokens: maxTokens ?? Math.max(DEFAULT_MAX_TOKENS, downgrades.room),
+      temperature: downgrades.temperature === 0 ? temperature : undefined,
+      output_config: output.format || output.effort ? output : undefined,
+    };
+  },
   read(body) {
     const { content, stop_reason, stop_details, usage } = reply.safeParse(body).data ?? {};
     if (!content) return undefined;

@@ -1,6 +1,16 @@
 import { z } from "zod";
+import type { Effort } from "../../core/judging/providers.ts";
 import { dialogue, type Protocol, type ProtocolReply, systemText } from "./protocol.ts";
 import { tokenCount } from "./usage.ts";
+
+/** Gemini 3 takes a level. Gemini 2.5 refuses that, and takes a budget. */
+const THINKING: Record<Effort, object[]> = {
+  none: [{ thinkingLevel: "MINIMAL" }, { thinkingBudget: 0 }],
+  minimal: [{ thinkingLevel: "MINIMAL" }, { thinkingBudget: 512 }],
+  low: [{ thinkingLevel: "LOW" }, { thinkingBudget: 1024 }],
+  medium: [{ thinkingLevel: "MEDIUM" }, { thinkingBudget: 8192 }],
+  high: [{ thinkingLevel: "HIGH" }, { thinkingBudget: 24_576 }],
+};
 
 const FILTERS = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|LANGUAGE|MODEL_ARMOR/;
 
@@ -25,8 +35,8 @@ export const google: Protocol = {
   versionPath: "/v1beta",
   path: (model) => `/models/${encodeURIComponent(model.replace(/^models\//, ""))}:generateContent`,
   headers: (apiKey): Record<string, string> => (apiKey ? { "x-goog-api-key": apiKey } : {}),
-  steps: { temperature: 1, maxTokens: 1, schema: 2 },
-  body(_model, { messages, temperature, maxTokens, schema }, downgrades) {
+  steps: { temperature: 1, maxTokens: 1, effort: 2, schema: 2 },
+  body(_model, { messages, temperature, maxTokens, effort, schema }, downgrades) {
     const system = systemText(messages);
     return {
       systemInstruction: system && { parts: [{ text: system }] },
@@ -37,6 +47,7 @@ export const google: Protocol = {
       generationConfig: {
         temperature: downgrades.temperature === 0 ? temperature : undefined,
         maxOutputTokens: downgrades.maxTokens === 0 ? maxTokens : undefined,
+        thinkingConfig: effort && THINKING[effort][downgrades.effort],
         responseMimeType: schema && downgrades.schema < 2 ? "application/json" : undefined,
         responseJsonSchema: downgrades.schema === 0 ? schema : undefined,
       },

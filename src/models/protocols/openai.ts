@@ -19,7 +19,14 @@ const choice = z.object({
 type Choice = z.output<typeof choice>;
 const reply = z.object({
   choices: z.array(choice),
-  usage: z.object({ prompt_tokens: tokenCount, completion_tokens: tokenCount, total_tokens: tokenCount }).nullish(),
+  usage: z
+    .object({
+      prompt_tokens: tokenCount,
+      completion_tokens: tokenCount,
+      total_tokens: tokenCount,
+      prompt_tokens_details: z.object({ cached_tokens: tokenCount }).nullish().catch(undefined),
+    })
+    .nullish(),
 });
 
 export const openai: Protocol = {
@@ -30,13 +37,14 @@ export const openai: Protocol = {
     const azure = /\.azure(-api)?\.(com|us|cn|net)$/.test(url.hostname) || url.searchParams.has("api-version");
     return { authorization: `Bearer ${apiKey}`, ...(azure && { "api-key": apiKey }) };
   },
-  steps: { temperature: 1, maxTokens: 2, schema: 2 },
-  body: (model, { messages, temperature, maxTokens, schema }, downgrades) => ({
+  steps: { temperature: 1, maxTokens: 2, effort: 1, schema: 2 },
+  body: (model, { messages, temperature, maxTokens, effort, schema }, downgrades) => ({
     model,
     messages,
     temperature: downgrades.temperature === 0 ? temperature : undefined,
     max_tokens: downgrades.maxTokens === 0 ? maxTokens : undefined,
     max_completion_tokens: downgrades.maxTokens === 1 ? maxTokens : undefined,
+    reasoning_effort: downgrades.effort === 0 ? effort : undefined,
     response_format: schema && [schemaFormat(schema), { type: "json_object" }][downgrades.schema],
   }),
   read(body) {
@@ -46,6 +54,9 @@ export const openai: Protocol = {
     const content = first.message?.content ?? "";
     // Some providers count reasoning in the total alone.
     const rest = usage?.prompt_tokens && usage.total_tokens ? usage.total_tokens - usage.prompt_tokens : 0;
+    // Cached tokens are part of the prompt's, except at gateways that count as Anthropic does.
+    const [prompt, cached] = [usage?.prompt_tokens ?? 0, usage?.prompt_tokens_details?.cached_tokens ?? 0];
+    const apart = cached > prompt ? cached : 0;
     return {
       text: typeof content === "string" ? content : content.map(textOf).join(""),
       stopped: stopOf(first),
@@ -54,7 +65,7 @@ export const openai: Protocol = {
         name,
         arguments: typeof given === "string" ? given : JSON.stringify(given),
       })),
-      usage: { inputTokens: usage?.prompt_tokens, outputTokens: Math.max(usage?.completion_tokens ?? 0, rest) },
+      usage: { inputTokens: prompt + apart, outputTokens: Math.max(usage?.completion_tokens ?? 0, rest - apart) },
     };
   },
 };

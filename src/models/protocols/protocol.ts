@@ -1,23 +1,25 @@
 import { isRecord } from "../../core/json.ts";
 import type { JsonSchema } from "../../core/judging/reply-schema.ts";
-import type { Call, ChatMessage, Completion, Downgrades, Tokens, Unusable } from "../types.ts";
+import type { Call, ChatMessage, Completion, Downgrades, Parameter, Tokens, Unusable } from "../types.ts";
+
+export type StopCause = Exclude<Unusable["cause"], "prompt_cut">;
 
 export interface ProtocolReply extends Pick<Completion, "text" | "toolCalls"> {
   usage: Partial<Tokens>;
   /** Why it ended before the model was done, with the provider's own word for that. */
-  stopped?: { cause: Unusable["cause"]; detail?: string | null };
+  stopped?: { cause: StopCause; detail?: string | null };
   /** The error that a gateway met while the model was replying. */
   error?: object;
 }
 
 /** How one kind of provider is spoken to. */
 export interface Protocol {
-  /** Added to a base URL that has no path. */
+  /** What the maker's SDK adds to a base URL. */
   versionPath: string;
   path(model: string): string;
   headers(apiKey: string | undefined, url: URL): Record<string, string>;
   /** How many times each parameter can be downgraded before nothing is left of it. */
-  steps: Downgrades;
+  steps: Record<Parameter, number>;
   body(model: string, call: Call, downgrades: Downgrades): object;
   /** `undefined` where the body is not this protocol's reply. */
   read(body: unknown): ProtocolReply | undefined;

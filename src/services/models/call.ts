@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/errors.ts";
 import type { JudgeRequest } from "../../core/judging/types.ts";
 import { askJudge } from "../../models/ask-judge.ts";
-import { inputTokensOf, send } from "../../models/send.ts";
+import { fitted, inputTokensOf, type Sent, send } from "../../models/send.ts";
 import {
   type Call,
   type ChatMessage,
@@ -21,7 +21,15 @@ import { maskInTime } from "../privacy/time-limit.ts";
 import { type Gate, gateOf } from "./gate.ts";
 import { ledgerOf, type Spending } from "./ledger.ts";
 import { type ModelChoice, pickProvider } from "./pick.ts";
-import { connectionOf, downgradesOf, pause, recordState, rememberDowngrades } from "./provider-state.ts";
+import {
+  connectionOf,
+  downgradesOf,
+  noteFailing,
+  noteWorking,
+  pause,
+  recordState,
+  rememberDowngrades,
+} from "./provider-state.ts";
 
 /** A job waits this long for a slot before it gives its place to other work. */
 const SLOT_WAIT_MS = 5000;
@@ -31,6 +39,8 @@ const CROWDED_WAIT_MS = 150;
 const UNLIMITED_REPLY = 4096;
 /** Ids and figures take up to twice the tokens of prose. */
 const DENSE_TEXT = 2;
+/** They may quote the conversation, and erasure does not reach a provider's status. */
+const PROVIDERS_WORDS = /\): .*/;
 
 export interface CallOptions extends Spending, ModelChoice {
   /** A job's or a request's. An aborted call rejects with its reason; otherwise only a fault of the store rejects. */
@@ -133,15 +143,15 @@ async function callOnce(app: App, project: Project, call: Call, options: CallOpt
   }
 
   const began = app.now();
-  const most = inputTokensOf(call) * DENSE_TEXT + (call.maxTokens ?? UNLIMITED_REPLY);
+  const known = downgradesOf(provider, connection.model);
+  const most = inputTokensOf(call) * DENSE_TEXT + (fitted(connection, call, known).maxTokens ?? UNLIMITED_REPLY);
   const reservation =
     project.settings.dailyTokenBudget > 0 ? await ledgerOf(app).reserve(project.key, options, most) : undefined;
   if (reservation === "over_budget") return overBudget(options);
   if (reservation === "crowded")
     return wait(app.now() + CROWDED_WAIT_MS, "The rest of today's budget is reserved by calls under way.");
 
-  const known = downgradesOf(provider, connection.model);
-  let result: Awaited<ReturnType<typeof send>> | undefined;
+  let result: Sent | undefined;
   let retryAt = 0;
   try {
     const { signal, patienceMs = 0 } = options;
@@ -164,12 +174,17 @@ async function callOnce(app: App, project: Project, call: Call, options: CallOpt
   if (result.status === "ok") {
     const { downgrades, ...completion } = result;
     if (downgrades !== known) await rememberDowngrades(app, provider, connection.model, downgrades);
+    await noteWorking(app, provider);
     return completion;
   }
   if (result.kind === "account") {
     await pause(app, provider, result.message);
     return paused(result.message);
   }
+  const anyCallWouldFail = result.setup
+    ? connection.model === provider.defaultModel
+    : result.kind === "outage" && !provider.worked;
+  if (anyCallWouldFail) await noteFailing(app, provider, result.message.replace(PROVIDERS_WORDS, ")."));
   if (result.kind === "permanent" || gate.failsAlone(call, connection.model, result))
     return failed(result.message, connection.model);
   await shareBackoff(app, provider, gate.backoff.until, result.message);

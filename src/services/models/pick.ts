@@ -1,5 +1,5 @@
 import { BoundedCache } from "../../core/bounded-cache.ts";
-import { listModels } from "../../models/send.ts";
+import { listModels } from "../../models/list-models.ts";
 import { providersOf } from "../../store/providers.ts";
 import type { ProviderRow } from "../../store/schema/providers.ts";
 import type { Reader } from "../../store/store.ts";

@@ -14,9 +14,11 @@ import type { Reader } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
-import { READY } from "./provider-state.ts";
+import { sealedHeadersOf, UNTESTED } from "./provider-state.ts";
 
 const MAX_PROVIDERS = 20;
+/** After a change to one of these, earlier calls say nothing about the provider. */
+const CALL_FIELDS = ["sealedKey", "sealedHeaders", "defaultModel", "reasoningEffort"] as const;
 const SECRET_PARAMETER = /key|token|secret|password|^sig$|^code$/i;
 
 export async function loadProvider(reader: Reader, project: Project, id: string): Promise<ProviderRow> {
@@ -84,53 +86,62 @@ export function newProvider(app: App, project: Project, fields: ProviderFields):
     kind,
     baseUrl: checkedUrl(fields.baseUrl ?? DEFAULT_BASE_URLS[kind]),
     sealedKey: apiKey ? app.secrets.seal(apiKey) : null,
+    sealedHeaders: sealHeaders(app, fields.headers),
     defaultModel,
+    reasoningEffort: fields.reasoningEffort ?? null,
+    contextTokens: fields.contextTokens ?? null,
     concurrency: fields.concurrency ?? DEFAULT_CONCURRENCY,
     timeoutSeconds: fields.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
     revision: 1,
     downgrades: "[]",
-    ...READY,
+    ...UNTESTED,
     createdAt: app.now(),
   };
 }
 
-/** The stored key goes only where it was meant to go. */
+function sealHeaders(app: App, headers: ProviderFields["headers"]): string {
+  const sealed = Object.entries(headers ?? {}).map(([name, value]) => [name, app.secrets.seal(value)]);
+  return JSON.stringify(Object.fromEntries(sealed));
+}
+
+/** The stored key and headers go only where they were meant to go. */
 export function changedProvider(app: App, before: ProviderRow, changes: Partial<ProviderFields>): ProviderRow {
-  const { apiKey, ...plain } = changes;
+  const { apiKey, headers, ...plain } = changes;
   const provider = { ...before, ...plain, baseUrl: checkedUrl(plain.baseUrl ?? before.baseUrl) };
   const moved = provider.baseUrl !== before.baseUrl || provider.kind !== before.kind;
-  if (apiKey === undefined && moved && before.sealedKey !== null) {
-    throw new UserError(
-      "invalid",
-      "apiKey: give the key again, or an empty one, when the base URL or the kind changes.",
-    );
+  const when = "when the base URL or the kind changes.";
+  if (moved && apiKey === undefined && before.sealedKey !== null) {
+    throw new UserError("invalid", `apiKey: give the key again, or an empty one, ${when}`);
   }
-  if (apiKey === undefined && !moved) return provider;
-  const sealedKey = apiKey ? app.secrets.seal(apiKey) : null;
-  return {
-    ...provider,
-    ...READY,
-    sealedKey,
-    revision: before.revision + 1,
-    downgrades: moved ? "[]" : before.downgrades,
-  };
+  if (moved && headers === undefined && sealedHeadersOf(before).length > 0) {
+    throw new UserError("invalid", `headers: give them again, or null for none, ${when}`);
+  }
+  if (apiKey !== undefined) provider.sealedKey = apiKey ? app.secrets.seal(apiKey) : null;
+  if (headers !== undefined) provider.sealedHeaders = sealHeaders(app, headers);
+  // The room that a model needs, and whether it takes an effort, were learned at the old effort.
+  if (moved || provider.reasoningEffort !== before.reasoningEffort) provider.downgrades = "[]";
+  const differs = (field: keyof ProviderRow): boolean => provider[field] !== before[field];
+  const renewed = moved || CALL_FIELDS.some(differs);
+  return renewed ? { ...provider, ...UNTESTED, revision: before.revision + 1 } : provider;
+}
+
+function statusOf({ probeAt, retryAt, fault, worked }: ProviderRow, now: number): ProviderView["status"] {
+  if (probeAt !== null) return "paused";
+  if (retryAt > now) return "waiting";
+  if (fault !== null) return "failing";
+  return worked ? "ready" : "untested";
 }
 
 export function providerView(provider: ProviderRow, now: number): ProviderView {
-  const { id, name, kind, baseUrl, defaultModel, concurrency, timeoutSeconds, probeAt, retryAt } = provider;
-  const status = probeAt !== null ? "paused" : retryAt > now ? "waiting" : "ready";
+  const { id, name, kind, baseUrl, defaultModel, reasoningEffort, contextTokens, concurrency, timeoutSeconds } =
+    provider;
+  const status = statusOf(provider, now);
   return {
-    id,
-    name,
-    kind,
-    baseUrl,
-    hasKey: provider.sealedKey !== null,
-    defaultModel,
-    concurrency,
-    timeoutSeconds,
-    status,
-    reason: status === "ready" ? null : provider.fault,
-    retryAt: status === "ready" ? null : isoTime(probeAt ?? retryAt),
+    ...{ id, name, kind, baseUrl, hasKey: provider.sealedKey !== null },
+    headerNames: sealedHeadersOf(provider).map(([header]) => header),
+    ...{ defaultModel, reasoningEffort, contextTokens, concurrency, timeoutSeconds, status },
+    reason: provider.fault,
+    retryAt: status === "paused" || status === "waiting" ? isoTime(provider.probeAt ?? provider.retryAt) : null,
     createdAt: isoTime(provider.createdAt),
   };
 }

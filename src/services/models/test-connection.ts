@@ -1,15 +1,22 @@
 import type { ConnectionTest, ProviderFields } from "../../api/providers.ts";
-import { send } from "../../models/send.ts";
-import type { Call } from "../../models/types.ts";
+import { protocolOf } from "../../models/request.ts";
+import { SMALL_CALL, send } from "../../models/send.ts";
 import type { Project } from "../../store/projects.ts";
 import { providersToProbe } from "../../store/providers.ts";
 import type { ProviderRow } from "../../store/schema/providers.ts";
 import type { App } from "../context.ts";
 import { ledgerOf } from "./ledger.ts";
-import { connectionOf, downgradesOf, PROBE_EVERY_MS, pause, READY, recordState } from "./provider-state.ts";
+import {
+  connectionOf,
+  downgradesOf,
+  noteFailing,
+  PROBE_EVERY_MS,
+  pause,
+  READY,
+  recordState,
+} from "./provider-state.ts";
 import { changedProvider, loadProvider, newProvider } from "./providers.ts";
 
-const SMALL_CALL: Call = { messages: [{ role: "user", content: "Reply with the word OK." }], maxTokens: 16 };
 const LONGEST_TEST_MS = 30_000;
 
 /** Tests a stored provider, and pauses or resumes it by the result. */
@@ -17,6 +24,7 @@ export async function testProvider(app: App, provider: ProviderRow): Promise<Con
   const { refused, ...result } = await smallCall(app, provider);
   if (result.ok) await recordState(app, provider, () => READY);
   else if (refused) await pause(app, provider, result.message);
+  else await noteFailing(app, provider, result.message);
   return result;
 }
 
@@ -48,10 +56,13 @@ export async function probePausedProviders(app: App): Promise<void> {
 async function smallCall(app: App, provider: ProviderRow): Promise<ConnectionTest & { refused: boolean }> {
   const model = provider.defaultModel;
   const timeoutMs = Math.min(provider.timeoutSeconds * 1000, LONGEST_TEST_MS);
-  const result = await send({ ...connectionOf(app, provider), timeoutMs }, SMALL_CALL, downgradesOf(provider, model));
+  const connection = { ...connectionOf(app, provider), timeoutMs };
+  const result = await send(connection, { ...SMALL_CALL, effort: connection.effort }, downgradesOf(provider, model));
   if (result.status !== "ok") {
     return { ok: false, message: result.message, model, timeMs: null, refused: result.kind === "account" };
   }
   ledgerOf(app).settle(provider.projectKey, { purpose: "connection" }, undefined, result.tokens);
-  return { ok: true, message: `${model} replied.`, model, timeMs: result.timeMs, refused: false };
+  const ignored = connection.effort && result.downgrades.effort === protocolOf(connection).steps.effort;
+  const remark = ignored ? ` It does not take the reasoning effort "${connection.effort}", and judges at its own.` : "";
+  return { ok: true, message: `${model} replied.${remark}`, model, timeMs: result.timeMs, refused: false };
 }

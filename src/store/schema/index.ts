@@ -10,7 +10,7 @@ import { type OperationTables, operationsMigration } from "./operations.ts";
 import { type PipelineTables, pipelinesMigration } from "./pipelines.ts";
 import { type ProjectTables, projectsMigration } from "./projects.ts";
 import { type PromptTables, promptsMigration, uncheckedPromotionsMigration } from "./prompts.ts";
-import { type ProviderTables, providersMigration } from "./providers.ts";
+import { type ProviderTables, providerSettingsMigration, providersMigration } from "./providers.ts";
 import { type ReviewTables, reviewsMigration } from "./reviews.ts";
 import { type RollupTables, rollupsMigration } from "./rollups.ts";
 import { type SuiteTables, suitesMigration } from "./suites.ts";
@@ -54,4 +54,5 @@ export const MIGRATIONS: readonly Migration[] = [
   jobDeathsMigration,
   countersMigration,
   uncheckedPromotionsMigration,
+  providerSettingsMigration,
 ];

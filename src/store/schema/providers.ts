@@ -1,5 +1,5 @@
-import type { ProviderKind, Purpose } from "../../core/judging/providers.ts";
-import type { Migration } from "./migration.ts";
+import type { Effort, ProviderKind, Purpose } from "../../core/judging/providers.ts";
+import type { Flag, Migration } from "./migration.ts";
 
 export interface ProviderRow {
   /** Gives the order in which they were added. */
@@ -10,10 +10,14 @@ export interface ProviderRow {
   kind: ProviderKind;
   baseUrl: string;
   sealedKey: string | null;
+  /** JSON: the sealed value of each extra header, by its name. */
+  sealedHeaders: string;
   defaultModel: string;
+  reasoningEffort: Effort | null;
+  contextTokens: number | null;
   concurrency: number;
   timeoutSeconds: number;
-  /** Rises when the kind, URL or key changes, so that a late reply to the old one changes nothing. */
+  /** Rises when the kind, URL, key, headers, model or effort changes, so that a late reply to the old one changes nothing. */
   revision: number;
   /** JSON: `[model, downgrades]` pairs. */
   downgrades: string;
@@ -21,7 +25,9 @@ export interface ProviderRow {
   probeAt: number | null;
   /** No call starts before this time, in any process. */
   retryAt: number;
-  /** Why it is paused or left alone. */
+  /** A call has worked since the revision last rose. */
+  worked: Flag;
+  /** Why it is paused, left alone or failing. A call that works clears it. */
   fault: string | null;
   createdAt: number;
 }
@@ -87,5 +93,20 @@ export const providersMigration: Migration = {
     `create table token_reservations (
       id ${name} not null, "projectKey" bigint not null, tokens bigint not null, "expiresAt" bigint not null,
       primary key ("projectKey", id)) ${clustered}`,
+  ],
+};
+
+export const providerSettingsMigration: Migration = {
+  name: "0019-provider-settings",
+  statements: () => [
+    `alter table providers add column "sealedHeaders" text not null default '{}'`,
+    `alter table providers add column "reasoningEffort" text`,
+    `alter table providers add column "contextTokens" integer`,
+    "alter table providers add column worked integer not null default 0",
+    // Usage does not name its provider, so it vouches only for a project's sole one.
+    `update providers set worked = 1
+      where "projectKey" in (select "projectKey" from token_usage where calls > 0)
+        and "projectKey" in (select "projectKey" from providers group by "projectKey" having count(*) = 1)`,
+    `update providers set fault = null where "probeAt" is null`,
   ],
 };

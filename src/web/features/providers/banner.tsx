@@ -17,7 +17,7 @@ export default function Banner(): ReactNode {
     <>
       {data.pausedProviders.map(({ id, name }) => (
         <Alert key={id} color="red" icon={<IconPlayerPause size={18} />} py="xs" mb="sm">
-          The provider {name} is paused, for a bad key or no credit. Its work waits, and none is lost.{" "}
+          The provider {name} is paused, for a bad key, no credit or a spent limit. Its work waits, and none is lost.{" "}
           {can("manage") && (
             <AppLink to="/settings/providers" underline="always">
               Open providers

@@ -1,12 +1,25 @@
+import type { ConnectionTest } from "../../../api/providers.ts";
 import type { BudgetView } from "../../../api/usage.ts";
-import type { ProviderKind } from "../../../core/judging/providers.ts";
-import { formatCount } from "../../ui/format.ts";
+import type { Effort, ProviderKind } from "../../../core/judging/providers.ts";
+import { formatCount, formatDuration } from "../../ui/format.ts";
 
 export const KIND_LABELS: Record<ProviderKind, string> = {
   "openai-compatible": "OpenAI-compatible",
   anthropic: "Anthropic",
   google: "Google",
 };
+
+export const EFFORT_LABELS: Record<Effort, string> = {
+  none: "None",
+  minimal: "Minimal",
+  low: "Low",
+  medium: "Medium",
+  high: "High",
+};
+
+export function testSentence({ message, timeMs }: ConnectionTest): string {
+  return message.replace(" replied.", ` replied in ${formatDuration(timeMs)}.`);
+}
 
 export function budgetSentence({ status, usedTokens, dailyTokenBudget }: BudgetView): string {
   if (status === "none") return `Today has used ${formatCount(usedTokens)} tokens, and there is no budget.`;

@@ -1,25 +1,48 @@
-import { Alert, Button, Group, NumberInput, Select, Stack, TextInput } from "@mantine/core";
+import {
+  Alert,
+  Button,
+  Checkbox,
+  Group,
+  NativeSelect,
+  NumberInput,
+  Select,
+  Stack,
+  Textarea,
+  TextInput,
+} from "@mantine/core";
 import { IconAlertTriangle, IconCheck } from "@tabler/icons-react";
 import { type ChangeEvent, type FormEvent, type ReactNode, useState } from "react";
 import {
+  CONTEXT_TOKENS,
   createProvider,
   MAX_CONCURRENCY,
   MAX_TIMEOUT_SECONDS,
   type ProviderView,
   patchProvider,
   testNewProvider,
+  testProvider,
 } from "../../../api/providers.ts";
 import {
   DEFAULT_BASE_URLS,
   DEFAULT_CONCURRENCY,
   DEFAULT_TIMEOUT_SECONDS,
+  EFFORTS,
+  type Effort,
   PROVIDER_KINDS,
   type ProviderKind,
 } from "../../../core/judging/providers.ts";
+import { callApi } from "../../api/client.ts";
 import { useEdit } from "../../api/edits.ts";
 import { useApiMutation } from "../../api/hooks.ts";
-import { formatDuration } from "../../ui/format.ts";
-import { KIND_LABELS } from "./labels.ts";
+import { notifyError } from "../../ui/notify.ts";
+import { EFFORT_LABELS, KIND_LABELS, testSentence } from "./labels.ts";
+
+/** Lines of `Name: value`. A line without a colon gets no name, since it may be a secret, and the server refuses it. */
+function readHeaders(text: string): Record<string, string> {
+  const lines = text.split("\n").filter((line) => line.trim() !== "");
+  const parts = lines.map((line) => /^([^:]*):(.*)$/.exec(line.trim()) ?? []);
+  return Object.fromEntries(parts.map(([, name = "", value = ""]) => [name.trim(), value]));
+}
 
 export function ProviderForm({ provider, done }: { provider?: ProviderView; done: () => void }): ReactNode {
   const [fields, setFields] = useState({
@@ -27,14 +50,23 @@ export function ProviderForm({ provider, done }: { provider?: ProviderView; done
     kind: provider?.kind ?? ("openai-compatible" as ProviderKind),
     baseUrl: provider?.baseUrl ?? DEFAULT_BASE_URLS["openai-compatible"],
     apiKey: "",
+    headers: "",
+    keepHeaders: true,
     defaultModel: provider?.defaultModel ?? "",
+    reasoningEffort: (provider?.reasoningEffort ?? "") as Effort | "",
+    contextTokens: (provider?.contextTokens ?? "") as number | string,
     concurrency: (provider?.concurrency ?? DEFAULT_CONCURRENCY) as number | string,
     timeoutSeconds: (provider?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) as number | string,
   });
-  const options = { quiet: true, success: "The provider is saved.", onSuccess: done };
+  const test = useApiMutation(testNewProvider, { quiet: true });
+  const onSuccess = async ({ id, status }: ProviderView): Promise<void> => {
+    // The test of the unsaved fields is not on record, so it is repeated.
+    if (test.data?.ok && status !== "ready") await callApi(testProvider, { params: { id } }).catch(notifyError);
+    done();
+  };
+  const options = { quiet: true, success: "The provider is saved.", onSuccess };
   const create = useApiMutation(createProvider, options);
   const change = useEdit(patchProvider, provider, options);
-  const test = useApiMutation(testNewProvider, { quiet: true });
   const set = (changes: Partial<typeof fields>): void => {
     setFields({ ...fields, ...changes });
     for (const mutation of [create, change, test]) mutation.reset();
@@ -48,8 +80,14 @@ export function ProviderForm({ provider, done }: { provider?: ProviderView; done
 
   const moved = provider && (provider.baseUrl !== fields.baseUrl.trim() || provider.kind !== fields.kind);
   const keepsKey = provider?.hasKey && !moved;
+  const storedHeaders = provider?.headerNames.join(", ");
+  const { keepHeaders, ...given } = fields;
+  const keepsHeaders = storedHeaders && keepHeaders && !moved;
   const body = {
-    ...fields,
+    ...given,
+    headers: keepsHeaders ? undefined : readHeaders(fields.headers),
+    reasoningEffort: fields.reasoningEffort || null,
+    contextTokens: fields.contextTokens === "" ? null : Number(fields.contextTokens),
     apiKey: keepsKey && fields.apiKey === "" ? undefined : fields.apiKey,
     concurrency: Number(fields.concurrency),
     timeoutSeconds: Number(fields.timeoutSeconds),
@@ -99,7 +137,43 @@ export function ProviderForm({ provider, done }: { provider?: ProviderView; done
           autoComplete="new-password"
           {...text("apiKey")}
         />
+        {storedHeaders && !moved && (
+          <Checkbox
+            label={`Keep the stored headers: ${storedHeaders}`}
+            checked={keepHeaders}
+            onChange={(event) => set({ keepHeaders: event.currentTarget.checked })}
+          />
+        )}
+        {!keepsHeaders && (
+          <Textarea
+            label="Extra headers"
+            description={`One “Name: value” a line, if a gateway needs any. ${storedHeaders ? `They replace ${storedHeaders}.` : "Stored encrypted and never shown again."}`}
+            {...{ autosize: true, minRows: 1, maxRows: 6, autoComplete: "off", spellCheck: false }}
+            value={fields.headers}
+            onChange={(event) => set({ headers: event.currentTarget.value })}
+          />
+        )}
         <TextInput label="Default model" description="As the provider names it." {...text("defaultModel")} />
+        <Group grow align="flex-start">
+          <NativeSelect
+            label="Reasoning effort"
+            description="How long it thinks as a judge."
+            data={[
+              { value: "", label: "The model’s own" },
+              ...EFFORTS.map((value) => ({ value, label: EFFORT_LABELS[value] })),
+            ]}
+            value={fields.reasoningEffort}
+            onChange={(event) => set({ reasoningEffort: event.currentTarget.value as Effort | "" })}
+          />
+          <NumberInput
+            label="Context in tokens"
+            description="For a local model. Longer requests fail."
+            placeholder="Not set"
+            {...{ ...CONTEXT_TOKENS, allowDecimal: false, hideControls: true }}
+            value={fields.contextTokens}
+            onChange={(contextTokens) => set({ contextTokens })}
+          />
+        </Group>
         <Group grow>
           <NumberInput
             label="Calls at a time"
@@ -126,7 +200,7 @@ export function ProviderForm({ provider, done }: { provider?: ProviderView; done
         )}
         {test.data?.ok && (
           <Alert color="teal" icon={<IconCheck size={18} />}>
-            {test.data.model} replied in {formatDuration(test.data.timeMs)}.
+            {testSentence(test.data)}
           </Alert>
         )}
         <Group justify="space-between">

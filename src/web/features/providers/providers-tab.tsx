@@ -1,19 +1,24 @@
-import { Badge, Button, Group, Modal, Text } from "@mantine/core";
+import { Button, Group, Modal, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { deleteProvider, listProviders, type ProviderView, testProvider } from "../../../api/providers.ts";
 import { useApiMutation, usePagedApi } from "../../api/hooks.ts";
+import { StatusBadge, type Tone } from "../../ui/badges.tsx";
 import { ConfirmButton } from "../../ui/confirm.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
-import { formatDuration } from "../../ui/format.ts";
 import { notifyError, notifySuccess } from "../../ui/notify.ts";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
-import { KIND_LABELS } from "./labels.ts";
+import { KIND_LABELS, testSentence } from "./labels.ts";
 import { ProviderForm } from "./provider-form.tsx";
 
 const POLL_MS = 5000;
-const STATUS_COLORS = { ready: "teal", waiting: "yellow", paused: "red" } as const;
-const STATUS_LABELS = { ready: "Ready", waiting: "Waiting", paused: "Paused" } as const;
+const STATUSES: Record<ProviderView["status"], [Tone, string]> = {
+  untested: ["neutral", "Not tested"],
+  ready: ["good", "Ready"],
+  failing: ["bad", "Failing"],
+  waiting: ["warning", "Waiting"],
+  paused: ["bad", "Paused"],
+};
 
 function TwoLines({ first, second }: { first: string; second: string }): ReactNode {
   return (
@@ -29,11 +34,10 @@ function TwoLines({ first, second }: { first: string; second: string }): ReactNo
 }
 
 function Status({ provider: { status, reason } }: { provider: ProviderView }): ReactNode {
+  const [tone, label] = STATUSES[status];
   return (
     <>
-      <Badge color={STATUS_COLORS[status]} variant="light">
-        {STATUS_LABELS[status]}
-      </Badge>
+      <StatusBadge tone={tone}>{label}</StatusBadge>
       {reason && (
         <Text size="xs" mt={2} style={{ overflowWrap: "anywhere" }}>
           {reason}
@@ -46,8 +50,7 @@ function Status({ provider: { status, reason } }: { provider: ProviderView }): R
 function Actions({ provider: { id, name }, edit }: { provider: ProviderView; edit: () => void }): ReactNode {
   const remove = useApiMutation(deleteProvider, { success: "The provider is deleted." });
   const test = useApiMutation(testProvider, {
-    onSuccess: ({ ok, message, model, timeMs }) =>
-      ok ? notifySuccess(`${model} replied in ${formatDuration(timeMs)}.`) : notifyError(message),
+    onSuccess: (result) => (result.ok ? notifySuccess(testSentence(result)) : notifyError(result.message)),
   });
   return (
     <Group gap={6} justify="flex-end" wrap="nowrap">
