@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { cli, scratchFolder } from "./support/cli.ts";
 import { chat } from "./support/records.ts";
 
@@ -24,13 +24,84 @@ save("good.jsonl", lines(good));
 save("bad.json.gz", gzipSync(JSON.stringify(bad)));
 
 test("pairs by id on the rules score, reports what is unpaired, and exits with 1 when B is worse", async () => {
-  expect(await compare("good.jsonl bad.json.gz --json")).toMatchObject({
+  expect(await compare("good.jsonl bad.json.gz --metric rules --json")).toMatchObject({
     ...{ code: 1, verdict: "worse", pairs: 8, meanA: 100, meanB: 0, improved: 0, worsened: 8, p: 2 / 256 },
     ...{ low: -100, high: -100, unpairedA: 1, onlyInA: ["c8"], unpairedB: 0 },
   });
-  const { code, stdout } = await compare("bad.json.gz -", lines(good));
+  const { code, stdout } = await compare("bad.json.gz - --metric rules", lines(good));
   expect(code).toBe(0);
   expect(stdout).toMatch(/^B is better than A: rules \+100 .*Unpaired, only in B: c8\./s);
+});
+
+test("without an outcome gives no verdict, names what could serve, and still shows both sides", async () => {
+  const { code, stdout, stderr } = await compare("good.jsonl bad.json.gz");
+  expect(code).toBe(3);
+  expect(stdout).toMatch(/^No verdict\. Neither file has an outcome\..*\nrules +100 +0 +higher/s);
+  expect(stderr).toMatch(/yes\/no field: info\.result\.ok.*--metric rules/s);
+  expect(await compare("good.jsonl bad.json.gz --json")).toMatchObject({ code: 3, verdict: null, metric: "outcome" });
+  expect(await compare("good.jsonl bad.json.gz --score outcome=info.result.ok --json")).toMatchObject({
+    ...{ code: 1, verdict: "worse", pairs: 7, missingInB: { outcome: 1 } },
+    outcomeField: { a: "info.result.ok", b: "info.result.ok" },
+  });
+});
+
+describe("two agents, of which B succeeds more, costs more and looks things up", () => {
+  const run = (n, { turns, cost, tool, ...fields }) => ({
+    id: `c${n}`,
+    ...fields,
+    messages: times(turns, () => [
+      { role: "user", content: "Hi" },
+      ...(tool
+        ? [
+            { role: "assistant", tool_calls: [{ name: tool }] },
+            { role: "tool", content: "Error" },
+          ]
+        : []),
+      { role: "assistant", content: "Hello.", cost },
+    ]).flat(),
+  });
+  const ofA = { turns: 1, cost: 3, resolved: false, edits: 1, agent_cost: 3, topic: "a" };
+  const ofB = { turns: 2, cost: 2, resolved: true, edits: 5, agent_cost: 4, topic: "b", tool: "find" };
+  save("cheap.jsonl", lines([...times(8, (n) => run(n, ofA)), run(99, { ...ofA, cost: 1000, tool: "other" })]));
+  save("dear.jsonl", lines(times(8, (n) => run(n, ofB))));
+
+  test("are compared on the outcome, with every metric and tool of the pairs beside it", async () => {
+    const result = await compare("cheap.jsonl dear.jsonl --score intent=topic --json");
+    expect(result).toMatchObject({ code: 0, verdict: "better", metric: "outcome", conversations: { a: 8, b: 8 } });
+    expect(
+      Object.fromEntries(result.metrics.map(({ id, a, b }) => [id, [a.labels ?? a.mean, b.labels ?? b.mean]])),
+    ).toMatchObject({
+      ...{ cost: [3, 4], turns: [1, 2], toolSuccess: [null, 0] },
+      intent: [{ a: 8 }, { b: 8 }],
+    });
+    expect(result.tools).toEqual([{ name: "find", a: { calls: 0, errors: 0 }, b: { calls: 16, errors: 16 } }]);
+  });
+
+  test.each([
+    ["--metric cost", 1, "worse"],
+    ["--metric agent_cost", 1, "worse"],
+    ["--metric agent_cost --higher-is-better", 0, "better"],
+    ["--metric edits", 0, "better"],
+    ["--metric edits --lower-is-better", 1, "worse"],
+    ["--metric turns", 3, null],
+    ["--metric turns --lower-is-better", 1, "worse"],
+    ["--metric latency", 3, null],
+  ])("%s exits with %i", async (flags, code, verdict) => {
+    const counts = verdict && { [verdict === "worse" ? "worsened" : "improved"]: 8 };
+    expect(await compare(`cheap.jsonl dear.jsonl ${flags} --json`)).toMatchObject({ code, verdict, ...counts });
+  });
+
+  test("are compared on a custom rule", async () => {
+    save("rules.yaml", "- name: no-tools\n  expression: size(calls) == 0");
+    const flags = "--rules rules.yaml --metric no-tools --json";
+    expect(await compare(`cheap.jsonl dear.jsonl ${flags}`)).toMatchObject({ verdict: "worse", test: "mcnemar" });
+  });
+});
+
+test("a reward that is a grade is no outcome", async () => {
+  save("graded.jsonl", lines(times(8, (n) => chat(`c${n}`, [["Hi", "Hello."]], { reward: n === 7 ? 0.5 : 1 }))));
+  const result = await compare("graded.jsonl graded.jsonl --json");
+  expect(result).toMatchObject({ code: 3, candidates: [{ field: "reward", yesOrNo: false }] });
 });
 
 test("reads a nested yes or no, and counts the records that lack it", async () => {

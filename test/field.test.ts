@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { expect, test } from "vitest";
+import { summaryJson } from "../src/cli/score/json.ts";
 import { splitTurns } from "../src/core/conversation/turns.ts";
 import { DEFAULT_RULE_SETTINGS } from "../src/core/rules/types.ts";
 import { readFiles } from "../src/services/read-files.ts";
+import { FileScorers } from "../src/services/score-files/file-scorers.ts";
 import { Scorecard } from "../src/services/score-files/scorecard.ts";
 import { ROOT } from "./support/cli.ts";
 
@@ -44,7 +46,9 @@ const PENDING = [
 /** What `marksheet score --json` prints, and the text that an import would store. Starting the command costs more. */
 async function resultOf({ file, args = [] }) {
   const { values } = parseArgs({ args, options: OPTIONS });
-  const scorecard = new Scorecard({ ...DEFAULT_RULE_SETTINGS, answerFormat: values["answer-format"] });
+  const scorecard = new Scorecard(
+    new FileScorers({ settings: { ...DEFAULT_RULE_SETTINGS, answerFormat: values["answer-format"] } }),
+  );
   const [turns, rejected] = [[], []];
   for await (const batch of readFiles([join(FOLDER, file)], { encoding: values.encoding })) {
     rejected.push(...batch.rejected);
@@ -53,7 +57,7 @@ async function resultOf({ file, args = [] }) {
       turns.push(...splitTurns(conversation.messages).turns);
     }
   }
-  const summary = scorecard.summary();
+  const summary = summaryJson(scorecard.summary());
   return {
     ...summary,
     ...summary.signals,

@@ -37,6 +37,18 @@ export function withTableOptions(command: Command): Command {
     .option("--time-zone <zone>", "the zone of a table's times that have none, such as Europe/Berlin (default: UTC)");
 }
 
+/** Adds the options that bring further scorers to a run over files. */
+export function withScorerOptions(command: Command): Command {
+  return command
+    .option("--rules <file>", "custom rules, in YAML or JSON")
+    .option(
+      "--scorer <file>",
+      "run your own JavaScript module on each conversation",
+      (file: string, earlier: string[] = []) => [...earlier, file],
+    )
+    .option("--prices <file>", "your own prices of models, in YAML or JSON");
+}
+
 /** A parser for an option that takes a number in a range. */
 export function numberBetween(least: number, most: number): (text: string) => number {
   return (text) => {

@@ -4,7 +4,7 @@ import { cli } from "../support/cli.ts";
 import { corpus } from "../support/needs.ts";
 
 const SETS = {
-  "tau2-bench": ["--pair-by", "task_id", "--metric", "reward_info.reward"],
+  "tau2-bench": ["--pair-by", "task_id"],
   "agentdojo-benign": ["--pair-by", "suite_name,user_task_id", "--metric", "utility"],
 };
 const [GPT_3, GPT_4, CLAUDE] = [
@@ -43,5 +43,21 @@ describe.skipIf(!corpus)("compare on public benchmark runs", () => {
       p,
       p < 0.05 ? "better" : "no_clear_change",
     ]);
+  });
+
+  test("a dearer agent is worse on cost, and one that reports 0 for an unknown model has none", async () => {
+    const onCost = (a, b) =>
+      cli(["compare", a, b, "--pair-by", "task_id", "--metric", "cost"], { cwd: join(corpus, "tau2-bench") });
+    expect(await onCost("airline__gpt-4o.json.gz", "airline__claude-sonnet-4-5.json.gz")).toMatchObject({ code: 1 });
+    expect(await onCost("airline__gpt-4.1.json", "airline__gpt-4.1-finetuned.json")).toMatchObject({ code: 3 });
+  });
+
+  test("score gives tau2-bench's own success rate and cost", async () => {
+    const { stdout } = await cli(["score", "airline__gpt-4o.json.gz", "--json"], { cwd: join(corpus, "tau2-bench") });
+    expect(JSON.parse(stdout)).toMatchObject({
+      outcomeField: "reward_info.reward",
+      scores: { outcome: { count: 38, mean: 16 / 38 } },
+      cost: { total: expect.closeTo(3.2760955, 9), perSuccess: expect.closeTo(3.2760955 / 16, 9) },
+    });
   });
 });

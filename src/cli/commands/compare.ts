@@ -1,13 +1,12 @@
-import { type Command, InvalidArgumentError } from "commander";
-import type { CompareOptions } from "../compare.ts";
-import { ENCODING_OPTION } from "../options.ts";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { CompareOptions } from "../compare/run.ts";
+import { withScorerOptions, withTableOptions } from "../options.ts";
 
 const MAX_PATH_LENGTH = 200;
 const MAX_FIELDS = 10;
 
 export function register(program: Command): void {
-  program
-    .command("compare")
+  withScorerOptions(withTableOptions(program.command("compare")))
     .description("tell whether B is better or worse than A, pair by pair")
     .argument("<a>", "a file of conversations, or the output of marksheet test --json; - for stdin")
     .argument("<b>", "another of the same kind")
@@ -18,13 +17,14 @@ export function register(program: Command): void {
     )
     .option(
       "--metric <name>",
-      "a numeric or yes/no field, such as result.reward (default: the rules score)",
+      "a metric such as rules or cost, or a numeric or yes/no field such as result.reward (default: outcome)",
       parseField,
     )
-    .option(...ENCODING_OPTION)
+    .option("--lower-is-better", "a lower value of the metric is the better one")
+    .addOption(new Option("--higher-is-better", "a higher one is").conflicts("lowerIsBetter"))
     .option("--json", "print the result as JSON")
     .action(async (a: string, b: string, options: CompareOptions) => {
-      const { runCompare } = await import("../compare.ts");
+      const { runCompare } = await import("../compare/run.ts");
       await runCompare([a, b], options);
     });
 }

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { PROVIDER_KINDS } from "../../core/judging/providers.ts";
 import { ANSWER_SHAPES, SQL_DIALECTS, type SqlDialect } from "../../core/rules/types.ts";
-import { FILE_ARGUMENT, numberBetween, withTableOptions } from "../options.ts";
+import { FILE_ARGUMENT, numberBetween, withScorerOptions, withTableOptions } from "../options.ts";
 import type { ScoreOptions } from "../score/run.ts";
 
 const DIALECT_ALIASES = new Map([
@@ -12,11 +12,12 @@ const DIALECT_ALIASES = new Map([
 ]);
 
 export function register(program: Command): void {
-  withTableOptions(program.command("score"))
+  withScorerOptions(withTableOptions(program.command("score")))
     .description("score the answers in files of conversations, with no server")
     .argument("<file...>", FILE_ARGUMENT)
     .option("--json", "print the summary as JSON")
     .option("--answers", "print a JSON line for each answer instead of the summary")
+    .addOption(new Option("--conversations", "print a JSON line for each conversation instead").conflicts("answers"))
     .option(
       "--fail-under <score>",
       "exit with 1 if the rules score, or the rubric's, is below this",

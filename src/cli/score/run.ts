@@ -2,43 +2,53 @@ import { UserError } from "../../core/errors.ts";
 import { DEFAULT_RULE_SETTINGS, type SqlDialect } from "../../core/rules/types.ts";
 import type { TableOptions } from "../../formats/tables/options.ts";
 import { readFiles } from "../../services/read-files.ts";
+import { FileScorers, RefusedScore } from "../../services/score-files/file-scorers.ts";
 import type { JudgedSummary } from "../../services/score-files/rubric-judge.ts";
-import { Scorecard, type ScoredAnswer, type ScoreSummary } from "../../services/score-files/scorecard.ts";
+import { Scorecard, type ScoreSummary } from "../../services/score-files/scorecard.ts";
 import { EXIT } from "../exit.ts";
-import { counted, print, printJson } from "../output.ts";
+import { counted, print, printJson, safe } from "../output.ts";
 import { Progress } from "../progress.ts";
 import { Rejections } from "../rejections.ts";
 import { readAnswerFormat } from "./answer-format.ts";
-import { describeJudged } from "./judged-summary.ts";
+import { answerJson, summaryJson } from "./json.ts";
+import { describeGrade } from "./metric-text.ts";
 import type { RubricOptions } from "./rubric.ts";
+import { loadScorerOptions, type ScorerFlags, throwIfScorersFailed } from "./scorer-options.ts";
 import { describeSummary } from "./summary.ts";
 
-export interface ScoreOptions extends TableOptions, RubricOptions {
+export interface ScoreOptions extends TableOptions, RubricOptions, ScorerFlags {
   encoding?: string;
   json?: boolean;
   answers?: boolean;
+  conversations?: boolean;
   failUnder?: number;
   answerFormat: string;
   sqlDialect?: SqlDialect;
 }
 
 export async function runScore(files: string[], options: ScoreOptions): Promise<void> {
-  const scorecard = new Scorecard({
+  const settings = {
     ...DEFAULT_RULE_SETTINGS,
     answerFormat: await readAnswerFormat(options.answerFormat),
     sqlDialect: options.sqlDialect ?? null,
-  });
+  };
+  const loaded = await loadScorerOptions(options);
   const judge =
     options.rubric === undefined ? undefined : await (await import("./rubric.ts")).rubricJudge(options.rubric, options);
   const progress = new Progress();
   const rejections = new Rejections(progress);
-  const scored: ScoredAnswer[] = [];
-  const onAnswer = options.answers ? (answer: ScoredAnswer) => scored.push(answer) : undefined;
+  const lines: string[] = [];
+  const scorers = new FileScorers({ ...loaded, settings, others: [...loaded.others, ...(judge ? [judge] : [])] });
+  const scorecard = new Scorecard(scorers, {
+    onAnswer: options.answers
+      ? (answer) => lines.push(JSON.stringify(answerJson(answer, judge !== undefined)))
+      : undefined,
+    onConversation: options.conversations ? (conversation) => lines.push(JSON.stringify(conversation)) : undefined,
+  });
   const report = async (share?: number): Promise<void> => {
-    const lines = (judge?.takeFinished() ?? scored.splice(0)).map((answer) => JSON.stringify(answer));
     if (lines.length > 0) {
       if (process.stdout.isTTY) progress.clear();
-      await print(lines.join("\n"));
+      await print(lines.splice(0).join("\n"));
     }
     progress.update(counted(scorecard.conversations, "conversation"), share);
   };
@@ -47,15 +57,18 @@ export async function runScore(files: string[], options: ScoreOptions): Promise<
       for (const rejection of batch.rejected) rejections.add(rejection);
       for (const [index, conversation] of batch.conversations.entries()) {
         const origin = { file: batch.file, line: batch.lines[index] as number, named: batch.named[index] as boolean };
-        const read = await scorecard.add(conversation, origin, onAnswer);
-        if (!judge) continue;
-        await judge.add(conversation, origin, read, scored.splice(0));
-        await report();
+        try {
+          await scorecard.add(conversation, origin);
+        } catch (error) {
+          if (!(error instanceof RefusedScore)) throw error;
+          rejections.add({ file: origin.file, line: origin.line, id: conversation.id, reason: error.message });
+        }
+        if (judge) await report();
       }
       // How much has been read says little of how much has been judged.
       await report(judge ? undefined : batch.share);
     }
-    await judge?.finish();
+    await scorecard.finish();
     await report();
     rejections.finish();
   } finally {
@@ -65,24 +78,30 @@ export async function runScore(files: string[], options: ScoreOptions): Promise<
 
   const summary = scorecard.summary();
   const judged = judge?.summary();
-  if (!options.answers) await printSummary(summary, judged, rejections, options);
+  await printSummary(summary, judged, rejections, options);
   process.exitCode = verdict(summary, rejections.count, judged ? undefined : options.failUnder);
   if (judged) process.exitCode ||= judgedVerdict(judged, options.failUnder);
+  if (!process.exitCode) throwIfScorersFailed(loaded);
 }
 
 async function printSummary(
   summary: ScoreSummary,
   judged: JudgedSummary | undefined,
   rejections: Rejections,
-  { json }: ScoreOptions,
+  { json, answers, conversations }: ScoreOptions,
 ): Promise<void> {
-  const { worst: _worst, ...figures } = summary;
-  if (json) await printJson({ ...figures, ...judged, rejected: rejections.listed, rejectedCount: rejections.count });
-  else if (summary.answers > 0) {
-    await print(
-      [judged && describeJudged(judged), describeSummary(summary, rejections.count)].filter(Boolean).join("\n\n"),
-    );
-  }
+  const asLines = answers || conversations;
+  if (summary.gradeField !== undefined && (asLines || json)) console.error(describeGrade(summary.gradeField));
+  if (asLines) {
+    if (conversations && summary.outcomeField) console.error(`The outcome is the field ${safe(summary.outcomeField)}.`);
+  } else if (json) {
+    await printJson({
+      ...summaryJson(summary),
+      ...judged,
+      rejected: rejections.listed,
+      rejectedCount: rejections.count,
+    });
+  } else if (summary.answers > 0) await print(describeSummary(summary, judged, rejections.count));
 }
 
 /** With a verdict missing, the mean of the others cannot tell either way. */
@@ -98,7 +117,7 @@ function judgedVerdict({ estimate, judge }: JudgedSummary, failUnder: number | u
 }
 
 function verdict(
-  { conversations, answers, rulesMean }: ScoreSummary,
+  { conversations, answers, scores }: ScoreSummary,
   rejected: number,
   failUnder: number | undefined,
 ): number {
@@ -108,6 +127,7 @@ function verdict(
       `Found ${counted(conversations, "conversation")}, but no answer of an agent to score.`,
     );
   }
+  const rulesMean = scores.rules?.mean ?? null;
   const short = failUnder !== undefined && rulesMean !== null && rulesMean < failUnder;
   // Rounded down, so that it never reads as equal to the threshold.
   if (short) console.error(`The rules score, ${Math.floor(rulesMean * 100) / 100}, is below ${failUnder}.`);

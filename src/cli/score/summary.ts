@@ -1,20 +1,50 @@
 import { RULE_BY_KEY, RULES, SIGNAL_KINDS } from "../../core/rules/registry.ts";
-import type { ScoreSummary, WorstAnswer } from "../../services/score-files/scorecard.ts";
+import { BUILT_IN_IDS, COST, HANDOFFS, LATENCY, TOKENS, TURNS } from "../../core/scoring/built-in.ts";
+import type { Miss, WorstAnswer } from "../../services/score-files/examples.ts";
+import type { MetricSummary } from "../../services/score-files/metric-column.ts";
+import type { JudgedSummary } from "../../services/score-files/rubric-judge.ts";
+import type { ScoreSummary } from "../../services/score-files/scorecard.ts";
 import { counted, formatCount, formatScore, paint, safe, table } from "../output.ts";
 import { placeOf } from "../rejections.ts";
+import { yeses } from "./json.ts";
+import { describeJudged } from "./judged-summary.ts";
+import { describeGrade, formatDollars, formatPercent, formatSummary } from "./metric-text.ts";
 
-export function describeSummary(summary: ScoreSummary, rejected: number): string {
-  return [headline(summary, rejected), rules(summary), signals(summary), tools(summary), worst(summary)]
-    .filter(Boolean)
-    .join("\n\n");
+const COUNTED_METRICS = [TURNS, HANDOFFS, TOKENS, LATENCY, COST];
+
+/** Leads with the best evidence at hand: outcomes, else a judge, else the rules. */
+export function describeSummary(summary: ScoreSummary, judged: JudgedSummary | undefined, rejected: number): string {
+  const evidence = [outcomes(summary), judged && describeJudged(judged)].filter(Boolean);
+  const details = [rules, signals, metrics, misses, tools, worst].map((part) => part(summary));
+  return [...evidence, headline(summary, evidence.length > 0, rejected), ...details].filter(Boolean).join("\n\n");
 }
 
-function headline(summary: ScoreSummary, rejected: number): string {
-  const { rulesMean, answers, conversations, toolCalls, toolErrors, repeated } = summary;
-  const score = paint("bold", `Rules score ${formatScore(rulesMean)}`);
+const summaryOf = ({ scores }: ScoreSummary, id: string): MetricSummary => scores[id] as MetricSummary;
+
+function outcomes(summary: ScoreSummary): string {
+  const outcome = summaryOf(summary, "outcome");
+  const { count, mean } = outcome;
+  if (mean === null) return "";
+  const { conversations, outcomeField } = summary;
+  const source = outcomeField === null ? "" : `, by the field ${safe(outcomeField, 200)}`;
+  const share = `${formatCount(count)} of ${counted(conversations, "conversation")} (${formatPercent(count / conversations)})`;
+  return [
+    `${paint("bold", `${formatPercent(mean)} succeeded`)}: ${formatCount(yeses(outcome))} of ${counted(count, "conversation")}${source}.`,
+    count === conversations ? "Every conversation has an outcome." : `An outcome is known for only ${share}.`,
+  ].join("\n");
+}
+
+function headline(summary: ScoreSummary, hasBetterEvidence: boolean, rejected: number): string {
+  const { answers, conversations, toolCalls, toolErrors, repeated, gradeField } = summary;
+  const score = paint("bold", `Rules score ${formatScore(summaryOf(summary, "rules").mean)}`);
   return [
     `${score} over ${counted(answers, "answer")} in ${counted(conversations, "conversation")}.`,
+    "100 means no fault that rules can see, not that the task was done.",
+    !hasBetterEvidence &&
+      "To measure that, name a yes/no field with --score outcome=FIELD, or add a judge with --rubric.",
+    gradeField !== undefined && paint("yellow", describeGrade(gradeField)),
     toolCalls > 0 && `${formatCount(toolErrors)} of ${counted(toolCalls, "tool call")} failed.`,
+    cost(summary),
     repeated > 0 && `${counted(repeated, "record")} repeated an id. Each answer counts once, in its latest form.`,
     rejected > 0 && paint("yellow", `${counted(rejected, "record")} could not be read.`),
   ]
@@ -22,18 +52,62 @@ function headline(summary: ScoreSummary, rejected: number): string {
     .join("\n");
 }
 
+function cost(summary: ScoreSummary): string {
+  const { total, perSuccess, unpriced } = summary.cost;
+  const { count, unscored = 0 } = summaryOf(summary, COST.id);
+  const covered = count === summary.answers ? "in all" : `for the ${counted(count, "answer")} whose cost is known`;
+  const each = perSuccess === null ? "" : `, and ${formatDollars(perSuccess)} for each conversation that succeeded`;
+  const models = unpriced.filter(Boolean).map((model) => safe(model, 80));
+  const causes = [
+    models.length > 0 && `there is no price for ${models.join(", ")} (give one with --prices)`,
+    unpriced.includes("") && "no model is named (give one with --model)",
+  ];
+  return [
+    total !== null && `Cost: ${formatDollars(total)} ${covered}${each}.`,
+    unscored > 0 && `The cost of ${counted(unscored, "answer")} is unknown: ${causes.filter(Boolean).join(", or ")}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** The user's own metrics, then the built-in ones that are no rule. */
+function metrics(summary: ScoreSummary): string {
+  const own = summary.metrics.filter(({ id }) => !BUILT_IN_IDS.has(id));
+  const counts = COUNTED_METRICS.filter(({ id }) => summaryOf(summary, id).mean);
+  const rows = [...own, ...counts].map((metric) => {
+    const { count, unscored } = summaryOf(summary, metric.id);
+    const failures = unscored && metric !== COST ? paint("yellow", `${formatCount(unscored)} unscored`) : "";
+    return [
+      safe(metric.id),
+      formatSummary(metric, summaryOf(summary, metric.id)),
+      counted(count, metric.target),
+      failures,
+    ];
+  });
+  return rows.length === 0 ? "" : table(["Metric", "Mean", "Over", ""], rows);
+}
+
+function misses(summary: ScoreSummary): string {
+  const describe = ({ metric, id, origin, reason }: Miss): string =>
+    `${safe(metric)}  ${safe(id)}  ${paint("dim", safe(placeOf(origin)))}  ${reason === undefined ? "broken" : `unscored: ${safe(reason, 240)}`}`;
+  const lines = summary.misses.toSorted((a, b) => a.metric.localeCompare(b.metric)).map(describe);
+  return lines.length === 0
+    ? ""
+    : [paint("bold", "Custom rules, with the first few that did not keep them"), ...lines].join("\n");
+}
+
 function rules(summary: ScoreSummary): string {
   const rows = RULES.map(({ key, name, whyNone }) => {
-    const { mean, count } = summary.rules[key];
+    const { mean, count } = summaryOf(summary, key);
     return [name, formatScore(mean), formatCount(count), count === 0 ? paint("dim", whyNone.short) : ""];
   });
   return table(["Rule", "Mean", "Answers", ""], rows, [1, 2]);
 }
 
 function signals(summary: ScoreSummary): string {
-  const rows = SIGNAL_KINDS.filter((kind) => summary.signals[kind] > 0).map((kind) => [
+  const rows = SIGNAL_KINDS.filter((kind) => yeses(summaryOf(summary, kind)) > 0).map((kind) => [
     kind,
-    formatCount(summary.signals[kind]),
+    formatCount(yeses(summaryOf(summary, kind))),
   ]);
   return rows.length === 0 ? "" : table(["Signals (outside the score)", "Answers"], rows, [1]);
 }

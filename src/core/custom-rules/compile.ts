@@ -55,9 +55,23 @@ export function compileRule(rule: CustomRule): CompiledRule {
   };
 }
 
+/** What is wrong with the expressions of a list of rules, by place. */
+export function ruleMistakes(rules: readonly CustomRule[]): { path: [number, string]; message: string }[] {
+  return rules.flatMap((rule, index) =>
+    (["when", "expression"] as const).flatMap((field) => {
+      try {
+        if (rule[field] !== "") compileCondition(rule[field], rule.target);
+        return [];
+      } catch (error) {
+        return { path: [index, field] as [number, string], message: messageOf(error) };
+      }
+    }),
+  );
+}
+
 /** A turn whose steps did not all arrive could keep or break a rule only because of what is missing. */
 function judged(turns: readonly Turn[], evaluate: () => Score): Score {
-  return turns.some((turn) => "partial" in turn && turn.partial)
+  return turns.some((turn) => turn.stepsMissing)
     ? { value: null, reason: "Some of the steps are missing." }
     : evaluate();
 }

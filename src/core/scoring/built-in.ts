@@ -12,5 +12,5 @@ export const COST: Metric = { id: "cost", name: "Cost", target: "answer", type: 
 /** The ids that no score or custom rule may take. `success` and `risk` are kept for the product's own judges. */
 export const BUILT_IN_IDS: ReadonlySet<string> = new Set([
   ...[...RULE_METRICS, HANDOFFS, TURNS, TOKENS, LATENCY, COST, OUTCOME].map(({ id }) => id),
-  ...["score", "success", "risk"],
+  ...["score", "overall", "evaluators", "success", "risk"],
 ]);

@@ -23,6 +23,8 @@ export interface OwnScore {
 export type OwnScores = Record<string, OwnScore>;
 
 const NAME = /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}_. -]*[\p{L}\p{M}\p{N}_])?$/u;
+/** How the ids of pipelines and evaluators begin. */
+const JUDGES_ID = /^(pipeline\.|ev_)/;
 const UNPRINTABLE = /[\p{Cc}\p{Cs}]/u;
 const YES_OR_NO = new Map<unknown, boolean>([
   ...[true, 1, "1", "1.0", "true", "yes"].map((word) => [word, true] as const),
@@ -41,7 +43,7 @@ export function metricNameProblem(name: string): string | undefined {
     const allowed = `1 to ${SCORE_LIMITS.nameLength} letters and digits, with spaces, dots, dashes or underscores between them`;
     return `The name ${JSON.stringify(name.slice(0, SCORE_LIMITS.nameLength))} must be ${allowed}.`;
   }
-  if (!BUILT_IN_IDS.has(name)) return undefined;
+  if (!BUILT_IN_IDS.has(name) && !JUDGES_ID.test(name)) return undefined;
   const hint = name === "success" ? ", or outcome if it says whether the conversation succeeded" : "";
   return `The name "${name}" belongs to a built-in metric. Choose another${hint}.`;
 }

@@ -10,6 +10,8 @@ export interface Subject {
   turns: readonly Turn[];
   /** The number of the first of `turns` in its conversation, 1 by default. */
   firstNumber?: number;
+  /** Its id is only a hash of its content, so another subject with that id is not a copy of it. */
+  anonymous?: boolean;
 }
 
 /** By the metric's id. A metric that is left out does not apply. */
@@ -27,4 +29,6 @@ export interface Scorer {
   metrics: readonly Metric[];
   /** One entry for each of the subject's turns, or just one for the conversation. */
   score(subject: Subject): Scores[] | Promise<Scores[]>;
+  /** For a job: resolves once it can take another subject without a queue building up. */
+  room?(): Promise<void>;
 }

@@ -1,28 +1,30 @@
 import { setMaxListeners } from "node:events";
 import { DEFAULT_SETTINGS } from "../../api/settings.ts";
 import { answerId } from "../../core/conversation/answer-id.ts";
-import { type Fingerprint, fingerprintOf, startsWith } from "../../core/conversation/fingerprint.ts";
-import { type Conversation, DEFAULT_NAME } from "../../core/conversation/types.ts";
+import { checksumsOf, type Fingerprint, fingerprintOf, startsWith } from "../../core/conversation/fingerprint.ts";
+import { DEFAULT_NAME } from "../../core/conversation/types.ts";
 import { type Criteria, evaluatorRequest } from "../../core/evaluators/request.ts";
 import { drawAnswer } from "../../core/evaluators/sampling.ts";
 import { meanOfScorings, needsAnotherScoring, scoreOfGrade } from "../../core/evaluators/scale.ts";
 import { SKIP_REASONS } from "../../core/evaluators/skips.ts";
 import { EARLIER_TURNS, type JudgedAnswer, snapshotOf } from "../../core/evaluators/snapshot.ts";
 import { DEFAULT_CONCURRENCY } from "../../core/judging/providers.ts";
+import type { Metric, Score } from "../../core/scoring/metric.ts";
+import type { Scorer, Scores, Subject } from "../../core/scoring/scorer.ts";
 import { clusterEstimate, type Estimate } from "../../core/stats/cluster-mean.ts";
 import { judge } from "../../models/client.ts";
+import { Limiter } from "../../models/limiter.ts";
 import type { Connection } from "../../models/types.ts";
-import type { Origin, ReadTurns, ScoredAnswer } from "./scorecard.ts";
 
 const SHOWN = 5;
-/** Stands for the evaluator's id in the draw, so that two rubrics are tried on the same sample. */
-const DRAW_NAME = "rubric";
+/** Its id also stands for the evaluator's in the draw, so that two rubrics are tried on the same sample. */
+const RUBRIC: Metric = { id: "rubric", name: "Rubric", target: "answer", type: "number", better: "higher" };
 
-interface FileEvaluation {
+export interface RubricScore extends Score {
   status: "scored" | "skipped" | "failed";
-  score: number | null;
   samples: number;
-  reason: string;
+  /** Why it was not judged, which is no failure. */
+  skipped?: string;
 }
 
 interface Entry {
@@ -31,7 +33,8 @@ interface Entry {
   chance: number;
   firstScore?: number;
   /** Undefined while the judge is at work. */
-  evaluation?: FileEvaluation;
+  evaluation?: RubricScore;
+  done?: Promise<RubricScore>;
 }
 
 export interface JudgedSummary {
@@ -48,17 +51,21 @@ export interface JudgedSummary {
   };
 }
 
-const skipped = (reason: string): FileEvaluation => ({ status: "skipped", score: null, samples: 0, reason });
-const PERSONAL = { evaluation: skipped("A personal chat is never judged.") };
-const NOT_DRAWN = { evaluation: skipped(SKIP_REASONS.not_drawn) };
-const NOT_CAPTURED = { evaluation: skipped(SKIP_REASONS.not_captured) };
+const skipped = (why: string): RubricScore => ({ value: null, status: "skipped", samples: 0, skipped: why });
+const PERSONAL = skipped("A personal chat is never judged.");
+const NOT_DRAWN = skipped(SKIP_REASONS.not_drawn);
+const NOT_CAPTURED = skipped(SKIP_REASONS.not_captured);
 
 /** Scores the answers of files as an evaluator would, with no store. It holds the text of few answers at a time. */
-export class RubricJudge {
+export class RubricJudge implements Scorer {
+  readonly id = RUBRIC.id;
+  readonly version = "1";
+  readonly target = "answer";
+  readonly runs = "job";
+  readonly metrics = [RUBRIC];
   /** The drawn answers of each conversation, by position. A later copy of one replaces the earlier. */
   private readonly conversations = new Map<string | symbol, Map<number, Entry>>();
-  private readonly running = new Set<Promise<unknown>>();
-  private readonly lines: { answer: ScoredAnswer; of: Pick<Entry, "evaluation"> }[] = [];
+  private readonly slots: Limiter;
   private readonly tokens = { inputTokens: 0, outputTokens: 0 };
   private readonly cancelled = new AbortController();
 
@@ -68,53 +75,42 @@ export class RubricJudge {
     private readonly samplePercent: number,
   ) {
     setMaxListeners(0, this.cancelled.signal);
+    // Twice the calls that may run, so that one is always ready.
+    this.slots = new Limiter(2 * (connection.concurrency ?? DEFAULT_CONCURRENCY));
   }
 
-  /** Starts judging a conversation. `takeFinished` gives back those in `toReport`, with their evaluations. */
-  async add(
-    conversation: Conversation,
-    origin: Origin,
-    { source, turns }: ReadTurns,
-    toReport: ScoredAnswer[],
-  ): Promise<void> {
-    const key = origin.named ? conversation.id : Symbol();
+  async score({ conversation, turns, anonymous }: Subject): Promise<Scores[]> {
+    const { agent = DEFAULT_NAME, source = "team_chat", facts } = conversation;
+    const key = anonymous ? Symbol() : conversation.id;
     const entries = this.conversations.get(key) ?? new Map<number, Entry>();
-    const context = { agent: conversation.agent ?? DEFAULT_NAME, source, facts: conversation.facts };
-    const reports = new Map(toReport.map((answer) => [answer.id, answer]));
-    for (const [index, turn] of turns.entries()) {
+    const scores = turns.map((turn, index): RubricScore | Promise<RubricScore> => {
+      if (source === "personal_chat") return PERSONAL;
+      if (!turn.captured || turn.stepsMissing) return NOT_CAPTURED;
       const id = answerId(conversation.id, index + 1);
-      const draw = drawAnswer({ id, rating: turn.rating ?? null }, DRAW_NAME, this.samplePercent);
-      const unjudged =
-        source === "personal_chat" ? PERSONAL : turn.captured && !turn.stepsMissing ? undefined : NOT_CAPTURED;
-      if (draw && !unjudged) {
-        const known = entries.get(index);
-        const fingerprint = fingerprintOf(turn);
-        const chance = Math.max(draw.chance, known?.chance ?? 0);
-        // An older copy can stop in the middle of a turn.
-        if (known && (known.fingerprint.text === fingerprint.text || startsWith(known.fingerprint, fingerprint))) {
-          known.chance = chance;
-        } else {
-          const entry = { id, fingerprint, chance };
-          entries.set(index, entry);
-          await this.start(entry, snapshotOf(turn, turns.slice(Math.max(0, index - EARLIER_TURNS), index), context));
-        }
+      const draw = drawAnswer({ id, rating: turn.rating ?? null }, RUBRIC.id, this.samplePercent);
+      const known = entries.get(index);
+      if (!draw) return known?.done ?? NOT_DRAWN;
+      const fingerprint = fingerprintOf(turn);
+      const chance = Math.max(draw.chance, known?.chance ?? 0);
+      // An older copy can stop in the middle of a turn.
+      if (known && (known.fingerprint.text === fingerprint.text || startsWith(known.fingerprint, fingerprint))) {
+        known.chance = chance;
+        return known.done ?? NOT_DRAWN;
       }
-      const answer = reports.get(id);
-      if (answer) this.lines.push({ answer, of: unjudged ?? entries.get(index) ?? NOT_DRAWN });
-    }
+      const entry: Entry = { id, fingerprint: { ...fingerprint, messages: checksumsOf(fingerprint) }, chance };
+      const earlier = turns.slice(Math.max(0, index - EARLIER_TURNS), index);
+      entry.done = this.start(entry, () => snapshotOf(turn, earlier, { agent, source, facts }));
+      entries.set(index, entry);
+      return entry.done;
+    });
     if (source === "personal_chat") this.conversations.delete(key);
     else if (entries.size > 0) this.conversations.set(key, entries);
+    return (await Promise.all(scores)).map((score) => ({ [RUBRIC.id]: score }));
   }
 
-  /** In the order of the files. */
-  takeFinished(): (ScoredAnswer & Pick<Entry, "evaluation">)[] {
-    const waiting = this.lines.findIndex(({ of }) => !of.evaluation);
-    const finished = this.lines.splice(0, waiting < 0 ? this.lines.length : waiting);
-    return finished.map(({ answer, of }) => ({ ...answer, evaluation: of.evaluation }));
-  }
-
-  async finish(): Promise<void> {
-    await Promise.all(this.running);
+  async room(): Promise<void> {
+    await this.slots.acquire({ signal: this.cancelled.signal });
+    this.slots.release();
   }
 
   cancel(): void {
@@ -128,9 +124,9 @@ export class RubricJudge {
     for (const entries of this.conversations.values()) {
       let [sum, weight] = [0, 0];
       for (const { id, chance, firstScore, evaluation } of entries.values()) {
-        if (evaluation?.status === "failed") errors.push(evaluation.reason);
-        if (firstScore === undefined || typeof evaluation?.score !== "number") continue;
-        scored.push({ id, score: evaluation.score, reason: evaluation.reason });
+        if (evaluation?.status === "failed") errors.push(evaluation.reason ?? "");
+        if (firstScore === undefined || typeof evaluation?.value !== "number") continue;
+        scored.push({ id, score: evaluation.value, reason: evaluation.reason ?? "" });
         sum += firstScore / chance;
         weight += 1 / chance;
       }
@@ -150,17 +146,18 @@ export class RubricJudge {
     };
   }
 
-  /** Resolves once there is room for another answer. */
-  private async start(entry: Entry, judged: JudgedAnswer): Promise<void> {
-    const run = this.evaluate(entry, judged).finally(() => this.running.delete(run));
-    // After `cancel` nobody waits for it.
-    run.catch(() => {});
-    this.running.add(run);
-    while (this.running.size >= 2 * (this.connection.concurrency ?? DEFAULT_CONCURRENCY))
-      await Promise.race(this.running);
+  /** The text for the judge is put together only once it is this answer's turn. */
+  private async start(entry: Entry, judged: () => JudgedAnswer): Promise<RubricScore> {
+    await this.slots.acquire({ signal: this.cancelled.signal });
+    try {
+      entry.evaluation = await this.evaluate(entry, judged());
+      return entry.evaluation;
+    } finally {
+      this.slots.release();
+    }
   }
 
-  private async evaluate(entry: Entry, judged: JudgedAnswer): Promise<void> {
+  private async evaluate(entry: Entry, judged: JudgedAnswer): Promise<RubricScore> {
     const request = evaluatorRequest(this.criteria, judged);
     const scores: number[] = [];
     let reason: string | undefined;
@@ -174,6 +171,6 @@ export class RubricJudge {
     } while (needsAnotherScoring(scores, DEFAULT_SETTINGS.reviewThreshold));
     entry.firstScore = scores[0];
     const score = scores.length > 0 ? meanOfScorings(scores) : null;
-    entry.evaluation = { status: score === null ? "failed" : "scored", score, samples: scores.length, reason };
+    return { value: score, status: score === null ? "failed" : "scored", samples: scores.length, reason };
   }
 }

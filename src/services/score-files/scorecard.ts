@@ -1,113 +1,295 @@
+import { answerId } from "../../core/conversation/answer-id.ts";
 import { IdTable } from "../../core/conversation/id-table.ts";
-import { splitTurns } from "../../core/conversation/turns.ts";
-import { type Conversation, DEFAULT_NAME, SOURCES, type Source, type Turn } from "../../core/conversation/types.ts";
-import { RULE_KEYS } from "../../core/rules/registry.ts";
-import { scoreTurns } from "../../core/rules/score.ts";
-import type { RuleKey, RuleScores, RuleSettings, Signal, TurnScore } from "../../core/rules/types.ts";
-import { type AnswerTotals, type ToolTotals, Totals } from "./totals.ts";
+import { type Conversation, SOURCES, type Source, type Turn } from "../../core/conversation/types.ts";
+import { BUILT_IN_IDS, COST } from "../../core/scoring/built-in.ts";
+import type { CostScore } from "../../core/scoring/built-in-scorers.ts";
+import { type Metric, type MetricValue, OUTCOME, type Score } from "../../core/scoring/metric.ts";
+import type { Scores } from "../../core/scoring/scorer.ts";
+import { Column } from "./column.ts";
+import { combine } from "./combine.ts";
+import { type Example, Examples, type Miss, type Origin, type WorstAnswer } from "./examples.ts";
+import { type FileScorers, type KnownMetric, type Result, subjectOf } from "./file-scorers.ts";
+import { MetricColumn, type MetricSummary } from "./metric-column.ts";
+import { OutcomeFields } from "./outcome-fields.ts";
+import { type ToolTotal, ToolTotals } from "./tool-totals.ts";
 
 export interface ScoredAnswer {
   id: string;
-  rules: { score: number | null } & RuleScores;
-  /** Those of a personal chat have only their kind. */
-  signals: (Signal | Pick<Signal, "kind">)[];
+  personal: boolean;
+  scores: Scores;
 }
 
-export interface Origin {
-  file: string;
-  line: number;
-  /** The record has an id of its own. Two without one may be two chats that went alike, so both count. */
-  named: boolean;
-}
-
-export interface WorstAnswer {
-  origin: Origin;
+export interface ScoredConversation {
   id: string;
-  conversationId: string;
-  score: number;
-  question: string;
-  reasons: { rule: RuleKey; score: number; finding: string }[];
+  scores: Record<string, MetricValue | null>;
 }
 
-export interface ScoreSummary extends AnswerTotals {
+/** Each gets what is new or has changed, in the order of the files, once all its scorers are done. */
+export interface Listeners {
+  onAnswer?(answer: ScoredAnswer): void;
+  onConversation?(conversation: ScoredConversation): void;
+}
+
+export interface ScoreSummary {
   conversations: number;
+  answers: number;
   /** Records whose id an earlier record had. */
   repeated: number;
-  failingTools: ToolTotals[];
+  metrics: Metric[];
+  scores: Record<string, MetricSummary>;
+  outcomeField: string | null;
+  /** A field that was not taken for the outcome, since it is a grade. */
+  gradeField?: string;
+  /** In US dollars. `perSuccess` is over the conversations that have both a cost and an outcome. */
+  cost: { total: number | null; perSuccess: number | null; unpriced: string[] };
+  toolCalls: number;
+  toolErrors: number;
+  failingTools: ToolTotal[];
   worst: WorstAnswer[];
+  misses: Miss[];
 }
 
-/** A conversation's turns, and its source in the light of earlier copies. */
-export interface ReadTurns {
-  source: Source;
-  turns: Turn[];
+/** One record on its way into the totals. */
+interface Entry {
+  id: string;
+  origin: Origin;
+  personal: boolean;
+  /** An earlier record had its id. */
+  isRepeat: boolean;
+  row: number;
+  /** The row of each of its answers, or -1 where an earlier copy had more of that answer. */
+  answerRows: number[];
+  /** An earlier copy had more of the conversation. */
+  stale: boolean;
+  /** Whether it changed each answer, and last the conversation's own values. */
+  changed: boolean[];
+  results: Result[];
+  /** Set until the judges are done. */
+  judging?: Promise<void>;
 }
 
-const SHOWN = 5;
-/** More than are shown, since a later copy may mend one or make it personal. */
-const WORST_KEPT = 50;
+const TOOLS_SHOWN = 5;
+const MOST_UNPRICED = 20;
+/** So many records may wait behind one that a judge is slow with. */
+const MOST_WAITING = 2000;
 
-/** Scores conversations without a store, and keeps what a summary needs. */
+/** Scores conversations without a store. It keeps the values, so that a later copy can replace them, and no text. */
 export class Scorecard {
   conversations = 0;
+  private answers = 0;
   private repeated = 0;
-  private readonly totals = new Totals();
-  /** Each conversation's source, as its place in SOURCES counted from 1. */
-  private readonly sources = new IdTable();
-  private worst: WorstAnswer[] = [];
+  /** A row's number plus 1, by the conversation's id and the answer's number, or 0 for the conversation itself. */
+  private readonly rows = new IdTable();
+  private readonly columns: MetricColumn[] = [];
+  private readonly sources = new Column();
+  private readonly turnCounts = new Column();
+  private readonly messageCounts = new Column();
+  private readonly conversationCosts = new MetricColumn(COST);
+  private readonly tools = new ToolTotals();
+  private readonly examples = new Examples();
+  private readonly outcomeFields = new OutcomeFields();
+  private readonly unpriced = new Set<string>();
+  private readonly waiting: Entry[] = [];
 
-  constructor(private readonly settings: RuleSettings) {}
+  constructor(
+    private readonly scorers: FileScorers,
+    private readonly listeners: Listeners = {},
+  ) {}
 
-  /** Scores a conversation, and gives `onAnswer` each answer that is new or whose result has changed. */
-  async add(conversation: Conversation, origin: Origin, onAnswer?: (answer: ScoredAnswer) => void): Promise<ReadTurns> {
+  /** Counts nothing where it throws a RefusedScore. */
+  async add(conversation: Conversation, origin: Origin): Promise<void> {
     const { id } = conversation;
-    const known = origin.named ? SOURCES[this.sources.get(id, 0) - 1] : undefined;
+    const knownRow = origin.named ? this.rows.get(id, 0) - 1 : -1;
+    const known = knownRow < 0 ? undefined : SOURCES[this.sources.get(knownRow)];
     const source: Source = known === "personal_chat" ? known : (conversation.source ?? known ?? "team_chat");
-    const personal = source === "personal_chat";
-    if (origin.named) this.sources.set(id, 0, SOURCES.indexOf(source) + 1);
-    if (known) this.repeated += 1;
-    else this.conversations += 1;
-    if (known && personal) this.worst = this.worst.filter((answer) => answer.conversationId !== id);
+    const subject = subjectOf(known ? { ...conversation, source } : conversation, origin.named);
+    const results = await this.scorers.score(subject);
 
-    const { opening, turns } = splitTurns(conversation.messages);
-    const context = { source, agent: conversation.agent ?? DEFAULT_NAME, opening, facts: conversation.facts };
-    const scores = await scoreTurns(turns, context, () => this.settings);
-    for (let position = 1; position <= turns.length; position++) {
-      const [turn, score] = [turns[position - 1] as Turn, scores[position - 1] as TurnScore];
-      if (!this.totals.add(origin.named ? id : undefined, position, turn, score, position === turns.length)) continue;
-      const answerId = `${id}:${position}`;
-      if (known) this.worst = this.worst.filter((answer) => answer.id !== answerId);
-      if (!personal) this.considerForWorst({ id: answerId, conversationId: id, origin }, turn, score);
-      onAnswer?.({
-        id: answerId,
-        rules: { score: score.score, ...score.rules },
-        signals: personal ? score.signals.map(({ kind }) => ({ kind })) : score.signals,
-      });
-    }
-    return { source, turns };
+    const row = known ? knownRow : this.conversations++;
+    if (known) this.repeated += 1;
+    else if (origin.named) this.rows.set(id, 0, row + 1);
+    this.sources.set(row, SOURCES.indexOf(source));
+    this.outcomeFields.add(conversation);
+    const { turns } = subject;
+    const answerRows = turns.map((turn, index) => this.placeAnswer(id, origin, turn, index + 1, turns.length));
+    const stale = turns.length < this.turnCounts.get(row) || answerRows.at(-1) === -1;
+    if (!stale) this.turnCounts.set(row, turns.length);
+    const personal = source === "personal_chat";
+    const entry: Entry = {
+      id,
+      origin,
+      personal,
+      isRepeat: known !== undefined,
+      row,
+      answerRows,
+      stale,
+      changed: [],
+      results,
+    };
+    this.store(entry, results);
+    this.noteCost(entry);
+    this.noteExamples(entry, turns);
+
+    const judged = this.scorers.start(subject);
+    if (!judged) return this.report(entry);
+    entry.judging = judged.then((later) => {
+      entry.results = [...results, ...later];
+      entry.judging = undefined;
+    });
+    // After a run is cancelled, nobody waits for it.
+    entry.judging.catch(() => {});
+    this.waiting.push(entry);
+    await this.scorers.room();
+    await this.settle(MOST_WAITING);
+  }
+
+  /** Waits for the judges. */
+  finish(): Promise<void> {
+    return this.settle(0);
   }
 
   summary(): ScoreSummary {
+    const { grade, names } = this.outcomeFields;
+    const known = [...this.scorers.metrics.values()];
+    const summaryOf = (each: KnownMetric): MetricSummary => {
+      if (each.metric === OUTCOME && grade !== undefined) return { count: 0, mean: null };
+      return this.columnOf(each).summary(each.metric.target === "answer" ? this.answers : this.conversations);
+    };
+    const scores = Object.fromEntries(known.map((each) => [each.metric.id, summaryOf(each)]));
+    const { mean, count } = scores[COST.id] as MetricSummary;
     return {
-      conversations: this.conversations,
-      ...this.totals.result(),
-      repeated: this.repeated,
-      failingTools: this.totals.failingTools(SHOWN),
-      worst: this.worst.slice(0, SHOWN),
+      ...{ conversations: this.conversations, answers: this.answers, repeated: this.repeated },
+      ...{ metrics: known.map(({ metric }) => metric), scores, outcomeField: names, gradeField: grade },
+      cost: {
+        total: mean === null ? null : mean * count,
+        perSuccess: grade === undefined ? this.costPerSuccess() : null,
+        unpriced: [...this.unpriced],
+      },
+      ...{ toolCalls: this.tools.calls, toolErrors: this.tools.errors, failingTools: this.tools.failing(TOOLS_SHOWN) },
+      ...{ worst: this.examples.worst, misses: this.examples.misses },
     };
   }
 
-  private considerForWorst(
-    answer: Pick<WorstAnswer, "id" | "conversationId" | "origin">,
-    { question }: Turn,
-    { score, rules, findings }: TurnScore,
-  ): void {
-    if (score === null || score >= (this.worst[WORST_KEPT - 1]?.score ?? 100)) return;
-    const reasons = RULE_KEYS.flatMap((rule) => {
-      const ruleScore = rules[rule];
-      return ruleScore === null || ruleScore === 100 ? [] : [{ rule, score: ruleScore, finding: findings[rule] }];
-    });
-    this.worst.push({ ...answer, score, question: question.slice(0, 500), reasons });
-    this.worst = this.worst.sort((a, b) => a.score - b.score).slice(0, WORST_KEPT);
+  private placeAnswer(id: string, { named }: Origin, turn: Turn, number: number, last: number): number {
+    let row = named ? this.rows.get(id, number) - 1 : -1;
+    // An older copy can stop in the middle of its last turn.
+    if (row >= 0 && number === last && turn.messages.length < this.messageCounts.get(row)) return -1;
+    if (row < 0) {
+      row = this.answers++;
+      if (named) this.rows.set(id, number, row + 1);
+    }
+    this.messageCounts.set(row, turn.messages.length);
+    this.tools.set(row, turn);
+    return row;
+  }
+
+  private store(entry: Entry, results: readonly Result[]): void {
+    const { answerRows, changed } = entry;
+    for (const { scorer, scores } of results) {
+      const ofAnswers = scorer.target === "answer";
+      // A record may bring only an outcome, long after the messages.
+      if (!ofAnswers && entry.stale && scorer.id !== "sent") continue;
+      for (let index = 0; index < scores.length; index++) {
+        const row = ofAnswers ? (answerRows[index] as number) : entry.row;
+        const each = scores[index] as Scores;
+        if (row < 0) continue;
+        for (const id in each) {
+          const score = each[id] as Score;
+          // A new row is empty already.
+          if (!entry.isRepeat && score.value === null && score.reason === undefined) continue;
+          const known = this.scorers.metrics.get(id);
+          const isNew = known && this.columnOf(known).set(row, score);
+          if (isNew) changed[ofAnswers ? index : answerRows.length] = true;
+        }
+      }
+    }
+  }
+
+  private noteCost(entry: Entry): void {
+    const known = this.scorers.metrics.get(COST.id) as KnownMetric;
+    const costs = entry.results.find(({ scorer }) => scorer === known.scorer)?.scores ?? [];
+    for (const scores of costs) {
+      const { unpriced } = scores[COST.id] as CostScore;
+      if (unpriced !== undefined && this.unpriced.size < MOST_UNPRICED) this.unpriced.add(unpriced);
+    }
+    this.conversationCosts.set(entry.row, this.valueOf(known, entry));
+  }
+
+  private noteExamples(entry: Entry, turns: readonly Turn[]): void {
+    const { id, origin, isRepeat, changed, results } = entry;
+    const idAt = (index: number): string => (index < turns.length ? answerId(id, index + 1) : id);
+    const at = (index: number) => (): Example => ({ id: idAt(index), conversationId: id, origin });
+    if (isRepeat) {
+      const replaced = new Set(changed.flatMap((_, index) => idAt(index)));
+      this.examples.forget((each) => each.conversationId === id && (entry.personal || replaced.has(each.id)));
+    }
+    if (entry.personal) return;
+    for (const [index, turn] of turns.entries()) {
+      if (changed[index]) this.examples.addAnswer(at(index), turn, results[0]?.scores[index] as Scores);
+    }
+    for (const { scorer, scores } of results) {
+      // Only a custom rule's "no" is known to be bad news.
+      const [metric] = scorer.metrics;
+      if (scorer.runs !== "inline" || !metric || BUILT_IN_IDS.has(metric.id)) continue;
+      for (const [index, each] of scores.entries()) {
+        const place = scorer.target === "answer" ? index : turns.length;
+        if (changed[place]) this.examples.addMiss(at(place), metric.id, each[metric.id] as Score);
+      }
+    }
+  }
+
+  /** Takes in what the judges have finished, in order, and waits until at most `most` records are left. */
+  private async settle(most: number): Promise<void> {
+    for (let entry = this.waiting[0]; entry; entry = this.waiting[0]) {
+      if (entry.judging && this.waiting.length <= most) return;
+      await entry.judging;
+      this.waiting.shift();
+      this.store(
+        entry,
+        entry.results.filter(({ scorer }) => scorer.runs === "job"),
+      );
+      this.report(entry);
+    }
+  }
+
+  private report(entry: Entry): void {
+    const { onAnswer, onConversation } = this.listeners;
+    const { id, personal, changed, results } = entry;
+    for (let index = 0; onAnswer && index < entry.answerRows.length; index++) {
+      if (!changed[index]) continue;
+      const scores = results.map((result) => (result.scorer.target === "answer" ? result.scores[index] : undefined));
+      onAnswer({ id: answerId(id, index + 1), personal, scores: Object.assign({}, ...scores) });
+    }
+    if (!onConversation || (entry.isRepeat && changed.length === 0)) return;
+    const values = [...this.scorers.metrics].map(([name, known]) => [name, this.valueOf(known, entry).value]);
+    onConversation({ id, scores: Object.fromEntries(values) });
+  }
+
+  /** A metric's value for a whole conversation, over all its copies so far. */
+  private valueOf(known: KnownMetric, { id, row, answerRows, stale }: Entry): Score {
+    const column = this.columnOf(known);
+    if (known.metric.target === "conversation") return column.get(row);
+    const rows = stale
+      ? Array.from({ length: this.turnCounts.get(row) }, (_, index) => this.rows.get(id, index + 1) - 1)
+      : answerRows;
+    return combine(
+      rows.map((each) => column.get(each)),
+      known.combination,
+    );
+  }
+
+  private costPerSuccess(): number | null {
+    const outcomes = this.columnOf(this.scorers.metrics.get(OUTCOME.id) as KnownMetric);
+    const hasBoth = (row: number): boolean =>
+      outcomes.get(row).value !== null && this.conversationCosts.get(row).value !== null;
+    const successRate = outcomes.summary(this.conversations, hasBoth).mean;
+    return successRate
+      ? (this.conversationCosts.summary(this.conversations, hasBoth).mean as number) / successRate
+      : null;
+  }
+
+  private columnOf({ index, metric }: KnownMetric): MetricColumn {
+    this.columns[index] ??= new MetricColumn(metric);
+    return this.columns[index];
   }
 }

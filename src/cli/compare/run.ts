@@ -1,0 +1,43 @@
+import type { ReadOptions } from "../../formats/read.ts";
+import { compareFiles } from "../../services/compare/compare-files.ts";
+import { FileScorers } from "../../services/score-files/file-scorers.ts";
+import { EXIT } from "../exit.ts";
+import { print, printJson } from "../output.ts";
+import { Progress } from "../progress.ts";
+import { Rejections } from "../rejections.ts";
+import { loadScorerOptions, type ScorerFlags, throwIfScorersFailed } from "../score/scorer-options.ts";
+import { adviceWithoutVerdict, describeComparison } from "./describe.ts";
+
+export interface CompareOptions extends ReadOptions, ScorerFlags {
+  pairBy?: string[];
+  metric?: string;
+  lowerIsBetter?: boolean;
+  higherIsBetter?: boolean;
+  json?: boolean;
+}
+
+const KEYS_LISTED = 1000;
+
+export async function runCompare(files: readonly [string, string], options: CompareOptions): Promise<void> {
+  const loaded = await loadScorerOptions(options);
+  const better = options.lowerIsBetter ? "lower" : options.higherIsBetter ? "higher" : undefined;
+  const rejections = new Rejections(new Progress());
+  const result = await compareFiles(files, { ...options, better }, new FileScorers(loaded), (rejection) =>
+    rejections.add(rejection),
+  ).finally(() => rejections.finish());
+  if (options.json) {
+    const unpaired = result.verdict && {
+      ...{ unpairedA: result.onlyInA.length, onlyInA: result.onlyInA.slice(0, KEYS_LISTED) },
+      ...{ unpairedB: result.onlyInB.length, onlyInB: result.onlyInB.slice(0, KEYS_LISTED) },
+    };
+    await printJson({ ...result, ...unpaired, rejected: rejections.listed, rejectedCount: rejections.count });
+  } else await print(describeComparison(result, files));
+  if (result.verdict === null) console.error(adviceWithoutVerdict(result));
+
+  if (rejections.count > 0) process.exitCode = EXIT.badInput;
+  else {
+    throwIfScorersFailed(loaded);
+    const decided = result.verdict === "worse" ? EXIT.qualityFellShort : EXIT.fine;
+    process.exitCode = result.verdict === null ? EXIT.couldNotTell : decided;
+  }
+}
