@@ -35,6 +35,7 @@ export function checksumOf({
   annotations,
   cost,
   cacheWriteTokens,
+  sideCalls,
   scores,
   ...rest
 }: Message): number {
@@ -52,9 +53,9 @@ function extrasOf(messages: readonly Message[]): number {
 
 function figuresOf(messages: readonly Message[]): number | undefined {
   let sum: number | undefined;
-  for (const { cost, cacheWriteTokens, scores } of messages) {
-    if (cost !== undefined || cacheWriteTokens || scores)
-      sum = crc32(JSON.stringify([cost, cacheWriteTokens, scores]), sum);
+  for (const { cost, cacheWriteTokens, sideCalls, scores } of messages) {
+    if (cost !== undefined || cacheWriteTokens || sideCalls || scores)
+      sum = crc32(JSON.stringify([cost, cacheWriteTokens, sideCalls, scores]), sum);
   }
   return sum;
 }

@@ -12,6 +12,7 @@ export function outlineOf(message: Message): Message {
     ...{ role, id, timestamp, author, toolCallId, agent, model, provider, usage, latencyMs },
     ...{ status, stopReason, stepsMissing, kind, skill, rating, handoffTo },
     cost: message.cost,
+    sideCalls: message.sideCalls,
     cacheWriteTokens: message.cacheWriteTokens,
     content: "",
     captured: message.captured ?? (message.content.trim() === "" ? undefined : false),

@@ -34,6 +34,9 @@ export interface Usage {
   cachedInputTokens: number;
 }
 
+/** What a model call's price depends on. */
+export type ModelCall = Pick<Message, "model" | "provider" | "usage" | "cacheWriteTokens" | "cost">;
+
 export interface PromptUse {
   id?: string;
   key?: string;
@@ -104,6 +107,8 @@ export interface Message {
   cacheWriteTokens?: number;
   /** In US dollars, as the sender reports it. `Prices` gives an answer's cost. */
   cost?: number;
+  /** Calls that did not speak to the user, such as a guardrail's. `usage` includes their tokens, but `cost` not theirs. */
+  sideCalls?: ModelCall[];
   /** The user's own scores of the answer that this message is part of. */
   scores?: OwnScores;
   latencyMs?: number;

@@ -22,6 +22,13 @@ test("a reported cost wins over the project's price, and that over the list's", 
   expect(await costOf([{ usage }, { model, cost: 1 }])).toEqual({ dollars: 1.0035 });
 });
 
+test("a side call is priced by its own model", async () => {
+  const sum = { ...usage, inputTokens: 2000, outputTokens: 200 };
+  const sideCalls = [{ model: "gpt-4o-mini", usage }];
+  expect((await costOf([{ model: "gpt-4o", usage: sum, sideCalls }]))?.dollars).toBeCloseTo(0.0035 + 0.00021, 12);
+  expect((await costOf([{ cost: 1, usage: sum, sideCalls }]))?.dollars).toBeCloseTo(1.00021, 12);
+});
+
 test("what is not known is null, and names the model", async () => {
   expect(await costOf([{}])).toEqual({ dollars: null });
   expect(await costOf([{ usage }])).toEqual({ dollars: null, unpriced: "" });

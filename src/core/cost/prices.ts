@@ -1,9 +1,7 @@
 import { isAgentMessage } from "../conversation/turns.ts";
-import type { Message, Turn } from "../conversation/types.ts";
+import type { ModelCall, Turn, Usage } from "../conversation/types.ts";
 import type { OwnPrice } from "./own-prices.ts";
 import { dollarsAt, type Rates } from "./rates.ts";
-
-export type ModelCall = Pick<Message, "model" | "provider" | "usage" | "cacheWriteTokens" | "cost">;
 
 export interface Cost {
   /** Null where it is not known, which is never the same as free. */
@@ -32,7 +30,7 @@ export class Prices {
 
   /** The cost of each turn. `at` is the time of those that have none, since list prices change. */
   async ofTurns(turns: readonly Turn[], at: number): Promise<Cost[]> {
-    if (!table && turns.some((turn) => turn.messages.some((message) => this.needsTable(message, turn.model)))) {
+    if (!table && turns.some((turn) => callsOf(turn).some((call) => this.needsTable(call, turn.model)))) {
       table = await import("./price-table.ts");
     }
     return turns.map((turn) => this.ofTurn(turn, turn.timestamp ?? at));
@@ -47,11 +45,10 @@ export class Prices {
   /** One call without a price leaves the whole answer without one, since a part would pass for the whole. */
   private ofTurn(turn: Turn, at: number): Cost {
     let sum: number | undefined;
-    for (const message of turn.messages) {
-      if (!isAgentMessage(message) || (message.cost === undefined && !message.usage)) continue;
-      const model = message.model ?? turn.model;
-      const dollars = this.dollarsOf(message, model, message.provider ?? turn.provider, at);
-      if (dollars === null) return hasTokens(message) ? { dollars, unpriced: model ?? "" } : UNKNOWN;
+    for (const call of callsOf(turn)) {
+      const model = call.model ?? turn.model;
+      const dollars = this.dollarsOf(call, model, call.provider ?? turn.provider, at);
+      if (dollars === null) return { dollars, unpriced: model ?? "" };
       sum = (sum ?? 0) + dollars;
     }
     return sum === undefined ? UNKNOWN : { dollars: sum };
@@ -87,4 +84,30 @@ export class Prices {
 
 function hasTokens({ usage }: ModelCall): boolean {
   return usage !== undefined && usage.inputTokens + usage.outputTokens > 0;
+}
+
+/** The calls of a turn that have a cost or tokens, each with only its own tokens. */
+function callsOf({ messages }: Turn): ModelCall[] {
+  const calls: ModelCall[] = [];
+  for (const message of messages) {
+    if (!isAgentMessage(message)) continue;
+    const { sideCalls, usage } = message;
+    const own = sideCalls && usage ? { ...message, usage: without(usage, sideCalls) } : message;
+    if (own.cost !== undefined || hasTokens(own)) calls.push(own);
+    if (sideCalls) for (const call of sideCalls) if (call.cost !== undefined || hasTokens(call)) calls.push(call);
+  }
+  return calls;
+}
+
+function without(usage: Usage, calls: readonly ModelCall[]): Usage {
+  const rest = (key: keyof Usage): number =>
+    Math.max(
+      0,
+      calls.reduce((left, call) => left - (call.usage?.[key] ?? 0), usage[key]),
+    );
+  return {
+    inputTokens: rest("inputTokens"),
+    outputTokens: rest("outputTokens"),
+    cachedInputTokens: rest("cachedInputTokens"),
+  };
 }

@@ -2,6 +2,7 @@ import {
   type Citation,
   type GuardrailEvent,
   type Message,
+  type ModelCall,
   type PromptUse,
   RATINGS,
   type RetrievedDocument,
@@ -51,6 +52,7 @@ export function addAnswerFields(message: Message, raw: Fields): void {
   if (written) message.cacheWriteTokens = written;
   const cost = costOfCall(raw);
   if (cost !== undefined) message.cost = cost;
+  if (Array.isArray(raw.sideCalls)) message.sideCalls = readList(raw.sideCalls, "sideCalls", readSideCall);
   const scores = raw.scores ? checkScores(sentScores(raw.scores)) : undefined;
   if (scores) message.scores = scores;
   const latency = readAmount(raw.latencyMs ?? raw.latency_ms, "latencyMs", MOST_LATENCY_MS);
@@ -106,6 +108,17 @@ function readPrompt(raw: Fields): PromptUse {
     variables: isAbsent(raw.variables)
       ? undefined
       : (readObject(raw.variables, "prompt.variables") as PromptUse["variables"]),
+  });
+}
+
+function readSideCall(value: unknown): ModelCall {
+  const raw = readObject(value, "");
+  return defined({
+    model: readName(raw.model, "model"),
+    provider: readName(raw.provider, "provider"),
+    usage: readUsage(raw.usage),
+    cost: costOfCall(raw),
+    cacheWriteTokens: cacheWritesOf(raw),
   });
 }
 

@@ -11,6 +11,7 @@ import {
 import { groupBy } from "../../core/group-by.ts";
 import { charactersIn, isRecord } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { costOfSpans } from "../cost/spans.ts";
 import { asText, defined, plainWord } from "../values.ts";
 import { type Invocation, invocationsOf, resultOf } from "./invocations.ts";
 import { type Labels, nameOf } from "./labels.ts";
@@ -54,7 +55,9 @@ export function turnOf(work: Work, id: string, labels: Labels, { rooted, lacksSp
   last.agent ??= (work.calls.at(-1)?.place ?? work.lastPlace)?.agent ?? service;
   last.timestamp = Math.round(work.end);
   last.latencyMs = Math.min(MOST_LATENCY_MS, Math.round(work.end - work.start));
-  const usage = sum([last.usage, ...work.otherUsage]);
+  const { otherCalls } = work;
+  const usage = sum([last.usage, ...otherCalls.map((call) => call.usage)]);
+  const sideCalls = otherCalls.filter(({ model, cost }) => model !== undefined || cost !== undefined);
   const documents = work.retrievers.flatMap(
     (step) => step.read("documents") ?? documentsIn(parsed(step.read("output"))) ?? [],
   );
@@ -63,6 +66,7 @@ export function turnOf(work: Work, id: string, labels: Labels, { rooted, lacksSp
     last,
     defined({
       usage,
+      sideCalls: sideCalls.length > 0 ? sideCalls : undefined,
       documents: documents.length > 0 ? documents : undefined,
       guardrails: guardrails.length > 0 ? guardrails : undefined,
       status: choice(labels.get("status"), STATUSES) ?? (!answered && !blocked && failed(work) ? "failed" : undefined),
@@ -174,6 +178,7 @@ function replyOf(call: ModelCall): Message {
       ?.toLowerCase()
       .replace(/\.(?:chat|responses|messages|completion)$/, ""),
     usage: call.read("usage"),
+    ...costOfSpans(call.spans),
   };
 }
 

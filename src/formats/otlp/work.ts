@@ -1,4 +1,6 @@
-import type { Message, Usage } from "../../core/conversation/types.ts";
+import type { Message, ModelCall as PricedCall } from "../../core/conversation/types.ts";
+import { costOfSpans } from "../cost/spans.ts";
+import { defined } from "../values.ts";
 import type { Readings } from "./conventions/convention.ts";
 import { Labels, nameOf } from "./labels.ts";
 import { byTime, type Step, walk } from "./step.ts";
@@ -106,12 +108,23 @@ export class Work {
   }
 
   /** The tokens that no message of the agent's accounts for. A wrapper repeats its calls' sum, and counts only in their stead. */
-  get otherUsage(): (Usage | undefined)[] {
-    const hidden = this.hiddenCalls.map((call) => call.read("usage"));
+  get otherCalls(): PricedCall[] {
+    const hidden = this.hiddenCalls
+      .map((call) =>
+        defined({
+          model: call.label("model"),
+          provider: call.label("provider"),
+          usage: call.read("usage"),
+          ...costOfSpans(call.spans),
+        }),
+      )
+      .filter(({ usage, cost }) => usage || cost);
     if (this.calls.some((call) => call.read("usage"))) return hidden;
     const wrappers = (this.calls[0]?.place ?? this.lastPlace)?.wrappers ?? [];
-    const total = wrappers.find((step) => step.read("usage"))?.read("usage");
-    return total ? [total] : hidden;
+    const total = wrappers.find((step) => step.read("usage"));
+    if (!total) return hidden;
+    const callsHaveCosts = this.calls.some((call) => costOfSpans(call.spans).cost);
+    return [{ usage: total.read("usage"), ...costOfSpans(callsHaveCosts ? [] : [total]) }];
   }
 
   private add(step: Step, outer: Place): Place | undefined {

@@ -1,4 +1,5 @@
 import { isRecord, type Json, tryParseJson } from "../../core/json.ts";
+import { dollarsOf } from "../cost/reported.ts";
 import { numberOf, recordsIn, textIn } from "../otlp/json.ts";
 import { nameOf } from "../otlp/labels.ts";
 import { parsedRecord } from "../otlp/payload.ts";
@@ -123,6 +124,8 @@ function spanOf(observation: Fields): Span | undefined {
   const details = parsedRecord(observation.usageDetails);
   const { input, output } = parsedRecord(observation.usage) ?? {};
   const usage = details && Object.keys(details).length > 0 ? details : (input || output) && { input, output };
+  const total =
+    dollarsOf(observation.costDetails) || dollarsOf(observation.totalCost ?? observation.calculatedTotalCost);
   const added = defined({
     ...labelsOf(observation),
     "langfuse.observation.type": textIn(observation.type) || "span",
@@ -130,6 +133,7 @@ function spanOf(observation: Fields): Span | undefined {
     "langfuse.observation.output": contentOf(observation.output),
     "langfuse.observation.model.name": nameOf(observation.model ?? observation.providedModelName),
     "langfuse.observation.usage_details": usage ? asText(usage) : undefined,
+    "langfuse.observation.cost_details": total ? asText({ total }) : undefined,
     "langfuse.observation.prompt.name": nameOf(observation.promptName),
     "langfuse.observation.prompt.version": nameOf(observation.promptVersion),
     "langfuse.observation.metadata": own,

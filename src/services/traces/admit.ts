@@ -4,7 +4,7 @@ import { meaningOf } from "../../formats/otlp/labels.ts";
 import { parsedRecord } from "../../formats/otlp/payload.ts";
 import type { Attributes, LogRecord, Span, SpanEvent } from "../../formats/otlp/span.ts";
 
-const TOKEN_COUNT = /[._]usage[._]|\.token_count\./;
+const TOKENS_OR_COST = /[._]usage[._]|\.token_count\.|\.cost(_details|\.total|\.total_cost|\.prompt|\.completion)?$/;
 
 /** A lone surrogate is mended as protobuf mends it, so both encodings store the same. */
 function wellFormed(value: Json): Json {
@@ -17,7 +17,7 @@ function wellFormed(value: Json): Json {
 /** As in a record, ids and names stay, also in a bag: erasure must find a `user.id` that is an e-mail address. */
 function maskAttribute(masker: Masker, key: string, value: Json): Json {
   const { label, isBag } = meaningOf(key);
-  if ((label && label !== "toolCallId") || TOKEN_COUNT.test(key)) return value;
+  if ((label && label !== "toolCallId") || TOKENS_OR_COST.test(key)) return value;
   const bag = isBag && (parsedRecord(value) as Record<string, Json> | undefined);
   if (!bag) return masker.json(value, key);
   const masked = Object.fromEntries(
