@@ -19,6 +19,8 @@ export const LIMITS = {
   distinctNames: 10_000,
   /** Channels and prompt versions, which are often made by machines. */
   distinctGeneratedNames: 50_000,
+  /** A name that nothing has brought for so long no longer counts against those limits. */
+  nameUnusedDays: 30,
   metadataKeys: 100,
   metadataValueLength: 1000,
   declaredMetadataKeys: 5,

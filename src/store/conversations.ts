@@ -1,6 +1,12 @@
 import type { Page, PageQuery } from "../api/common.ts";
 import type { Fingerprint } from "../core/conversation/fingerprint.ts";
-import type { ConversationFields, Message, Transcript, Turn } from "../core/conversation/types.ts";
+import {
+  type ConversationFields,
+  type Message,
+  OTHER_NAME,
+  type Transcript,
+  type Turn,
+} from "../core/conversation/types.ts";
 import { matchesFilter, type RowFilter } from "./filters.ts";
 import { pageOf, readCursor } from "./paging.ts";
 import type { AnswerRow, ConversationRow, TurnRow } from "./schema/conversations.ts";
@@ -11,7 +17,15 @@ import { decodeFingerprint, decodeTurn } from "./turn-codec.ts";
 export type ConversationDetails = Pick<
   ConversationFields,
   "teamId" | "automationId" | "incidentId" | "url" | "facts" | "metadata"
->;
+> & {
+  /** The start that was sent, where it was far ahead and did not count. */
+  startAhead?: number;
+  /** The names that were sent, where the row is filed under "other". */
+  sentNames?: Partial<Labels>;
+};
+
+export const LABEL_KINDS = ["agent", "environment", "channel"] as const;
+type Labels = Pick<ConversationRow, (typeof LABEL_KINDS)[number]>;
 
 export interface StoredTurn {
   answer: AnswerRow;
@@ -22,6 +36,13 @@ export interface StoredTurn {
 
 export const detailsOf = (row: Pick<ConversationRow, "details">): ConversationDetails =>
   JSON.parse(row.details) as ConversationDetails;
+
+/** A conversation's agent, environment and channel as they were sent, whatever it is filed under. */
+export function sentNamesOf(row: ConversationRow): Labels {
+  const { agent, environment, channel } = row;
+  const filed = LABEL_KINDS.some((kind) => row[kind] === OTHER_NAME);
+  return { agent, environment, channel, ...(filed && detailsOf(row).sentNames) };
+}
 
 export function transcriptOf(row: ConversationRow, turns: Turn[]): Transcript {
   return { opening: JSON.parse(row.opening) as Message[], turns, trailing: JSON.parse(row.trailing) as Message[] };
@@ -72,7 +93,9 @@ export async function turnsOf({ db, dialect }: Reader, answers: readonly AnswerR
   return rows
     .map((row) => {
       const turn = decodeTurn(row);
-      return { answer: byKey.get(row.answerKey) as AnswerRow, row, turn, fingerprint: decodeFingerprint(row, turn) };
+      const [answer, fingerprint] = [byKey.get(row.answerKey) as AnswerRow, decodeFingerprint(row, turn)];
+      fingerprint.datedAt = Math.round(fingerprint.at ?? answer.at) === answer.at ? undefined : answer.at;
+      return { answer, row, turn, fingerprint };
     })
     .sort((a, b) => a.answer.position - b.answer.position);
 }

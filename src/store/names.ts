@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { promptLabel, type ToolUse } from "../core/insights/rollup-delta.ts";
 import { readTags } from "../core/insights/tags.ts";
 import type { AnswerRow } from "./schema/conversations.ts";
@@ -27,24 +28,48 @@ export async function noteNames(tx: Tx, projectKey: number, answers: readonly An
   await tx.insertMany("names", rows, { key: ["projectKey", "kind", "name"], action: "least" });
 }
 
-/** In order of name. */
+/** The most recently used, in order of name. */
 export function namesOf({ db }: Reader, projectKey: number, kind: string, limit: number): Promise<NameRow[]> {
-  const query = db.selectFrom("names").selectAll().where("projectKey", "=", projectKey).where("kind", "=", kind);
-  return query.orderBy("name").limit(limit).execute();
+  const own = db.selectFrom("names").selectAll().where("projectKey", "=", projectKey).where("kind", "=", kind);
+  const recent = own.orderBy("usedDay", "desc").orderBy("name").limit(limit);
+  return db.selectFrom(recent.as("recent")).selectAll().orderBy("name").execute();
 }
 
-/** Those of `names` that have been noted. */
-export async function notedAmong(
-  { db, dialect }: Reader,
+/** Gives those of `names` that have been noted. */
+export async function markUsed(
+  { db, dialect }: Tx,
   projectKey: number,
   kind: string,
   names: string[],
+  usedDay: string,
 ): Promise<string[]> {
-  const query = db.selectFrom("names").select("name").where("projectKey", "=", projectKey).where("kind", "=", kind);
-  return (await query.where(isAnyOf(dialect, "name", names)).execute()).map((row) => row.name);
+  const query = db.updateTable("names").set({ usedDay }).where("projectKey", "=", projectKey).where("kind", "=", kind);
+  return (
+    await query
+      .where(isAnyOf(dialect, "name", names))
+      .returning("name")
+      .execute()
+  ).map((row) => row.name);
 }
 
-export async function countNames({ db }: Reader, projectKey: number, kind: string): Promise<number> {
-  const query = db.selectFrom("names").select(db.fn.countAll().as("count")).where("projectKey", "=", projectKey);
-  return Number((await query.where("kind", "=", kind).executeTakeFirstOrThrow()).count);
+export async function countNames(
+  { db }: Reader,
+  projectKey: number,
+  kind: string,
+  usedSince: string,
+): Promise<{ all: number; inUse: number }> {
+  const { rows } = await sql<{ names: number; used: number }>`
+    select count(*) as names, count(*) filter (where "usedDay" >= ${usedSince}) as used
+    from names where "projectKey" = ${projectKey} and kind = ${kind}`.execute(db);
+  return { all: Number(rows[0]?.names), inUse: Number(rows[0]?.used) };
+}
+
+export async function deleteUnusedNames(
+  { db }: Tx,
+  projectKey: number,
+  kind: string,
+  usedSince: string,
+): Promise<void> {
+  const query = db.deleteFrom("names").where("projectKey", "=", projectKey).where("kind", "=", kind);
+  await query.where("usedDay", "<", usedSince).execute();
 }

@@ -27,7 +27,12 @@ export function alignTurns(stored: readonly Fingerprint[], sent: readonly Finger
     }
     // A new turn goes before the next turn that was sent with it, and before any that is later by the clock.
     const comesFirst = (at: number | undefined): boolean => at === undefined || turn.at === undefined || at <= turn.at;
-    while (next < stored.length && (sentOf.get(next) ?? -1) < index && comesFirst(stored[next]?.at)) takeStored();
+    while (
+      next < stored.length &&
+      (sentOf.get(next) ?? -1) < index &&
+      comesFirst(stored[next]?.datedAt ?? stored[next]?.at)
+    )
+      takeStored();
     pairings.push({ sent: index });
   }
   while (next < stored.length) takeStored();

@@ -42,6 +42,7 @@ function isAlike({ turn, fingerprint, stored }: MergedTurn<KnownTurn>): boolean 
 function isAtSameTime({ fingerprint, stored }: MergedTurn<KnownTurn>): boolean {
   const before = stored?.fingerprint ?? fingerprint;
   if (before.at === undefined || fingerprint.at === undefined || before.at === fingerprint.at) return true;
+  if (before.datedAt === fingerprint.at) return true;
   // A turn is dated by its answer, which a copy from the middle of the turn did not have.
   return startsWith(fingerprint, before);
 }

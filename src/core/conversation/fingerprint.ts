@@ -25,6 +25,8 @@ export interface Fingerprint {
   at?: number;
   agent?: string;
   rating?: Rating;
+  /** Its arrival, where `at` was far ahead of that and does not count. */
+  datedAt?: number;
 }
 
 /** Leaves out the fields that 0.1.0 did not read, so that a message it stored is the same when it is sent again. */

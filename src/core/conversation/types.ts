@@ -27,6 +27,9 @@ export type ToolStatus = "ok" | "error" | "unknown";
 /** The agent, environment or channel of a conversation that names none. */
 export const DEFAULT_NAME = "default";
 
+/** What a name is counted under once its project has too many of its kind. */
+export const OTHER_NAME = "other";
+
 export interface Usage {
   /** Includes the cached tokens. */
   inputTokens: number;

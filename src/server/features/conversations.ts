@@ -13,6 +13,7 @@ import { validate } from "../../api/validate.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { refuseWhileBehind } from "../../services/backlog.ts";
 import { findAnswers, findConversations, readAnswer, readConversation } from "../../services/browse.ts";
+import { REDATE_JOB, runRedating, startRedating } from "../../services/ingest/far-ahead.ts";
 import { receiveMessages, receiveRecords } from "../../services/ingest/receive.ts";
 import { rate } from "../../services/ratings.ts";
 import { readBody, readJson } from "../body.ts";
@@ -51,4 +52,6 @@ export const conversations: Feature = {
       ),
     ]),
   ],
+  jobs: [{ kind: REDATE_JOB, lane: "upkeep", run: runRedating }],
+  start: startRedating,
 };

@@ -39,7 +39,8 @@ function recordOf(row: ConversationRow, turns: readonly StoredTurn[] = []): stri
     startedAt,
     ended: row.ended === 1,
   };
-  return `${writeRecord({ ...fields, ...detailsOf(row), messages: joinTurns(transcriptOf(row, turns.map(withRating))) })}\n`;
+  const { startAhead: _startAhead, sentNames, ...details } = detailsOf(row);
+  return `${writeRecord({ ...fields, ...sentNames, ...details, messages: joinTurns(transcriptOf(row, turns.map(withRating))) })}\n`;
 }
 
 /** Native records, newest first. Personal chats have no text to give, and are left out. */

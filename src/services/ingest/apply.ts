@@ -1,7 +1,9 @@
 import { loadAgentSettings } from "../../store/agents.ts";
+import { conversationBatches } from "../../store/batches/conversations.ts";
 import { conversationsById } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import { sealOf } from "../../store/retention.ts";
+import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
 import { loadExpiredCopies } from "../privacy/expired-copies.ts";
@@ -9,7 +11,7 @@ import { maskerOf, maskUpdate } from "../privacy/masking.ts";
 import { maskInTime } from "../privacy/time-limit.ts";
 import { type Resolution, resolveConflict } from "./conflicts.ts";
 import { loadShort } from "./load.ts";
-import { overNameLimit } from "./name-limit.ts";
+import { NameFiling } from "./names.ts";
 import { type Plan, type Planning, planUpdate } from "./plan.ts";
 import { retractConversation } from "./retract.ts";
 import type { Outcome, Update } from "./update.ts";
@@ -35,15 +37,10 @@ async function applyMasked(app: App, tx: Tx, project: Project, updates: readonly
     expired: await loadExpiredCopies(app, tx, project, ids),
   };
   const outcomes = new Map<Update, Outcome>();
-  for (const round of rounds(updates)) {
-    const rows = await conversationsById(
-      tx,
-      project.key,
-      round.map((update) => update.id),
-    );
+  for await (const { round, rows } of withStoredRows(tx, project, rounds(updates))) {
     const stored = new Map(rows.map((row) => [row.id, row]));
     const loaded = await loadShort(tx, rows);
-    const planned: Plan[] = [];
+    const plans: Plan[] = [];
     const again = new Map<Update, Extract<Resolution, { again: unknown }>>();
     for (const update of round) {
       const before = stored.get(update.id);
@@ -53,18 +50,18 @@ async function applyMasked(app: App, tx: Tx, project: Project, updates: readonly
         continue;
       }
       const resolution = await resolveConflict(app, planning, plan);
-      if (!resolution) planned.push(plan);
+      if (!resolution) plans.push(plan);
       else if ("refused" in resolution) outcomes.set(update, resolution.refused);
       else again.set(update, resolution);
     }
-    const refusals = await overNameLimit(app, tx, project.key, planned);
-    for (const [{ update }, refusal] of refusals) outcomes.set(update, { changed: 0, refusal });
-    const plans = planned.filter((plan) => !refusals.has(plan));
+    const names = new NameFiling(app, planning);
+    await names.admit(plans);
     const keys = await tx.reserveKeys(plans.reduce((count, plan) => count + keysNeeded(plan), 0));
     let used = 0;
-    const writes = new Writes(planning, () => keys[used++] as number);
+    const writes = new Writes(planning, names, () => keys[used++] as number);
     for (const plan of plans) outcomes.set(plan.update, await writes.add(plan));
     await writes.write(app);
+    await names.save();
     if (again.size === 0) continue;
 
     for (const { removed } of again.values()) if (removed) await retractConversation(app, tx, project, removed);
@@ -80,6 +77,26 @@ async function applyMasked(app: App, tx: Tx, project: Project, updates: readonly
     }
   }
   return updates.map((update) => outcomes.get(update) as Outcome);
+}
+
+/** Cuts each round further where its stored conversations are too large to load together, however small the updates. */
+async function* withStoredRows(
+  tx: Tx,
+  project: Project,
+  all: Update[][],
+): AsyncGenerator<{ round: Update[]; rows: ConversationRow[] }> {
+  for (const round of all) {
+    const rows = await conversationsById(
+      tx,
+      project.key,
+      round.map((update) => update.id),
+    );
+    const [first = [], ...later] = await conversationBatches(tx, rows);
+    const batchOf = new Map(later.flatMap((batch) => batch.map(({ id }) => [id, batch] as const)));
+    for (const batch of [first, ...later]) {
+      yield { round: round.filter(({ id }) => (batchOf.get(id) ?? first) === batch), rows: batch };
+    }
+  }
 }
 
 function keysNeeded({ before, merged }: Plan): number {

@@ -6,7 +6,7 @@ import { type Conflict, DEFAULT_NAME, type Transcript } from "../../core/convers
 import { LIMITS } from "../../core/limits.ts";
 import { maskTranscript } from "../../core/privacy/mask-conversation.ts";
 import { excerpt } from "../../core/rules/wording.ts";
-import { conversationById } from "../../store/conversations.ts";
+import { conversationById, sentNamesOf } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { App } from "../context.ts";
@@ -26,7 +26,7 @@ export async function resolveConflict(app: App, planning: Planning, plan: Plan):
   const { update, before } = plan;
   if (!before || update.kind !== "record" || update.onConflict === "merge") return undefined;
   const { fields, transcript, onConflict } = update;
-  const otherAgent = fields.agent !== undefined && fields.agent !== before.agent;
+  const otherAgent = fields.agent !== undefined && fields.agent !== sentNamesOf(before).agent;
   if (!onConflict && !(otherAgent && before.agent !== DEFAULT_NAME)) return undefined;
 
   const { losesText, unrelated, isEdit } = await compare(app, planning.project, plan, transcript);
@@ -71,7 +71,7 @@ async function compare(app: App, project: Project, { stored, merged }: Plan, sen
 }
 
 function otherLabel({ fields }: RecordUpdate, before: ConversationRow): Conflict | undefined {
-  if (fields.environment !== undefined && fields.environment !== before.environment) return "environment";
+  if (fields.environment !== undefined && fields.environment !== sentNamesOf(before).environment) return "environment";
   return fields.userId !== undefined && before.userId !== null && fields.userId !== before.userId ? "user" : undefined;
 }
 
@@ -91,7 +91,8 @@ function spareIdsOf({ id, fields, transcript: { opening, turns, trailing } }: Re
   });
 }
 
-function refuse(conflict: Conflict, { agent, environment }: ConversationRow): Resolution {
+function refuse(conflict: Conflict, before: ConversationRow): Resolution {
+  const { agent, environment } = sentNamesOf(before);
   const refusal = {
     agent: `This id is stored under another agent, "${excerpt(agent)}".`,
     environment: `This id is stored under another environment, "${excerpt(environment)}".`,

@@ -1,3 +1,4 @@
+import { isFarAhead } from "../../core/conversation/arrival.ts";
 import type { Merged } from "../../core/conversation/merge.ts";
 import type { ConversationFields, Message } from "../../core/conversation/types.ts";
 import type { ExpiredCopies, Seal } from "../../core/privacy/retention.ts";
@@ -18,11 +19,16 @@ export class Expiry {
     copies: ExpiredCopies | undefined,
     private readonly now: number,
   ) {
-    const start = update.fields.startedAt ?? firstTimestamp(update);
+    const start = this.believed(update.fields.startedAt ?? firstTimestamp(update));
     // One that starts after all that expired only shares its id.
     this.copies = copies && start !== undefined && start > copies.lastAt ? undefined : copies;
     this.sentStart = update.fields.startedAt ?? before?.startedAt ?? start ?? now;
     this.sealedBefore = seal?.sealedBefore ?? Number.NEGATIVE_INFINITY;
+  }
+
+  /** A time far ahead says nothing of whether a copy is new. */
+  private believed(time: number | undefined): number | undefined {
+    return isFarAhead(time, this.now) ? undefined : time;
   }
 
   private get startsInThePast(): boolean {
@@ -31,6 +37,7 @@ export class Expiry {
 
   private readonly isLater = ({ timestamp }: Message): boolean =>
     timestamp !== undefined &&
+    !isFarAhead(timestamp, this.now) &&
     timestamp >= this.sealedBefore &&
     Math.round(timestamp) > (this.copies?.lastAt ?? Number.NEGATIVE_INFINITY);
 
@@ -48,7 +55,13 @@ export class Expiry {
     merged.turns = merged.turns.filter(({ stored, fingerprint }, place) => {
       endsSealed = false;
       if (stored) return true;
-      if (copies?.hold(fingerprint, update.kind === "record" ? place : undefined)) return false;
+      if (
+        copies?.hold(
+          { ...fingerprint, at: this.believed(fingerprint.at) },
+          update.kind === "record" ? place : undefined,
+        )
+      )
+        return false;
       endsSealed = (fingerprint.at ?? (copies ? this.now : this.sentStart)) < this.sealedBefore;
       return !endsSealed;
     });
@@ -60,7 +73,7 @@ export class Expiry {
 
   private asksAnew(trailing: readonly Message[]): boolean {
     const last = trailing.at(-1);
-    if (!last || last.timestamp !== undefined) return last !== undefined && this.isLater(last);
+    if (!last || this.believed(last.timestamp) !== undefined) return last !== undefined && this.isLater(last);
     return this.copies !== undefined && (this.update.kind === "append" || !this.copies.unanswered);
   }
 }

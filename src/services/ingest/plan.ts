@@ -6,10 +6,11 @@ import type { ExpiredCopies, Seal } from "../../core/privacy/retention.ts";
 import { RULE_KEYS } from "../../core/rules/registry.ts";
 import { scoreTurns } from "../../core/rules/score.ts";
 import type { RuleSettings, TurnScore } from "../../core/rules/types.ts";
-import { hasReceipt, type StoredTurn } from "../../store/conversations.ts";
+import { hasReceipt, type StoredTurn, sentNamesOf } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { Tx } from "../../store/store.ts";
+import { dateTurns } from "./dates.ts";
 import { Expiry } from "./expired.ts";
 import { loadAll, loadNeeded, NOTHING_STORED, type Stored } from "./load.ts";
 import { type Header, headerOf } from "./rows.ts";
@@ -56,22 +57,17 @@ export async function planUpdate(
   const copies = planning.expired.get(update.id);
   const expiry =
     (seal || copies) && update.kind !== "refresh" ? new Expiry(update, before, seal, copies, now) : undefined;
-  const header = headerOf(
-    planning,
-    update.id,
-    before,
-    expiry?.withStart(fields) ?? fields,
-    firstTimestamp(update) ?? now,
-  );
+  const header = headerOf(planning, update.id, before, expiry?.withStart(fields) ?? fields, firstTimestamp(update));
   const relabelled = before !== undefined && LABELS.some((label) => before[label] !== header.row[label]);
   const repeated =
     before && update.kind === "append" && update.receipt && (await hasReceipt(tx, before.key, update.receipt));
   const rescoreAll =
     (update.kind === "refresh" && update.rescore) ||
-    (before !== undefined && (before.agent !== header.row.agent || before.source !== header.row.source));
+    (before !== undefined && (sentNamesOf(before).agent !== header.row.agent || before.source !== header.row.source));
 
   const planFrom = async (stored: Stored): Promise<Plan> => {
     const merged = repeated ? unchanged(stored) : merge(stored, update);
+    dateTurns(merged.turns, before, now);
     await score(planning, header, merged, rescoreAll);
     return { update, before, stored, header, merged };
   };

@@ -15,9 +15,10 @@ import { feedback } from "../../core/rules/feedback.ts";
 import { rulesMean } from "../../core/rules/mean.ts";
 import { RULE_KEYS, signalBit } from "../../core/rules/registry.ts";
 import type { TurnScore } from "../../core/rules/types.ts";
-import { type ConversationDetails, detailsOf } from "../../store/conversations.ts";
+import { type ConversationDetails, detailsOf, sentNamesOf } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
+import { startOf } from "./dates.ts";
 
 export interface Header {
   row: ConversationRow;
@@ -29,18 +30,22 @@ export interface Header {
 interface Calendar {
   project: Project;
   seal: Seal | undefined;
+  now: number;
 }
 
 /** A conversation's row with `fields` laid over it. What it says of the messages is still the stored row's. */
 export function headerOf(
-  { project, seal }: Calendar,
+  { project, seal, now }: Calendar,
   id: string,
   stored: ConversationRow | undefined,
   fields: ConversationFields,
-  defaultStart: number,
+  defaultStart: number | undefined,
 ): Header {
   const { timeZone, metadataKeys } = project.settings;
   const before = stored ? detailsOf(stored) : {};
+  const names = stored && sentNamesOf(stored);
+  const sentStart = fields.startedAt ?? (stored ? undefined : defaultStart);
+  const { startedAt, startAhead } = startOf(sentStart, stored, before.startAhead, now);
   const details: ConversationDetails = {
     teamId: fields.teamId ?? before.teamId,
     automationId: fields.automationId ?? before.automationId,
@@ -48,17 +53,17 @@ export function headerOf(
     url: fields.url ?? before.url,
     facts: fields.facts ?? before.facts,
     metadata: before.metadata ? { ...before.metadata, ...fields.metadata } : fields.metadata,
+    startAhead,
   };
   // Once personal, always personal: a stale copy must not bring the text back.
   const source = stored?.source === "personal_chat" ? stored.source : (fields.source ?? stored?.source ?? "team_chat");
-  const startedAt = Math.round(fields.startedAt ?? stored?.startedAt ?? defaultStart);
   const row: ConversationRow = {
     key: stored?.key ?? 0,
     projectKey: project.key,
     id,
-    agent: fields.agent ?? stored?.agent ?? DEFAULT_NAME,
-    environment: fields.environment ?? stored?.environment ?? DEFAULT_NAME,
-    channel: fields.channel ?? stored?.channel ?? DEFAULT_NAME,
+    agent: fields.agent ?? names?.agent ?? DEFAULT_NAME,
+    environment: fields.environment ?? names?.environment ?? DEFAULT_NAME,
+    channel: fields.channel ?? names?.channel ?? DEFAULT_NAME,
     source,
     userId: fields.userId ?? stored?.userId ?? null,
     startedAt,
@@ -77,13 +82,14 @@ export function headerOf(
 
 /** Undeclared metadata may hold anything, a chat's title for one. */
 function withoutText(
-  { teamId, automationId, metadata = {} }: ConversationDetails,
+  { teamId, automationId, startAhead, metadata = {} }: ConversationDetails,
   declared: string[],
 ): ConversationDetails {
   return {
     teamId,
     automationId,
     metadata: Object.fromEntries(Object.entries(metadata).filter(([key]) => declared.includes(key))),
+    startAhead,
   };
 }
 
@@ -118,7 +124,7 @@ export function setLabels(
   const personal = row.source === "personal_chat";
   answer.projectKey = row.projectKey;
   answer.conversationKey = row.key;
-  const at = Math.round(fingerprint.at ?? row.startedAt);
+  const at = Math.round(fingerprint.datedAt ?? fingerprint.at ?? row.startedAt);
   const former = answer.day === "" ? undefined : answer;
   answer.day = at === row.startedAt ? row.day : filingDay(at, project.settings.timeZone, seal, former);
   answer.at = at;

@@ -4,6 +4,7 @@ import { type Judgement, RollupDelta } from "../../core/insights/rollup-delta.ts
 import { answerScore } from "../../core/insights/scores.ts";
 import { decidingRating } from "../../core/rules/feedback.ts";
 import { rulesVersion } from "../../core/rules/score.ts";
+import { sentNamesOf } from "../../store/conversations.ts";
 import { raiseCounters } from "../../store/counters/counters.ts";
 import { nameUserOfCopies } from "../../store/erasure.ts";
 import { noteNames } from "../../store/names.ts";
@@ -20,6 +21,7 @@ import { isAnyOf } from "../../store/sql.ts";
 import { encodeTurn } from "../../store/turn-codec.ts";
 import type { App } from "../context.ts";
 import { type Events, emit } from "../hooks.ts";
+import type { NameFiling } from "./names.ts";
 import type { Plan, PlannedTurn, Planning } from "./plan.ts";
 import { deleteAnswers } from "./retract.ts";
 import { blankAnswer, sameRow, setLabels, setMessages, setRating, setScore } from "./rows.ts";
@@ -45,6 +47,7 @@ export class Writes {
 
   constructor(
     private readonly planning: Planning,
+    private readonly names: NameFiling,
     private readonly nextKey: () => number,
   ) {}
 
@@ -117,8 +120,10 @@ export class Writes {
   ): boolean {
     const { turn, fingerprint, stored, score } = planned;
     const { settingsOf } = this.planning;
-    if (score) setScore(answer, turn, score, rulesVersion(settingsOf(fingerprint.agent ?? header.row.agent)));
+    if (score)
+      setScore(answer, turn, score, rulesVersion(settingsOf(fingerprint.agent ?? sentNamesOf(header.row).agent)));
     setLabels(answer, header, fingerprint, this.planning);
+    this.names.fileAnswer(answer, stored?.answer);
     setRating(answer, answer.rating);
 
     const newText = fingerprint.text !== stored?.fingerprint.text;

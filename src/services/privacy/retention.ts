@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { notFarAhead } from "../../core/conversation/arrival.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { countedOf, dueSeal, textKeptFrom } from "../../core/privacy/retention.ts";
 import { firstForOneWrite } from "../../store/batches/conversations.ts";
@@ -55,7 +56,11 @@ async function expireText(app: App, tx: Tx, project: Project, after: Position): 
   const answered = await lastAnswerTimes(tx, keys);
   const lastTime = (row: ConversationRow): number => {
     const asked = transcriptOf(row, []).trailing.at(-1)?.timestamp ?? row.startedAt;
-    return Math.max(row.startedAt, answered.get(row.key) ?? row.startedAt, Math.round(asked));
+    return Math.max(
+      row.startedAt,
+      answered.get(row.key) ?? row.startedAt,
+      Math.round(notFarAhead(asked, row.receivedAt)),
+    );
   };
   const expired = (await conversationsByKey(tx, keys)).filter((row) => lastTime(row) < keptFrom);
   const turns = groupBy(

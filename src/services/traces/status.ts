@@ -1,5 +1,4 @@
 import { type ConnectView, DROP_REASONS, type DropReason } from "../../api/connect.ts";
-import { LIMITS } from "../../core/limits.ts";
 import { TRACE_LIMITS } from "../../formats/otlp/span.ts";
 import { pageOfConversations } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
@@ -36,7 +35,7 @@ const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "uni
   over_limit: {
     unit: "spans",
     message: "The trace, its turn or its conversation was over a limit, or it brought the project one name too many.",
-    fix: `Start a trace for each turn (at most ${TRACE_LIMITS.items} spans), and a session for each chat. Keep ids out of the names of agents, tools, models and environments (at most ${LIMITS.distinctNames} of each), and out of declared metadata.`,
+    fix: `Start a trace for each turn (at most ${TRACE_LIMITS.items} spans), and a session for each chat.`,
   },
   personal_late: {
     unit: "spans",

@@ -6,6 +6,7 @@ import { type EvaluationTables, evaluationsMigration } from "./evaluations.ts";
 import { type EvaluatorTables, evaluatorsMigration } from "./evaluators.ts";
 import { type JobTables, jobDeathsMigration, jobsMigration } from "./jobs.ts";
 import type { Migration } from "./migration.ts";
+import { nameUseMigration } from "./name-use.ts";
 import { type OperationTables, operationsMigration } from "./operations.ts";
 import { type PipelineTables, pipelinesMigration } from "./pipelines.ts";
 import { type ProjectTables, projectsMigration } from "./projects.ts";
@@ -55,4 +56,5 @@ export const MIGRATIONS: readonly Migration[] = [
   countersMigration,
   uncheckedPromotionsMigration,
   providerSettingsMigration,
+  nameUseMigration,
 ];

@@ -9,6 +9,8 @@ export interface NameRow {
   name: string;
   /** The time of its earliest answer. */
   firstAt: number;
+  /** The last day, in UTC, on which a write brought it. */
+  usedDay?: string;
 }
 
 export interface RollupTables {
