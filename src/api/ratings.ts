@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { RATINGS } from "../core/conversation/types.ts";
+import { LIMITS } from "../core/limits.ts";
 import { ruleScores } from "./answers.ts";
 import { mean, name } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
@@ -9,7 +10,7 @@ const userId = z.union([name, z.number().transform(String)]).optional();
 const ratingBody = z.object({
   rating: z.enum(RATINGS),
   userId,
-  comment: z.string().max(10_000).optional(),
+  comment: z.string().max(LIMITS.commentLength).optional(),
 });
 
 /** Holds no text, since a key that may only ingest can rate. */

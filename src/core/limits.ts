@@ -21,6 +21,8 @@ export const LIMITS = {
   distinctGeneratedNames: 50_000,
   /** A name that nothing has brought for so long no longer counts against those limits. */
   nameUnusedDays: 30,
+  /** Of a rating. */
+  commentLength: 10_000,
   metadataKeys: 100,
   metadataValueLength: 1000,
   declaredMetadataKeys: 5,

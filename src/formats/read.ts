@@ -8,6 +8,7 @@ import { callOf, isCall } from "./calls/call.ts";
 import { CallLog, type JoinedCalls } from "./calls/call-log.ts";
 import { isChatRecord, OPAQUE_KEYS } from "./chat/locate.ts";
 import { idOfRecord, type RecordOptions, readEntry, readRecord } from "./chat/record.ts";
+import { PartJoiner } from "./chat/record-parts.ts";
 import { isMessage, isMessageList, isPair } from "./chat/roles.ts";
 import { WrongEncoding } from "./encoding.ts";
 import { JsonSplitter, type RecordSink } from "./json/splitter.ts";
@@ -66,6 +67,7 @@ export async function* readConversations(input: ByteSource, options: ReadOptions
     },
     readTableOptions(options),
     readName(options.model, "model"),
+    options.fileName !== undefined,
     options.keepRecords,
   );
   let refused = false;
@@ -120,6 +122,7 @@ function nameModel({ messages }: Conversation, model: string): void {
 class Collector implements RecordSink, RowSink {
   readonly rows: RowReader;
   private readonly jsonRows: JsonRows;
+  private readonly parts: PartJoiner;
   private readonly traces: TraceFile;
   private readonly calls = new CallLog();
   private batch: ReadBatch = { conversations: [], lines: [], named: [], rejected: [] };
@@ -135,9 +138,11 @@ class Collector implements RecordSink, RowSink {
     private readonly options: RecordOptions,
     settings: TableSettings,
     private readonly model: string | undefined,
+    isFile: boolean,
     private readonly keepsRecords = false,
   ) {
     this.rows = new RowReader(settings, options, this);
+    this.parts = new PartJoiner(this, isFile);
     this.jsonRows = new JsonRows(this.rows, this);
     this.traces = new TraceFile(options, this);
   }
@@ -200,6 +205,7 @@ class Collector implements RecordSink, RowSink {
 
   /** Reads what was held until the input's end, and pauses whenever a batch is full. */
   *end(noun: string): Generator<void> {
+    this.parts.end();
     this.jsonRows.end();
     for (const _ of this.rows.end()) if (this.batch.conversations.length >= HELD_BATCH) yield;
     for (const joined of this.calls.end()) {
@@ -239,7 +245,8 @@ class Collector implements RecordSink, RowSink {
         for (const joined of this.calls.add(callOf({ ...entry, replyAt }, value, line))) this.addJoined(joined);
         return;
       }
-      this.conversation(conversation, line, named);
+      if (conversation.part) this.parts.add(conversation, conversation.part, line, bytes?.length ?? 0);
+      else this.conversation(conversation, line, named);
       if (this.keepsRecords) this.batch.records = (this.batch.records ?? new Map()).set(conversation, value);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

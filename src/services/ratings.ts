@@ -2,11 +2,12 @@ import type { RatedAnswer } from "../api/ratings.ts";
 import { answerId } from "../core/conversation/answer-id.ts";
 import type { Rating } from "../core/conversation/types.ts";
 import { found, UserError } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
 import { decidingRating } from "../core/rules/feedback.ts";
 import { answerById, answerByMessageId, lastAnswerOf } from "../store/answers.ts";
 import { conversationByKey } from "../store/conversations.ts";
-import { ASKER, deleteRating, ratingsOf, saveRatings } from "../store/ratings.ts";
-import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
+import { deleteRating, raterOf, ratingsOf, saveRatings } from "../store/ratings.ts";
+import type { AnswerRow } from "../store/schema/conversations.ts";
 import type { Tx } from "../store/store.ts";
 import { ruleScoresOf } from "./answer-views.ts";
 import { changeScores } from "./change-scores.ts";
@@ -43,23 +44,18 @@ async function findTarget(tx: Tx, projectKey: number, { by, id }: RatingTarget):
   );
 }
 
-/** An RCA takes one rating for each person; any other answer takes one in all, which on a chat is the asker's. */
-function raterOf({ source, userId: asker }: ConversationRow, userId: string | undefined): string {
-  if (userId === undefined || userId === asker) return ASKER;
-  if (source === "incident_rca") return userId;
-  if (source === "automation" || asker === null) return ASKER;
-  throw new UserError("forbidden", "userId: only the user who asked can rate an answer in a chat.");
-}
-
 /** Gives or takes back a rating, and scores the answer again. */
 export function rate(app: App, projectKey: number, target: RatingTarget, change: RatingChange): Promise<RatedAnswer> {
   return writeProject(app, projectKey, async (tx, project) => {
     let answer = await findTarget(tx, projectKey, target);
     const conversation = found(await conversationByKey(tx, answer.conversationKey), "such conversation");
     const rater = raterOf(conversation, change.userId);
+    if (rater === undefined) {
+      throw new UserError("forbidden", "userId: only the user who asked can rate an answer in a chat.");
+    }
     if (change.rating) {
       const said = conversation.source === "personal_chat" ? undefined : change.comment;
-      const comment = said === undefined ? null : await maskText(app, project, said);
+      const comment = said === undefined ? null : (await maskText(app, project, said)).slice(0, LIMITS.commentLength);
       const row = { answerKey: answer.key, rater, projectKey, rating: change.rating, comment, ratedAt: app.now() };
       const given = (await ratingsOf(tx, [answer.key])).find((each) => each.rater === rater);
       if (given?.rating !== row.rating || given.comment !== comment) await saveRatings(tx, [row]);

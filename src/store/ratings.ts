@@ -1,9 +1,19 @@
-import type { RatingRow } from "./schema/conversations.ts";
+import type { ConversationRow, RatingRow } from "./schema/conversations.ts";
 import { isAnyOf } from "./sql.ts";
 import type { Reader, Tx } from "./store.ts";
 
 /** The `rater` of the person who asked, and of a rating that names nobody. */
 export const ASKER = "";
+
+/**
+ * An RCA takes one rating for each person; any other answer takes one in all, which on a chat is the asker's. Gives
+ * nothing for a user who may not rate.
+ */
+export function raterOf({ source, userId: asker }: ConversationRow, userId: string | undefined): string | undefined {
+  if (userId === undefined || userId === asker) return ASKER;
+  if (source === "incident_rca") return userId;
+  return source === "automation" || asker === null ? ASKER : undefined;
+}
 
 export function ratingsOf({ db, dialect }: Reader, answerKeys: readonly number[]): Promise<RatingRow[]> {
   return db
@@ -11,6 +21,7 @@ export function ratingsOf({ db, dialect }: Reader, answerKeys: readonly number[]
     .selectAll()
     .where(isAnyOf(dialect, "answerKey", answerKeys))
     .orderBy("ratedAt")
+    .orderBy("rater")
     .execute();
 }
 

@@ -1,6 +1,6 @@
 import { checksumsOf, type Fingerprint } from "../core/conversation/fingerprint.ts";
 import { outlineOf } from "../core/conversation/outline.ts";
-import { readTurn } from "../core/conversation/turns.ts";
+import { readTurn, withoutRatings } from "../core/conversation/turns.ts";
 import type { Message, Turn } from "../core/conversation/types.ts";
 import type { TurnScore } from "../core/rules/types.ts";
 import type { AnswerRow, TurnRow } from "./schema/conversations.ts";
@@ -32,7 +32,7 @@ export function encodeTurn(
     answer: personal ? "" : turn.answer,
     signals: personal || score.signals.length === 0 ? "[]" : JSON.stringify(score.signals),
     findings: personal ? "{}" : JSON.stringify(score.findings),
-    messages: JSON.stringify(turn.messages.map(personal ? outlineOf : inColumns)),
+    messages: JSON.stringify(turn.messages.map(withoutRatings).map(personal ? outlineOf : inColumns)),
   };
 }
 

@@ -46,9 +46,9 @@ describe.for(STORES)("a time far ahead, on $store", ({ store, skip }) => {
         user("q", { id: "q", timestamp: FAR }),
         assistant("a", { id: "a", timestamp: FAR }),
       ]);
-      const nanoseconds = `${Date.parse(FAR)}000000`;
+
       const span = otlp.span(1, 1, undefined, otlp.chat([otlp.user("q")], otlp.says("a")));
-      const body = otlp.exportOf([{ ...span, startTimeUnixNano: nanoseconds, endTimeUnixNano: nanoseconds }]);
+      const body = otlp.exportOf([{ ...span, start: Date.parse(FAR), end: Date.parse(FAR) }]);
       await otlp.post(api.url, { body });
     };
     await sendAll();

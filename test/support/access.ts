@@ -37,11 +37,11 @@ function keyClient(server, key) {
 /** A client with a new key of the same project, with that key's `id`, the `key` itself, and `env` for the CLI. */
 export async function keyWith(server, scopes) {
   const { id, key } = await server.post("/keys", { name: scopes.join(" and "), scopes });
-  return { ...keyClient(server, key), id };
+  return { ...keyClient(server, key), id, key };
 }
 
 /** A client with a `manage` key of a new project, whose `id` it has. The owners of `default` so far own it too. */
 export async function otherProject(server) {
   const { id, key } = await server.post("/projects", { name: "Other" });
-  return { ...keyClient(server, key), id };
+  return { ...keyClient(server, key), id, key };
 }

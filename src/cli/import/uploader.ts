@@ -1,7 +1,8 @@
 import type { ImportReport, IngestResult } from "../../api/conversations.ts";
+import { splitTurns } from "../../core/conversation/turns.ts";
 import type { ConflictChoice, Conversation } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
-import { writeRecord } from "../../formats/chat/write.ts";
+import { PART_START, RecordLines } from "../../formats/chat/record-parts.ts";
 import type { FileRejection } from "../../services/read-files.ts";
 import type { Client } from "../client.ts";
 
@@ -51,7 +52,9 @@ export class Uploader {
   ) {}
 
   async add(conversation: Conversation, origin: Origin): Promise<void> {
-    const text = writeRecord(conversation);
+    const lines = linesOf(conversation);
+    const text = lines.next().value as string;
+    if (text.startsWith(PART_START)) return this.sendParts(conversation, origin, text, lines);
     if (this.size + text.length > BATCH_CHARACTERS || this.entries.length === BATCH_RECORDS) await this.flush();
     this.entries.push({ ...origin, id: conversation.id, text });
     this.size += text.length;
@@ -61,10 +64,40 @@ export class Uploader {
     const { entries } = this;
     this.entries = [];
     this.size = 0;
-    if (entries.length > 0) await this.send(entries);
+    if (entries.length > 0) this.count(await this.send(entries));
   }
 
-  private async send(entries: Entry[]): Promise<void> {
+  private count(receipt: IngestResult): void {
+    for (const count of Object.keys(this.totals) as (keyof ImportTotals)[]) this.totals[count] += receipt[count] ?? 0;
+  }
+
+  /** Sends each part alone, after the one before it is stored, and counts them as one conversation. */
+  private async sendParts(
+    conversation: Conversation,
+    origin: Origin,
+    first: string,
+    rest: Iterator<string>,
+  ): Promise<void> {
+    await this.flush();
+    const receipts: IngestResult[] = [];
+    let storedAs = conversation.id;
+    for (let text: string | undefined = first; text !== undefined; text = rest.next().value) {
+      // The id is the first field after `part`, so this finds no other.
+      const renamed = text.replace(`"id":${JSON.stringify(conversation.id)}`, () => `"id":${JSON.stringify(storedAs)}`);
+      const receipt = await this.send([{ ...origin, id: conversation.id, text: renamed }]);
+      if (receipt.conversations === 0) return this.count(receipt);
+      receipts.push(receipt);
+      storedAs = receipt.copies?.[0]?.storedAs ?? storedAs;
+    }
+    const effect =
+      (["new", "changed"] as const).find((each) => receipts.some((receipt) => receipt[each])) ?? "unchanged";
+    this.totals[effect] += 1;
+    this.totals.conversations += 1;
+    this.totals.answers += splitTurns(conversation.messages).turns.length;
+    if (storedAs !== conversation.id) this.totals.keptBoth += 1;
+  }
+
+  private async send(entries: Entry[]): Promise<IngestResult> {
     let receipt: IngestResult;
     try {
       receipt = await this.client.call<IngestResult>("POST", "/conversations", {
@@ -76,7 +109,7 @@ export class Uploader {
       if (!(error instanceof UserError)) throw error;
       if (error.code === "too_large" && entries.length > 1) {
         // A proxy in front of the server may take less than the server does.
-        await this.send(entries.slice(0, entries.length >> 1));
+        this.count(await this.send(entries.slice(0, entries.length >> 1)));
         return this.send(entries.slice(entries.length >> 1));
       }
       const rejected = error.code === "too_large" ? [{ line: 1, reason: error.message }] : error.details.rejected;
@@ -86,12 +119,18 @@ export class Uploader {
     if (!Array.isArray(receipt?.rejected)) {
       throw new UserError("unavailable", `${this.client.url} did not say what it stored. Is it Marksheet?`);
     }
-    for (const count of Object.keys(this.totals) as (keyof ImportTotals)[]) this.totals[count] += receipt[count] ?? 0;
     for (const rejection of receipt.rejected) {
       const { file, line, id } = (entries[rejection.line - 1] ??
         entries.find((entry) => entry.id === rejection.id) ??
         entries[0]) as Entry;
       this.reject({ file, line, id, reason: rejection.reason });
     }
+    return receipt;
   }
+}
+
+function* linesOf({ messages, ...fields }: Conversation): Generator<string> {
+  const lines = new RecordLines(fields);
+  yield* lines.add(messages);
+  yield* lines.end();
 }

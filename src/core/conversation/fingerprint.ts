@@ -39,6 +39,7 @@ export function checksumOf({
   cacheWriteTokens,
   sideCalls,
   scores,
+  ratings,
   ...rest
 }: Message): number {
   return crc32(content, crc32(JSON.stringify(rest)));

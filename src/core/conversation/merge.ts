@@ -1,3 +1,4 @@
+import { canonicalJson } from "../canonical-json.ts";
 import { alignTurns } from "./align.ts";
 import { checksumOf, checksumsOf, type Fingerprint, fingerprintOf, isSameTurn, startsWith } from "./fingerprint.ts";
 import { isUserSpeech, readTurn, splitTurns } from "./turns.ts";
@@ -98,7 +99,8 @@ function merge<T extends KnownTurn>(
     if (!old || !fresh) return fresh ?? kept(old as T);
     const [before, now] = [old.fingerprint, fresh.fingerprint];
     // The sent turn is the better copy of the two: a personal chat's stored one has no text.
-    if (isSameTurn(before, now)) return kept(old, fresh.turn);
+    if (isSameTurn(before, now) || (before.text === now.text && isOwnExport(old.turn, fresh.turn)))
+      return kept(old, fresh.turn);
     const cutShort =
       fresh === sentTurns.at(-1) &&
       // A copy that only adds why the answer stopped is no shorter one.
@@ -113,6 +115,14 @@ function merge<T extends KnownTurn>(
   const keepsOpening = trimmed || sentTurns.length === 0;
   const opening = keepsOpening && turns.length > 0 ? stored.opening : longer(sent.opening, stored.opening);
   return { opening, turns, trailing: latestTrailing(stored, sent, turns.at(-1)) };
+}
+
+/** An export orders a message's fields anew, and lists the present ratings in place of the one that was sent. */
+function isOwnExport(stored: Turn, sent: Turn): boolean {
+  const listsRatings = sent.messages.some((message) => message.ratings);
+  const textOf = ({ messages }: Turn): string =>
+    canonicalJson(messages.map((message) => (listsRatings ? { ...message, rating: null, ratings: null } : message)));
+  return stored.messages.length === sent.messages.length && textOf(stored) === textOf(sent);
 }
 
 /** The sent copy's last user message counts only if that copy reaches as far as the stored one. */

@@ -10,6 +10,10 @@ export function isUserSpeech(message: Message): boolean {
   return message.role === "user" && (!message.toolCalls?.length || message.content.trim() !== "");
 }
 
+export function withoutRatings(message: Message): Message {
+  return message.ratings ? { ...message, ratings: undefined } : message;
+}
+
 /** Cuts messages into turns, as docs/concepts.md defines them. */
 export function splitTurns(messages: readonly Message[]): Transcript {
   const [lead = [], ...exchanges] = splitExchanges(messages);

@@ -74,6 +74,14 @@ export interface GuardrailEvent {
   reason?: string;
 }
 
+export interface GivenRating {
+  rating: Rating;
+  /** The rater. Without one, the user who asked. */
+  userId?: string;
+  comment?: string;
+  ratedAt?: number;
+}
+
 export interface ToolCall {
   id?: string;
   name: string;
@@ -131,6 +139,8 @@ export interface Message {
   documents?: RetrievedDocument[];
   guardrails?: GuardrailEvent[];
   rating?: Rating;
+  /** All the ratings of its answer. They are stored beside the message and never in it, so that erasure finds them. */
+  ratings?: GivenRating[];
   /** The agent that took over, where the sender says so outright. */
   handoffTo?: string;
 }
@@ -154,8 +164,16 @@ export interface ConversationFields {
   scores?: OwnScores;
 }
 
+/** Marks a record as a part of a conversation that is too large for one. */
+export interface RecordPart {
+  /** How many of the conversation's messages come before its own. */
+  from: number;
+  more: boolean;
+}
+
 export interface Conversation extends ConversationFields {
   id: string;
+  part?: RecordPart;
   messages: Message[];
   /**
    * The record's field that was taken for `outcome`. Without that score, the field held a number other than 0 or 1.

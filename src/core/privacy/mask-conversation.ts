@@ -22,6 +22,11 @@ export function maskMessage(masker: Masker, message: Message): Message {
   const { toolCalls, guardrails, prompt } = message;
   if (toolCalls) masked.toolCalls = toolCalls.map((call) => withMasked(masker, call, ["id", "arguments"]));
   if (guardrails) masked.guardrails = guardrails.map((event) => withMasked(masker, event, ["reason"]));
+  if (message.ratings) {
+    // A placeholder may be longer than its value, and an export must still be a valid record.
+    const fitted = (comment: string): string => masker.text(comment).slice(0, LIMITS.commentLength);
+    masked.ratings = message.ratings.map((given) => ({ ...given, comment: given.comment && fitted(given.comment) }));
+  }
   if (prompt) masked.prompt = withMasked(masker, prompt, ["variables"]);
   if (message.scores) masked.scores = maskScores(masker, message.scores);
   return masked;

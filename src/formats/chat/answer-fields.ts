@@ -11,6 +11,7 @@ import {
   type Status,
 } from "../../core/conversation/types.ts";
 import { isRecord } from "../../core/json.ts";
+import { decidingRating } from "../../core/rules/feedback.ts";
 import { checkScores } from "../../core/scoring/own-scores.ts";
 import { cacheWritesOf, costOfCall } from "../cost/reported.ts";
 import { sentScores } from "../scores/sent.ts";
@@ -30,6 +31,7 @@ import {
 } from "../values.ts";
 import { annotationsOf } from "./annotations.ts";
 import { errorText, stopReasonIn } from "./endings.ts";
+import { readRatings } from "./given-ratings.ts";
 import { feedbackOf, ratingInWords } from "./ratings.ts";
 import { readUsage } from "./usage.ts";
 
@@ -63,8 +65,14 @@ export function addAnswerFields(message: Message, raw: Fields): void {
   addEnding(message, raw, reply);
   const kind = readChoice(raw.kind, "kind", KINDS);
   if (kind) message.kind = kind;
-  const rating = ratingInWords(raw.rating) ?? readChoice(raw.rating, "rating", RATINGS) ?? feedbackOf(raw);
+  const ratings = readRatings(raw.ratings);
+  const rating =
+    ratingInWords(raw.rating) ??
+    readChoice(raw.rating, "rating", RATINGS) ??
+    feedbackOf(raw) ??
+    (ratings && decidingRating(ratings.map((each) => each.rating)));
   if (rating) message.rating = rating;
+  if (ratings && (ratings.length > 0 || !rating)) message.ratings = ratings;
   const handoffTo = readName(raw.handoffTo ?? raw.handoff_to, "handoffTo");
   if (handoffTo) message.handoffTo = handoffTo;
   // A prompt that is text is the prompt's wording, not a reference to a version.

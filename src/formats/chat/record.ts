@@ -28,6 +28,7 @@ import { MessageReader } from "./messages.ts";
 import { readMetadata } from "./metadata.ts";
 import { inOrder } from "./order.ts";
 import { feedbackOf, ratingInWords } from "./ratings.ts";
+import { readPart } from "./record-parts.ts";
 import { isMessageList } from "./roles.ts";
 import { readUsage } from "./usage.ts";
 
@@ -98,8 +99,9 @@ export function readEntry(value: unknown, options: RecordOptions, bytes?: Uint8A
 
   const { messages, replyAt } = readMessages(sources, record.ordered === true);
   const id = ownId(record);
+  const part = id === undefined ? undefined : readPart(record.part);
   // An empty list is fine where the record only ends a conversation or changes its source.
-  if (messages.length === 0 && !(id && (record.ended || record.source || record.scores)))
+  if (messages.length === 0 && !(id && (part || record.ended || record.source || record.scores)))
     throw new FieldError("messages", "is empty");
   shareRecordFields(record, messages);
   addEndingFields(record, messages, replyAt !== undefined);
@@ -115,6 +117,7 @@ export function readEntry(value: unknown, options: RecordOptions, bytes?: Uint8A
 
   const conversation = defined({
     id: id ?? hashId(bytes ?? JSON.stringify(value)),
+    part,
     agent: options.agent || readAgent(record.agent),
     environment: options.environment || readName(record.environment, "environment"),
     channel: readName(record.channel, "channel"),

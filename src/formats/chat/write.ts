@@ -1,23 +1,28 @@
-import type { Conversation } from "../../core/conversation/types.ts";
+import type { Conversation, Message } from "../../core/conversation/types.ts";
 import { FIRST_EPOCH_MILLISECOND } from "../time.ts";
 import { inOrder } from "./order.ts";
 
 /** A conversation as one line of the native format, which reads back as the same conversation. */
 export function writeRecord(conversation: Conversation): string {
-  const messages = conversation.messages.map((message) =>
-    isEarly(message.timestamp) ? { ...message, timestamp: new Date(message.timestamp).toISOString() } : message,
-  );
-  const { startedAt, outcomeField } = conversation;
+  const { messages, ...fields } = conversation;
+  const { startedAt, outcomeField } = fields;
   // A null keeps a field such as `metadata.reward` from being taken for the outcome.
   const scores = outcomeField === null ? { ...conversation.scores, outcome: null } : conversation.scores;
   return JSON.stringify({
-    ...conversation,
+    ...fields,
     outcomeField: undefined,
     scores,
     startedAt: isEarly(startedAt) ? new Date(startedAt) : startedAt,
     ordered: inOrder(messages) === messages ? undefined : true,
-    messages,
+    // Last, where the writer of parts expects it.
+    messages: messages.map(withDate),
   });
+}
+
+export const writeMessage = (message: Message): string => JSON.stringify(withDate(message));
+
+function withDate(message: Message): object {
+  return isEarly(message.timestamp) ? { ...message, timestamp: new Date(message.timestamp) } : message;
 }
 
 /** As a number, such a time would be taken for seconds. */

@@ -2,6 +2,7 @@ import { isAscii } from "node:buffer";
 import { messageOf } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { sizeText } from "../bytes.ts";
+import { PART_START } from "../chat/record-parts.ts";
 import { TOO_DEEP } from "../values.ts";
 import { parseJson } from "./python.ts";
 import {
@@ -111,7 +112,7 @@ export class JsonSplitter {
     let kept = true;
     for (;;) {
       const stop = scanner.advance(window.bytes);
-      if (kept && scanner.at > LIMITS.recordBytes) {
+      if (kept && scanner.at > LIMITS.recordBytes && !isLongPart(window.bytes, scanner.at)) {
         this.sink.fault(line, TOO_LARGE);
         kept = false;
       }
@@ -267,6 +268,11 @@ export class JsonSplitter {
       if (inList ? byte === CLOSE_LIST : byte !== CLOSE_OBJECT && byte !== CLOSE_LIST && byte !== QUOTE) return;
     }
   }
+}
+
+/** A part that holds one very large message may be larger than a record, up to what a request takes. */
+function isLongPart(bytes: Buffer, length: number): boolean {
+  return length <= LIMITS.ingestBodyBytes && bytes.toString("latin1", 0, PART_START.length) === PART_START;
 }
 
 function decode(bytes: Buffer): string {

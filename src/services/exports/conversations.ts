@@ -1,62 +1,110 @@
-import { isAgentMessage, joinTurns } from "../../core/conversation/turns.ts";
-import type { Turn } from "../../core/conversation/types.ts";
+import { isFarAhead } from "../../core/conversation/arrival.ts";
+import { isAgentMessage } from "../../core/conversation/turns.ts";
+import type { Conversation, Message } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
-import { writeRecord } from "../../formats/chat/write.ts";
+import { RecordLines } from "../../formats/chat/record-parts.ts";
 import { answersOfEach } from "../../store/answers.ts";
+import { answerBatches, conversationBatches } from "../../store/batches/conversations.ts";
 import {
-  conversationsById,
+  conversationsByKey,
   detailsOf,
   pageOfConversations,
   type StoredTurn,
+  sentNamesOf,
   transcriptOf,
   turnsOf,
 } from "../../store/conversations.ts";
 import type { RowFilter } from "../../store/filters.ts";
-import type { ConversationRow } from "../../store/schema/conversations.ts";
+import { ASKER, ratingsOf } from "../../store/ratings.ts";
+import type { ConversationRow, RatingRow } from "../../store/schema/conversations.ts";
+import type { Reader } from "../../store/store.ts";
 import type { App } from "../context.ts";
 import { everyPage } from "./tables.ts";
 
 const CONVERSATIONS_PER_PAGE = 100;
 
-/** The turn with the rating that the answer has now, which may have been given or taken back since it was sent. */
-function withRating({ turn, answer }: StoredTurn): Turn {
-  if ((turn.rating ?? null) === answer.rating) return turn;
-  for (const message of turn.messages) message.rating = undefined;
-  const last = turn.messages.findLast(isAgentMessage);
-  if (last) last.rating = answer.rating ?? undefined;
-  return turn;
+/** Native records, newest first. Personal chats have no text to give, and are left out. */
+export async function* writeConversations({ store: { slow } }: App, filter: RowFilter): AsyncGenerator<string> {
+  for await (const listed of everyPage(CONVERSATIONS_PER_PAGE, (page) => pageOfConversations(slow, filter, page))) {
+    for (const batch of await conversationBatches(slow, listed)) {
+      const rows = (
+        await conversationsByKey(
+          slow,
+          batch.map(({ key }) => key),
+        )
+      )
+        .filter(({ source }) => source !== "personal_chat")
+        .sort((a, b) => b.startedAt - a.startedAt || b.key - a.key);
+      yield* writeBatch(slow, rows);
+    }
+  }
 }
 
-function recordOf(row: ConversationRow, turns: readonly StoredTurn[] = []): string {
-  const { id, agent, environment, channel, source, startedAt } = row;
-  const fields = {
+/** A conversation that is larger than a batch comes alone, and its turns are read a batch at a time. */
+async function* writeBatch(reader: Reader, rows: readonly ConversationRow[]): AsyncGenerator<string> {
+  const answers = await answersOfEach(
+    reader,
+    rows.map(({ key }) => key),
+  );
+  answers.sort((a, b) => a.position - b.position);
+  const records = rows.map((row) => ({ row, lines: new RecordLines(fieldsOf(row)), ...transcriptOf(row, []) }));
+  const batches = rows.length === 1 && answers.length > 0 ? await answerBatches(reader, answers) : [answers];
+  for (const [index, batch] of batches.entries()) {
+    const turns = groupBy(await turnsOf(reader, batch), ({ answer }) => answer.conversationKey);
+    const rated = batch.flatMap(({ key, rating }) => (rating ? key : []));
+    const ratings = groupBy(rated.length > 0 ? await ratingsOf(reader, rated) : [], ({ answerKey }) => answerKey);
+    let text = "";
+    const write = (lines: Iterable<string>): void => {
+      for (const line of lines) text += `${line}\n`;
+    };
+    for (const { row, lines, opening, trailing } of records) {
+      if (index === 0) write(lines.add(dated(opening, row.receivedAt, row.startedAt)));
+      for (const turn of turns.get(row.key) ?? [])
+        write(lines.add(messagesOf(row, turn, ratings.get(turn.answer.key))));
+      if (index < batches.length - 1) continue;
+      write(lines.add(dated(trailing, row.receivedAt, row.receivedAt)));
+      write(lines.end());
+    }
+    if (text !== "") yield text;
+  }
+}
+
+function fieldsOf(row: ConversationRow): Omit<Conversation, "messages"> {
+  const { id, source, startedAt } = row;
+  const { startAhead: _startAhead, sentNames: _sentNames, ...details } = detailsOf(row);
+  return {
     id,
-    agent,
-    environment,
-    channel,
+    ...sentNamesOf(row),
     source,
     userId: row.userId ?? undefined,
     startedAt,
     ended: row.ended === 1,
+    ...details,
   };
-  const { startAhead: _startAhead, sentNames, ...details } = detailsOf(row);
-  return `${writeRecord({ ...fields, ...sentNames, ...details, messages: joinTurns(transcriptOf(row, turns.map(withRating))) })}\n`;
 }
 
-/** Native records, newest first. Personal chats have no text to give, and are left out. */
-export async function* writeConversations({ store: { slow } }: App, filter: RowFilter): AsyncGenerator<string> {
-  for await (const listed of everyPage(CONVERSATIONS_PER_PAGE, (page) => pageOfConversations(slow, filter, page))) {
-    const rows = await conversationsById(
-      slow,
-      filter.projectKey,
-      listed.map(({ id }) => id),
-    );
-    const answers = await answersOfEach(
-      slow,
-      rows.map(({ key }) => key),
-    );
-    const turns = groupBy(await turnsOf(slow, answers), ({ answer }) => answer.conversationKey);
-    rows.sort((a, b) => b.startedAt - a.startedAt || b.key - a.key);
-    yield rows.map((row) => recordOf(row, turns.get(row.key))).join("");
-  }
+/** Gives a time far ahead as the one that counted, since another store would take it for its own moment of arrival. */
+function dated(messages: Message[], arrival: number, counted: number): Message[] {
+  for (const message of messages) if (isFarAhead(message.timestamp, arrival)) message.timestamp = counted;
+  return messages;
+}
+
+/** With the ratings that the answer has now, which may have been given or taken back since it was sent. */
+function messagesOf(
+  row: ConversationRow,
+  { turn, answer, fingerprint }: StoredTurn,
+  ratings: RatingRow[] = [],
+): Message[] {
+  const messages = dated(turn.messages, fingerprint.datedAt ?? row.receivedAt, answer.at);
+  const last = messages.findLast(isAgentMessage);
+  if (!last || !(turn.rating || answer.rating)) return messages;
+  for (const message of messages) message.rating = undefined;
+  last.rating = answer.rating ?? undefined;
+  last.ratings = ratings.map(({ rater, rating, comment, ratedAt }) => ({
+    rating,
+    userId: rater === ASKER ? (row.userId ?? undefined) : rater,
+    comment: comment ?? undefined,
+    ratedAt,
+  }));
+  return messages;
 }

@@ -12,6 +12,7 @@ import { maskInTime } from "../privacy/time-limit.ts";
 import { type Resolution, resolveConflict } from "./conflicts.ts";
 import { loadShort } from "./load.ts";
 import { NameFiling } from "./names.ts";
+import { withEarlierParts } from "./parts.ts";
 import { type Plan, type Planning, planUpdate } from "./plan.ts";
 import { retractConversation } from "./retract.ts";
 import type { Outcome, Update } from "./update.ts";
@@ -40,26 +41,26 @@ async function applyMasked(app: App, tx: Tx, project: Project, updates: readonly
   for await (const { round, rows } of withStoredRows(tx, project, rounds(updates))) {
     const stored = new Map(rows.map((row) => [row.id, row]));
     const loaded = await loadShort(tx, rows);
-    const plans: Plan[] = [];
+    const plans = new Map<Update, Plan>();
     const again = new Map<Update, Extract<Resolution, { again: unknown }>>();
     for (const update of round) {
       const before = stored.get(update.id);
-      const plan = await planUpdate(planning, update, before, before && loaded.get(before.key));
+      const plan = await planWhole(planning, update, before, before && loaded.get(before.key));
       if (typeof plan !== "object") {
         outcomes.set(update, { changed: 0, refusal: plan });
         continue;
       }
       const resolution = await resolveConflict(app, planning, plan);
-      if (!resolution) plans.push(plan);
+      if (!resolution) plans.set(update, plan);
       else if ("refused" in resolution) outcomes.set(update, resolution.refused);
       else again.set(update, resolution);
     }
     const names = new NameFiling(app, planning);
-    await names.admit(plans);
-    const keys = await tx.reserveKeys(plans.reduce((count, plan) => count + keysNeeded(plan), 0));
+    await names.admit([...plans.values()]);
+    const keys = await tx.reserveKeys([...plans.values()].reduce((count, plan) => count + keysNeeded(plan), 0));
     let used = 0;
     const writes = new Writes(planning, names, () => keys[used++] as number);
-    for (const plan of plans) outcomes.set(plan.update, await writes.add(plan));
+    for (const [update, plan] of plans) outcomes.set(update, await writes.add(plan));
     await writes.write(app);
     await names.save();
     if (again.size === 0) continue;
@@ -97,6 +98,14 @@ async function* withStoredRows(
       yield { round: round.filter(({ id }) => (batchOf.get(id) ?? first) === batch), rows: batch };
     }
   }
+}
+
+async function planWhole(
+  ...[planning, update, before, loaded]: Parameters<typeof planUpdate>
+): ReturnType<typeof planUpdate> {
+  if (update.kind !== "record" || !update.part?.from) return planUpdate(planning, update, before, loaded);
+  const whole = await withEarlierParts(planning.tx, update, update.part.from, before, loaded);
+  return typeof whole === "string" ? whole : planUpdate(planning, whole.update, before, whole.stored);
 }
 
 function keysNeeded({ before, merged }: Plan): number {

@@ -46,7 +46,7 @@ export async function ingest(
 ): Promise<Ingested[]> {
   const updates = conversations.map((fields): RecordUpdate => {
     const transcript = splitTurns(fields.messages);
-    return { kind: "record", id: fields.id, fields, transcript, quiet, onConflict, agentForced };
+    return { kind: "record", id: fields.id, fields, transcript, part: fields.part, quiet, onConflict, agentForced };
   });
   const outcomes = await submitUpdates(app, projectKey, updates);
   return updates.map(({ transcript }, index) => ({

@@ -91,7 +91,9 @@ function withinLimits(plan: Plan): Plan | string {
   if (stored.skipped + merged.turns.length > LIMITS.turnsPerConversation) {
     return `messages: a conversation has at most ${LIMITS.turnsPerConversation} turns. Go on under a new id.`;
   }
-  if (lists.reduce((count, messages) => count + messages.length, 0) > LIMITS.messagesPerConversation) {
+  // Appends count only the latest turns' messages, so an export in parts may hold more.
+  const inParts = update.kind === "record" && update.part !== undefined;
+  if (!inParts && lists.reduce((count, messages) => count + messages.length, 0) > LIMITS.messagesPerConversation) {
     return `messages: a conversation has at most ${LIMITS.messagesPerConversation} messages. Go on under a new id.`;
   }
   // A record's own limit bounds its turns.

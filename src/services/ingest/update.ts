@@ -3,6 +3,7 @@ import type {
   ConflictChoice,
   ConversationFields,
   Message,
+  RecordPart,
   Transcript,
 } from "../../core/conversation/types.ts";
 import type { ConversationRow } from "../../store/schema/conversations.ts";
@@ -17,6 +18,7 @@ export type Update = {
   | {
       kind: "record";
       transcript: Transcript;
+      part?: RecordPart;
       /** Absent for a live sender. */
       onConflict?: ConflictChoice;
       /** The request named the agent of all its records, so a change of agent is no handoff. */

@@ -2,13 +2,12 @@ import { addGrowth } from "../../core/counters/intake.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { type Judgement, RollupDelta } from "../../core/insights/rollup-delta.ts";
 import { answerScore } from "../../core/insights/scores.ts";
-import { decidingRating } from "../../core/rules/feedback.ts";
 import { rulesVersion } from "../../core/rules/score.ts";
 import { sentNamesOf } from "../../store/conversations.ts";
 import { raiseCounters } from "../../store/counters/counters.ts";
 import { nameUserOfCopies } from "../../store/erasure.ts";
 import { noteNames } from "../../store/names.ts";
-import { ASKER, eraseComments, ratingsOf, saveRatings } from "../../store/ratings.ts";
+import { eraseComments, saveRatings } from "../../store/ratings.ts";
 import { applyDelta } from "../../store/rollups.ts";
 import type {
   AnswerRow,
@@ -25,6 +24,7 @@ import type { NameFiling } from "./names.ts";
 import type { Plan, PlannedTurn, Planning } from "./plan.ts";
 import { deleteAnswers } from "./retract.ts";
 import { blankAnswer, sameRow, setLabels, setMessages, setRating, setScore } from "./rows.ts";
+import { sentRatingsOf, takeRatings } from "./sent-ratings.ts";
 import type { Outcome } from "./update.ts";
 
 const NOT_SHOWN = { findings: {} as never, signals: [] };
@@ -68,8 +68,8 @@ export class Writes {
       const answer = turn.stored ? { ...turn.stored.answer } : blankAnswer(++row.turnCount, update.quiet ?? false);
       answer.key ||= this.nextKey();
       answer.position = stored.skipped + index + 1;
-      const rated = turn.changed && turn.turn.rating && turn.turn.rating !== turn.stored?.fingerprint.rating;
-      if (rated) await this.takeRating(answer, turn);
+      const ratings = sentRatingsOf(turn);
+      if (ratings) for (const each of await takeRatings(this.planning, row, answer, ratings)) this.ratings.push(each);
       if (this.addAnswer(plan, turn, answer, judgements)) scored.push(answer);
       answers.push(answer);
     }
@@ -144,24 +144,6 @@ export class Writes {
       } else if (stored.answer.rulesScore !== answer.rulesScore) this.rescored.push({ answer, cause: "rules" });
     }
     return newText;
-  }
-
-  /** A rating that came with the message is the asker's. */
-  private async takeRating(answer: AnswerRow, { turn: { rating }, stored }: PlannedTurn): Promise<void> {
-    if (!rating) return;
-    const { tx, project, now } = this.planning;
-    const given = stored?.answer.rating ? await ratingsOf(tx, [answer.key]) : [];
-    if (given.some((each) => each.rater === ASKER && each.rating === rating)) return;
-    this.ratings.push({
-      answerKey: answer.key,
-      rater: ASKER,
-      projectKey: project.key,
-      rating,
-      comment: null,
-      ratedAt: now,
-    });
-    const others = given.filter(({ rater }) => rater !== ASKER);
-    answer.rating = decidingRating([rating, ...others.map((other) => other.rating)]) ?? null;
   }
 
   async write(app: App): Promise<void> {

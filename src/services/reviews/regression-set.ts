@@ -1,6 +1,7 @@
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { Edit } from "../../api/edits.ts";
 import type { RegressionFilter, RegressionSummary } from "../../api/reviews.ts";
+import { BATCH_BYTES } from "../../core/batches/by-size.ts";
 import { answerId } from "../../core/conversation/answer-id.ts";
 import { isoTime } from "../../core/days.ts";
 import { refuseStale } from "../../core/edits/stale.ts";
@@ -86,7 +87,7 @@ export async function wholeRegressionEntries(
   projectKey: number,
   query: RegressionFilter & PageQuery,
 ): Promise<Page<RegressionEntry>> {
-  return mapPage(await pageOfRegressionSet(app.store.slow, filterOf(projectKey, query), query), entryOf);
+  return mapPage(await pageOfRegressionSet(app.store.slow, filterOf(projectKey, query), query, BATCH_BYTES), entryOf);
 }
 
 export function changeNote(

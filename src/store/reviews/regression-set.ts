@@ -1,6 +1,8 @@
 import { sql } from "kysely";
 import type { Page, PageQuery } from "../../api/common.ts";
+import { batchesBySize } from "../../core/batches/by-size.ts";
 import type { Source } from "../../core/conversation/types.ts";
+import { bytesOf } from "../batches/conversations.ts";
 import { pageOf, readCursor } from "../paging.ts";
 import type { RegressionRow } from "../schema/reviews.ts";
 import { isAnyOf, isBefore } from "../sql.ts";
@@ -18,18 +20,29 @@ export async function pageOfRegressionSet(
   { db, dialect }: Reader,
   { projectKey, id, agent, sources }: EntryFilter,
   { limit, cursor }: PageQuery,
+  mostBytes?: number,
 ): Promise<Page<RegressionRow>> {
-  let query = db.selectFrom("regression_set").selectAll().where("projectKey", "=", projectKey);
+  let query = db.selectFrom("regression_set").where("projectKey", "=", projectKey);
   if (id !== undefined) query = query.where("id", "=", id);
   if (agent !== undefined) query = query.where("agent", "=", agent);
   if (sources) query = query.where(isAnyOf(dialect, "source", sources));
   const after = readCursor(cursor, [0, 0]);
   if (after) query = query.where(isBefore("createdAt", "answerKey", after));
+  query = query.orderBy(sql`"createdAt" desc, "answerKey" desc`);
+  let count = limit;
+  if (mostBytes !== undefined) {
+    const sizes = await query
+      .select(bytesOf(["snapshot"]).as("bytes"))
+      .limit(limit)
+      .execute();
+    const [fitting] = batchesBySize(sizes, ({ bytes }) => bytes, mostBytes);
+    count = fitting?.length ?? limit;
+  }
   const rows = await query
-    .orderBy(sql`"createdAt" desc, "answerKey" desc`)
-    .limit(limit + 1)
+    .selectAll()
+    .limit(count + 1)
     .execute();
-  return pageOf(rows, limit, (row) => [row.createdAt, row.answerKey]);
+  return pageOf(rows, count, (row) => [row.createdAt, row.answerKey]);
 }
 
 export async function deleteRegressionEntries(
