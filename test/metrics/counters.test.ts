@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { onStore, runSql } from "../operations/support.ts";
+import { answered, IDLE, projectOn } from "../otlp/support.ts";
 import { otherProject } from "../support/access.ts";
 import { ROOT } from "../support/cli.ts";
+import { span } from "../support/otlp.ts";
 import { assistant, toolUse, user } from "../support/records.ts";
 import { ADMIN_KEY, STORES, startServer, storeLocation } from "../support/server.ts";
 
@@ -63,6 +65,17 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
     await Promise.all([0, 1, 2, 3].map((at) => senders[at % 2].post("/conversations", [run(`c${at}`, ["Lyon"])])));
     await expectCounters([7, 9, 3]);
   });
+});
+
+test("a traced turn that moves to a late session counts once", async () => {
+  const server = await startServer({ env: IDLE });
+  onTestFinished(() => server.stop());
+  const project = await projectOn(server);
+  await project.send(span(2, 2, 1, answered("Where?", "In Lyon.")));
+  await project.idle();
+  expect(await scrape(server, project.key)).toEqual([1, 0, 0]);
+  await project.send(span(2, 1, 0, { "session.id": "s" }, { end: 100 }));
+  expect([await project.ids(), await scrape(server, project.key)]).toEqual([["s"], [1, 0, 0]]);
 });
 
 test("counters go on from what a store of 0.1.0 had taken in", async () => {
