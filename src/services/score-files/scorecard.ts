@@ -1,5 +1,4 @@
 import { answerId } from "../../core/conversation/answer-id.ts";
-import { IdTable } from "../../core/conversation/id-table.ts";
 import { type Conversation, SOURCES, type Source, type Turn } from "../../core/conversation/types.ts";
 import { BUILT_IN_IDS, COST } from "../../core/scoring/built-in.ts";
 import type { CostScore } from "../../core/scoring/built-in-scorers.ts";
@@ -7,6 +6,7 @@ import { type Metric, type MetricValue, OUTCOME, type Score } from "../../core/s
 import type { Scores } from "../../core/scoring/scorer.ts";
 import { Column } from "./column.ts";
 import { combine } from "./combine.ts";
+import { Copies } from "./copies.ts";
 import { type Example, Examples, type Miss, type Origin, type WorstAnswer } from "./examples.ts";
 import { type FileScorers, type KnownMetric, type Result, subjectOf } from "./file-scorers.ts";
 import { MetricColumn, type MetricSummary } from "./metric-column.ts";
@@ -57,6 +57,8 @@ interface Entry {
   /** An earlier record had its id. */
   isRepeat: boolean;
   row: number;
+  /** How many turns of the conversation come before its first. */
+  skipped: number;
   /** The row of each of its answers, or -1 where an earlier copy had more of that answer. */
   answerRows: number[];
   /** An earlier copy had more of the conversation. */
@@ -78,8 +80,8 @@ export class Scorecard {
   conversations = 0;
   private answers = 0;
   private repeated = 0;
-  /** A row's number plus 1, by the conversation's id and the answer's number, or 0 for the conversation itself. */
-  private readonly rows = new IdTable();
+  private readonly copies = new Copies();
+  private readonly rows = this.copies.rows;
   private readonly columns: MetricColumn[] = [];
   private readonly sources = new Column();
   private readonly turnCounts = new Column();
@@ -98,11 +100,14 @@ export class Scorecard {
 
   /** Counts nothing where it throws a RefusedScore. */
   async add(conversation: Conversation, origin: Origin): Promise<void> {
-    const { id } = conversation;
+    const read = subjectOf(conversation, origin.named);
+    const { turns } = read;
+    const copy = { id: conversation.id, agent: conversation.agent, file: origin.file, turns };
+    const { id, skipped } = origin.named ? this.copies.placeOf(copy) : { id: copy.id, skipped: 0 };
     const knownRow = origin.named ? this.rows.get(id, 0) - 1 : -1;
     const known = knownRow < 0 ? undefined : SOURCES[this.sources.get(knownRow)];
     const source: Source = known === "personal_chat" ? known : (conversation.source ?? known ?? "team_chat");
-    const subject = subjectOf(known ? { ...conversation, source } : conversation, origin.named);
+    const subject = known || id !== copy.id ? { ...read, conversation: { ...conversation, id, source } } : read;
     const results = await this.scorers.score(subject);
 
     const row = known ? knownRow : this.conversations++;
@@ -110,10 +115,11 @@ export class Scorecard {
     else if (origin.named) this.rows.set(id, 0, row + 1);
     this.sources.set(row, SOURCES.indexOf(source));
     this.outcomeFields.add(conversation);
-    const { turns } = subject;
-    const answerRows = turns.map((turn, index) => this.placeAnswer(id, origin, turn, index + 1, turns.length));
-    const stale = turns.length < this.turnCounts.get(row) || answerRows.at(-1) === -1;
-    if (!stale) this.turnCounts.set(row, turns.length);
+    const last = skipped + turns.length;
+    const answerRows = turns.map((turn, index) => this.placeAnswer(id, origin, turn, skipped + index + 1, last));
+    if (origin.named) this.copies.note(copy, row, answerRows);
+    const stale = last < this.turnCounts.get(row) || answerRows.at(-1) === -1;
+    if (!stale) this.turnCounts.set(row, last);
     const personal = source === "personal_chat";
     const entry: Entry = {
       id,
@@ -121,6 +127,7 @@ export class Scorecard {
       personal,
       isRepeat: known !== undefined,
       row,
+      skipped,
       answerRows,
       stale,
       changed: [],
@@ -217,7 +224,7 @@ export class Scorecard {
 
   private noteExamples(entry: Entry, turns: readonly Turn[]): void {
     const { id, origin, isRepeat, changed, results } = entry;
-    const idAt = (index: number): string => (index < turns.length ? answerId(id, index + 1) : id);
+    const idAt = (index: number): string => (index < turns.length ? answerId(id, entry.skipped + index + 1) : id);
     const at = (index: number) => (): Example => ({ id: idAt(index), conversationId: id, origin });
     if (isRepeat) {
       const replaced = new Set(changed.flatMap((_, index) => idAt(index)));
@@ -258,7 +265,7 @@ export class Scorecard {
     for (let index = 0; onAnswer && index < entry.answerRows.length; index++) {
       if (!changed[index]) continue;
       const scores = results.map((result) => (result.scorer.target === "answer" ? result.scores[index] : undefined));
-      onAnswer({ id: answerId(id, index + 1), personal, scores: Object.assign({}, ...scores) });
+      onAnswer({ id: answerId(id, entry.skipped + index + 1), personal, scores: Object.assign({}, ...scores) });
     }
     if (!onConversation || (entry.isRepeat && changed.length === 0)) return;
     const values = [...this.scorers.metrics].map(([name, known]) => [name, this.valueOf(known, entry).value]);
@@ -266,12 +273,13 @@ export class Scorecard {
   }
 
   /** A metric's value for a whole conversation, over all its copies so far. */
-  private valueOf(known: KnownMetric, { id, row, answerRows, stale }: Entry): Score {
+  private valueOf(known: KnownMetric, { id, row, skipped, answerRows, stale }: Entry): Score {
     const column = this.columnOf(known);
     if (known.metric.target === "conversation") return column.get(row);
-    const rows = stale
-      ? Array.from({ length: this.turnCounts.get(row) }, (_, index) => this.rows.get(id, index + 1) - 1)
-      : answerRows;
+    const rows =
+      stale || skipped > 0
+        ? Array.from({ length: this.turnCounts.get(row) }, (_, index) => this.rows.get(id, index + 1) - 1)
+        : answerRows;
     return combine(
       rows.map((each) => column.get(each)),
       known.combination,
