@@ -107,7 +107,7 @@ const paired = z
 const side = z.object({ verdict, score: mean }).nullable();
 
 const runComparison = z.object({
-  before: run,
+  before: run.describe("Whichever of the two started first."),
   after: run,
   fixed: count,
   broken: count,

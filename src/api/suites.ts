@@ -2,7 +2,7 @@ import { z } from "zod";
 import { givenCase, testCase } from "../core/testing/case-schema.ts";
 import { verdict } from "../core/testing/results.ts";
 import { remoteTarget, suiteFile } from "../core/testing/suite-schema.ts";
-import { count, flag, name, page, pageQuery, time } from "./common.ts";
+import { count, eachOf, flag, name, page, pageQuery, time } from "./common.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 import { run, runResult } from "./runs.ts";
@@ -18,7 +18,10 @@ const suite = z.object({
   providerId: z.string().nullable(),
   concurrency: count.nullable(),
   caseCount: count,
-  lastRun: run.nullable(),
+  lastRun: run.nullable().describe("The newest run, which may hold only some of the cases."),
+  lastResults: eachOf(["passed", "failed", "errors", "notRun"], count).describe(
+    "The enabled cases, each by its own last result.",
+  ),
   createdAt: time,
 });
 export type Suite = z.output<typeof suite>;

@@ -1,10 +1,12 @@
 import { spawn } from "node:child_process";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { inspect } from "node:util";
 import { messageOf } from "../../core/errors.ts";
 import { isRecord, tryParseJson } from "../../core/json.ts";
 import type { AgentReply } from "../../core/testing/assertions.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../core/testing/limits.ts";
+import { flawOfOutput, isErrorReply, linesOutsideFences, reportsError } from "../../core/testing/not-an-answer.ts";
 import type { CommandTarget, ModuleTarget } from "../../core/testing/suite-schema.ts";
 import type { TurnRequest } from "../../core/testing/template.ts";
 import { readAgentReply } from "../../services/suites/agent-reply.ts";
@@ -12,6 +14,9 @@ import { type Agent, AgentFault } from "../../services/suites/replay.ts";
 
 const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
 const STDERR_SHOWN = 600;
+const REPLY_SHOWN = 300;
+
+const quote = (text: string): string => text.slice(0, REPLY_SHOWN).toWellFormed();
 
 type Ask = (request: TurnRequest, signal: AbortSignal) => unknown;
 
@@ -27,8 +32,18 @@ export function commandAgent(target: CommandTarget, folder: string): Agent {
   return timed(target, async (request, signal) => {
     const output = (await runCommand(target.command, folder, request, signal)).trim();
     const value = tryParseJson(output);
-    return isRecord(value) && "answer" in value ? value : output;
+    if (isRecord(value) && "answer" in value) return value;
+    if (value === undefined && holdsReply(output)) {
+      throw new Error(`its output has an "answer", but is not one JSON object. Print logs to stderr: ${quote(output)}`);
+    }
+    return output;
   });
+}
+
+/** Whether output that is not JSON was meant to be, as with a log line beside the reply, or Python's `print(dict)`. */
+function holdsReply(output: string): boolean {
+  const lines = linesOutsideFences(output);
+  return lines.some((line) => /^\s*\{|\}\s*$/.test(line)) && lines.some((line) => /["']answer["']\s*:/.test(line));
 }
 
 function timed({ timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: ModuleTarget | CommandTarget, ask: Ask): Agent {
@@ -61,11 +76,18 @@ function timed({ timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: ModuleTarget | Comm
 }
 
 function readGiven(given: unknown): AgentReply {
-  if (typeof given === "string") return readAgentReply({ answer: given });
+  if (typeof given === "string") {
+    const flaw = flawOfOutput(given) ?? (isErrorReply(tryParseJson(given)) && "its reply reports an error");
+    if (flaw) throw new Error(`${flaw}: ${quote(given)}`);
+    return readAgentReply({ answer: given }, quote);
+  }
+  if (reportsError(given)) throw new Error(`its reply reports an error: ${quote(inspect(given))}`);
   if (!isRecord(given) || given.answer === undefined) {
     throw new Error('it gave neither text nor an object with an "answer".');
   }
-  return readAgentReply({ ...given, usage: given.usage ?? given.tokens });
+  const lists = [given.toolCalls, given.tool_calls].filter((list) => list != null);
+  const toolCalls = lists.length > 0 ? lists.flat() : undefined;
+  return readAgentReply({ ...given, toolCalls, usage: given.usage ?? given.tokens }, quote);
 }
 
 /** The turn goes to stdin alone, so nothing in it can reach the shell. */

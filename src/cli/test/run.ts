@@ -101,7 +101,9 @@ async function test(files: string[], options: TestOptions, output: Write): Promi
   } else await output(`${terminalReport(suites, seconds)}\n`);
 
   for (const { file, load } of reports) await writeText(file, (await load())(suites, seconds));
-  for (const { file, results } of suites) await rememberFailed(file, results);
+  for (const [index, { file, results }] of suites.entries()) {
+    await rememberFailed(file, plans[index]?.loaded.cases.map(({ name }) => name) ?? [], results);
+  }
   for (const { loaded, runs } of options.updateBaseline ? plans : []) {
     progress.log(
       `Recorded the baseline of ${counted(await updateBaselines(loaded.file, runs), "case")} in ${loaded.file}.`,
@@ -135,9 +137,7 @@ async function planAll(
   for (const file of files) {
     const loaded = await loadSuite(file);
     const named = loaded.cases.filter(({ name }) => filter.some((text) => matchesTool(`*${text}*`, name)));
-    const failed = options.onlyFailed ? await lastFailed(file) : undefined;
-    if (options.onlyFailed && !failed) progress.log(`${file} has not run here before, so all its cases run.`);
-    if (failed?.size === 0) progress.log(`No case of ${file} failed when it last ran.`);
+    const failed = options.onlyFailed ? await casesToRepeat(loaded, progress) : undefined;
     const enabled = named.filter(({ disabled }) => !disabled);
     const cases = enabled.filter(({ name }) => failed?.has(name) ?? true);
     const concurrency = options.concurrency ?? loaded.suite.concurrency ?? DEFAULT_CONCURRENCY;
@@ -153,6 +153,17 @@ async function planAll(
   if (runnable > 0) return plans;
   const matching = options.filter ? ` whose name holds ${filter.map((text) => `"${text}"`).join(" or ")}` : "";
   throw new UserError("invalid", `There is no enabled case${matching} in ${files.join(", ")}.`);
+}
+
+/** The names of the cases for --only-failed, or undefined for all. */
+async function casesToRepeat({ file, cases }: LoadedSuite, progress: Progress): Promise<Set<unknown> | undefined> {
+  const failed = await lastFailed(file);
+  if (!failed) return void progress.log(`${file} has not run here before, so all its cases run.`);
+  if (cases.filter(({ name }) => failed.has(name)).length < failed.size) {
+    return void progress.log(`A case of ${file} that failed has been renamed or removed, so all its cases run.`);
+  }
+  if (failed.size === 0) progress.log(`No case of ${file} failed when it last ran.`);
+  return failed;
 }
 
 /** Suite after suite, each with its slots kept busy. Ends early, and quietly, on `signal`. */

@@ -14,13 +14,24 @@ export interface AgentReply {
   /** Undefined where the target says nothing about tools. */
   toolCalls?: { call: ToolCall; result?: Message }[];
   sessionId?: string | number;
+  /** The target's `usagePath`, where the reply has nothing there. */
+  missedUsagePath?: string;
 }
 
-type Finding = [passed: boolean, finding: string];
+export interface Asserted {
+  results: AssertionResult[];
+  /** Why an assertion could be neither met nor breached. It makes the case an error. */
+  unknown?: string;
+}
+
+/** `passed` is null where the reply does not tell. */
+type Finding = [passed: boolean | null, finding: string];
 
 const MAX_QUOTED = 200;
 /** Characters times a pattern's instructions: a few seconds at worst. */
 const MAX_PATTERN_WORK = 50_000_000;
+const NO_TOOL_LIST =
+  "the reply reports no tool calls, not even an empty list. Give a list in toolCalls or tool_calls, or at the target's toolCallsPath.";
 const FENCED = /^```[a-z]*\n(.*)```$/is;
 
 function quote(text: string): string {
@@ -33,17 +44,22 @@ export async function assertTurn(
   number: number,
   reply: AgentReply,
   rules: RuleSettings,
-): Promise<AssertionResult[]> {
+): Promise<Asserted> {
   const results: AssertionResult[] = [];
-  const add = (kind: AssertionResult["kind"], [passed, finding]: Finding): void =>
-    void results.push({ kind, turn: number, passed, finding });
+  let unknown: string | undefined;
+  const add = (kind: AssertionResult["kind"], [passed, finding]: Finding): void => {
+    if (passed === null) unknown ??= `${kind}: ${finding}`;
+    else results.push({ kind, turn: number, passed, finding });
+  };
   const { answer } = reply;
   const { ignoreCase } = turn;
 
   const plain = (text: string): string => (ignoreCase ? text.toLowerCase() : text).normalize();
-  const searched = plain(answer);
+  // JSON escapes quotes, line breaks and sometimes all letters beyond ASCII.
+  const searched = [answer, ...textsIn(tryParseJson(answer))].map(plain);
   const text = (part: string, wanted: boolean): Finding => {
-    const held = searched.includes(plain(part));
+    const sought = plain(part);
+    const held = searched.some((each) => each.includes(sought));
     return [held === wanted, `The answer ${held ? "contains" : "does not contain"} ${quote(part)}.`];
   };
   for (const part of listOf(turn.contains)) add("contains", text(part, true));
@@ -56,13 +72,31 @@ export async function assertTurn(
   if (turn.minRulesScore !== undefined) {
     add("minRulesScore", await rulesScore(turn.question, reply, turn.minRulesScore, rules));
   }
-  return results;
+  if (isSilent(reply) && results.length > 0 && results.every(({ passed }) => passed)) {
+    return { results: [], unknown: "the answer is empty, so there is nothing to check." };
+  }
+  return { results, unknown };
+}
+
+function isSilent({ answer, toolCalls = [] }: AgentReply): boolean {
+  return answer.trim() === "" && toolCalls.length === 0;
+}
+
+function textsIn(value: unknown): string[] {
+  const texts: string[] = [];
+  const open = [value];
+  while (open.length > 0) {
+    const next = open.pop();
+    if (typeof next === "string") texts.push(next);
+    else if (typeof next === "object" && next !== null) for (const inner of Object.values(next)) open.push(inner);
+  }
+  return texts;
 }
 
 async function fitsPattern(answer: string, source: string, ignoreCase: boolean | undefined): Promise<Finding> {
   const pattern = (await import("../patterns.ts")).compilePattern(source, { ignoreCase });
   if (pattern.size * answer.length > MAX_PATTERN_WORK) {
-    return [false, `The answer is too long to be searched for a pattern as complex as /${source}/.`];
+    return [null, `the answer is too long to be searched for a pattern as complex as /${source}/.`];
   }
   const matches = pattern.test(answer);
   return [matches, `The answer ${matches ? "matches" : "does not match"} /${source}/.`];
@@ -76,10 +110,11 @@ async function fitsSchema(answer: string, schema: unknown): Promise<Finding> {
 }
 
 function toolUse({ toolCalls }: AgentReply, pattern: string, wanted: boolean): Finding {
-  const used = toolCalls?.find(({ call }) => matchesTool(pattern, call.name));
+  if (!toolCalls) return [null, NO_TOOL_LIST];
+  const used = toolCalls.find(({ call }) => matchesTool(pattern, call.name));
   if (used) return [wanted, `The agent called ${used.call.name}.`];
-  const others = [...new Set(toolCalls?.map(({ call }) => call.name))].slice(0, 10).join(", ");
-  return [!wanted, `The agent did not call ${pattern}; it ${others ? `called ${others}` : "reported no tool calls"}.`];
+  const others = [...new Set(toolCalls.map(({ call }) => call.name))].slice(0, 10).join(", ");
+  return [!wanted, `The agent did not call ${pattern}; it ${others ? `called ${others}` : "called no tool"}.`];
 }
 
 async function rulesScore(question: string, reply: AgentReply, least: number, rules: RuleSettings): Promise<Finding> {
@@ -94,7 +129,7 @@ async function rulesScore(question: string, reply: AgentReply, least: number, ru
   });
   const turn = readTurn([{ role: "user", content: question }, ...calls, { role: "assistant", content: reply.answer }]);
   const [scored] = await scoreTurns([turn], { source: "team_chat", agent: "", opening: [] }, () => rules);
-  if (scored?.score == null) return [true, "No rule applies to this answer."];
+  if (scored?.score == null) return [null, "no rule applies to this answer, so it has no score."];
   const faults = RULE_KEYS.filter((key) => (scored.rules[key] ?? 100) < 100).map((key) => scored.findings[key]);
   const lead = `The rules score is ${Number(scored.score.toFixed(2))}, and must reach ${least}.`;
   return [reaches(scored.score, least), [lead, ...faults].join(" ")];

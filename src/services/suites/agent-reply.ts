@@ -1,12 +1,14 @@
 import { messageOf } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import type { AgentReply } from "../../core/testing/assertions.ts";
+import { isProviderError, isStream } from "../../core/testing/not-an-answer.ts";
 import { readCall, resultMessage } from "../../formats/chat/tools.ts";
 import { readUsage } from "../../formats/chat/usage.ts";
 import { asText } from "../../formats/values.ts";
 import { AgentFault } from "./replay.ts";
 
 const MAX_ANSWER_LENGTH = 1_000_000;
+const MORE_THAN_A_NAME = /[,;({["\n]/;
 
 /** The members that every kind of target can give, as it gave them. */
 export interface GivenReply {
@@ -16,7 +18,17 @@ export interface GivenReply {
   sessionId?: unknown;
 }
 
-export function readAgentReply({ answer, usage, toolCalls, sessionId }: GivenReply): AgentReply {
+/** `quote` makes a part of the reply fit for a message. */
+export function readAgentReply(given: GivenReply, quote: (text: string) => string): AgentReply {
+  const reply = readMembers(given);
+  const flaw = isStream(reply.answer)
+    ? "its answer is a stream, and must be sent whole"
+    : isProviderError(reply.answer) && "its answer is a provider's error";
+  if (flaw) throw new AgentFault(`${flaw}: ${quote(reply.answer)}`);
+  return reply;
+}
+
+function readMembers({ answer, usage, toolCalls, sessionId }: GivenReply): AgentReply {
   try {
     const text = textOf(answer);
     if (text.length > MAX_ANSWER_LENGTH) throw new Error(`the answer has over ${MAX_ANSWER_LENGTH} characters`);
@@ -36,7 +48,14 @@ function textOf(answer: unknown): string {
   const parts = Array.isArray(answer) && answer.every(isRecord) ? answer : [];
   const texts = parts.filter(({ type, text }) => /^(output_)?text$/.test(String(type)) && typeof text === "string");
   if (texts.length > 0) return texts.map(({ text }) => text).join("");
-  return typeof answer === "string" ? answer : answer == null ? "" : JSON.stringify(answer);
+  if (typeof answer === "string" || answer == null) return answer ?? "";
+  const json: string | undefined = JSON.stringify(answer);
+  // A module may give a stream, a promise or an Error, whose JSON lacks their text.
+  const isHollow = json === "{}" && Object.getPrototypeOf(answer) !== Object.prototype;
+  if (json === undefined || isHollow || Symbol.asyncIterator in Object(answer) || answer instanceof Error) {
+    throw new Error("the answer is not text or data");
+  }
+  return json;
 }
 
 /** No answer costs nothing, so 0 is how some servers say that they do not count. */
@@ -52,7 +71,8 @@ function tokensOf(usage: unknown): number | null {
 }
 
 function toolCallOf(given: unknown): NonNullable<AgentReply["toolCalls"]>[number] {
-  if (!isRecord(given)) return { call: readCall({ name: given }) };
+  if (typeof given === "string" && !MORE_THAN_A_NAME.test(given)) return { call: readCall({ name: given }) };
+  if (!isRecord(given)) throw new Error("the tool calls must be a list of names, or of objects with a name");
   const output = given.result ?? given.output;
   const result = resultMessage(given, asText(output ?? ""));
   return { call: readCall(given), result: output !== undefined || result.outcome ? result : undefined };

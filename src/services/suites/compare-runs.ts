@@ -17,14 +17,17 @@ export async function compare(
   id: string,
   beforeId?: string,
 ): Promise<RunComparison> {
-  const after = await runRow(reader, projectKey, id);
-  const { suiteId, startedAt } = after;
-  const before = beforeId
+  const run = await runRow(reader, projectKey, id);
+  const { suiteId, startedAt } = run;
+  const other = beforeId
     ? await runRow(reader, projectKey, beforeId)
     : found((await runsOf(reader, { suiteId }, 1, [startedAt, id]))[0], "earlier run of this suite");
-  if (before.suiteId !== suiteId) throw new UserError("invalid", "before: that run is another suite's.");
+  if (other.suiteId !== suiteId) throw new UserError("invalid", "before: that run is another suite's.");
+  // Read backwards in time, a regression would look like a fix.
+  const isLater = other.startedAt > startedAt || (other.startedAt === startedAt && other.id > id);
+  const [before, after] = isLater ? [run, other] : [other, run];
 
-  const [a, b] = await Promise.all([outcomesOf(reader, before.id), outcomesOf(reader, id)]);
+  const [a, b] = await Promise.all([outcomesOf(reader, before.id), outcomesOf(reader, after.id)]);
   const byCase = (outcomes: Outcome[]): Map<string, Outcome> => new Map(outcomes.map((each) => [each.caseId, each]));
   const [inA, inB] = [byCase(a), byCase(b)];
   const cases = [...byCase([...a, ...b]).values()]

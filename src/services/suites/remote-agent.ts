@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { stopReasonOf } from "../../core/conversation/stop-reason.ts";
 import { isRecord, tryParseJson } from "../../core/json.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../core/testing/limits.ts";
+import { flawOfOutput, isErrorReply, reportsError } from "../../core/testing/not-an-answer.ts";
 import type { HttpTarget, OpenaiTarget, RemoteTarget } from "../../core/testing/suite-schema.ts";
 import { fillTemplate, fillText, type TurnRequest, valueAt } from "../../core/testing/template.ts";
 import { faultOf, withoutSecrets } from "../../models/faults.ts";
@@ -11,6 +13,7 @@ import { type Agent, AgentFault } from "./replay.ts";
 const MAX_TRIES = 8;
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 120_000;
+const REPORTS_ERROR = "its reply reports an error";
 
 /** Headers that are known to hold no secret. */
 export const PLAIN_HEADER = /^(accept|accept-language|content-type|user-agent)$/i;
@@ -53,9 +56,12 @@ export function remoteAgent(target: RemoteTarget): Agent {
       throw new AgentFault(`the call to ${URL.parse(url)?.host ?? "it"} failed: ${quoted(error.message)}.`);
     });
     if (status >= 300) throw new AgentFault(`it answered HTTP ${status}: ${quoted(text)}`);
-    const reply = read(tryParseJson(text) ?? text);
+    const value = tryParseJson(text) ?? text;
+    const reply = flawOfOutput(text) ?? (reportsError(value) ? REPORTS_ERROR : read(value));
     if (typeof reply === "string") throw new AgentFault(`${reply}: ${quoted(text)}`);
-    return { ...readAgentReply(reply), timeMs };
+    const agentReply = readAgentReply(reply, quoted);
+    const usagePath = target.kind === "http" && reply.usage === undefined ? target.usagePath : undefined;
+    return { ...agentReply, timeMs, ...(usagePath && { missedUsagePath: usagePath }) };
   };
 }
 
@@ -80,9 +86,14 @@ function chatExchange({ baseUrl, model, system, parameters }: OpenaiTarget, { me
     url: url.href,
     body: { ...parameters, model, messages: [...lead, ...messages], stream: false },
     read(reply) {
-      const message = valueAt(reply, "choices[0].message");
+      const choice = valueAt(reply, "choices[0]");
+      if (reportsError(choice) || stopReasonOf(valueAt(choice, "finish_reason")) === "error") return REPORTS_ERROR;
+      const message = valueAt(choice, "message");
       if (!isRecord(message)) return "its reply is not a chat completion";
-      const { content, refusal, tool_calls: toolCalls } = message;
+      const { content, refusal, tool_calls: calls, function_call: call } = message;
+      const given = [calls, call].filter((each) => each != null);
+      // A model that was offered tools leaves out an empty list. An agent that runs its own may never give one.
+      const toolCalls = given.length > 0 || parameters?.tools || parameters?.functions ? given.flat() : undefined;
       return { answer: content ?? refusal, toolCalls, usage: valueAt(reply, "usage") };
     },
   };
@@ -96,6 +107,7 @@ function httpExchange(target: HttpTarget, values: Record<string, unknown>): Exch
       const at = (path: string | undefined): unknown => (path === undefined ? undefined : valueAt(reply, path));
       const answer = at(target.answerPath);
       if (answer === undefined) return `its reply has nothing at ${target.answerPath}`;
+      if (answer === reply && isErrorReply(reply)) return REPORTS_ERROR;
       return {
         answer,
         usage: at(target.usagePath),

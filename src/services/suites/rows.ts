@@ -4,11 +4,11 @@ import { isoTime } from "../../core/days.ts";
 import { found, UserError } from "../../core/errors.ts";
 import type { TestCase } from "../../core/testing/case-schema.ts";
 import { SUITE_LIMITS } from "../../core/testing/limits.ts";
-import type { CaseResult } from "../../core/testing/results.ts";
+import type { CaseResult, Verdict } from "../../core/testing/results.ts";
 import { sizeText } from "../../formats/bytes.ts";
 import type { CaseRow, Provenance, ResultRow, RunRow, SuiteRow } from "../../store/schema/suites.ts";
 import type { Reader } from "../../store/store.ts";
-import { countCases, type ListedCase } from "../../store/suites/cases.ts";
+import { countCases, countLastVerdicts, type ListedCase } from "../../store/suites/cases.ts";
 import { casesInState, runById, runsOf, tallyOf } from "../../store/suites/runs.ts";
 import { findSuite } from "../../store/suites/suites.ts";
 import { newId } from "../ids.ts";
@@ -66,12 +66,15 @@ export function caseView(row: CaseRow & Partial<ListedCase>): SavedCase {
 export async function suiteView(reader: Reader, row: SuiteRow): Promise<Suite> {
   const { id, name, agent, providerId, concurrency } = row;
   const [last] = await runsOf(reader, { suiteId: id }, 1);
+  const verdicts = await countLastVerdicts(reader, id);
+  const having = (verdict: Verdict | null): number => verdicts.get(verdict) ?? 0;
   return {
     ...{ id, name, agent, providerId, concurrency },
     target: publicTarget(row) ?? null,
     secrets: secretNames(row),
     caseCount: await countCases(reader, id),
     lastRun: last ? await runView(reader, last) : null,
+    lastResults: { passed: having("passed"), failed: having("failed"), errors: having("error"), notRun: having(null) },
     createdAt: isoTime(row.createdAt),
   };
 }

@@ -62,6 +62,20 @@ export async function countCases({ db }: Reader, suiteId: string): Promise<numbe
   return (await query.where("suiteId", "=", suiteId).executeTakeFirstOrThrow()).count;
 }
 
+/** How many enabled cases ended in each verdict when they last ran. Null counts those that never ran. */
+export async function countLastVerdicts({ db }: Reader, suiteId: string): Promise<Map<Verdict | null, number>> {
+  const enabled = db
+    .selectFrom("suite_cases")
+    .select(lastVerdict)
+    .where((eb) => eb.and({ suiteId, disabled: 0 }));
+  const rows = await db
+    .selectFrom(enabled.as("enabled"))
+    .select(["lastVerdict", sql<number>`count(*)`.as("count")])
+    .groupBy("lastVerdict")
+    .execute();
+  return new Map(rows.map((row) => [row.lastVerdict, row.count]));
+}
+
 export function saveCases(tx: Tx, rows: readonly CaseRow[]): Promise<void> {
   return tx.insertMany("suite_cases", rows, { key: ["suiteId", "id"], action: "replace" });
 }

@@ -1,10 +1,11 @@
 import { Group } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Run } from "../../../api/runs.ts";
+import type { Suite } from "../../../api/suites.ts";
 import type { CaseResult, ThresholdResult, Verdict } from "../../../core/testing/results.ts";
 import { STATUS_WORDS, thresholdText, valueText } from "../../../core/testing/wording.ts";
 import { StatusBadge, type Tone } from "../../ui/badges.tsx";
-import { formatCount } from "../../ui/format.ts";
+import { formatCount, plural } from "../../ui/format.ts";
 
 const VERDICTS: Record<Verdict, [Tone, string]> = {
   passed: ["good", "Passed"],
@@ -28,8 +29,33 @@ export function RunBadge({ run }: { run: Run }): ReactNode {
   const [finished, total] = [run.finished, run.total].map(formatCount);
   if (status === "running") return <StatusBadge tone="pending">{`Running, ${finished} of ${total}`}</StatusBadge>;
   if (status === "cancelled") return <StatusBadge tone="neutral">{`Cancelled after ${finished}`}</StatusBadge>;
-  const tone = failed > 0 ? "bad" : errors > 0 ? "warning" : passed > 0 ? "good" : "neutral";
+  if (run.total === 0) return <StatusBadge tone="neutral">No results</StatusBadge>;
+  const tone = failed > 0 ? "bad" : errors > 0 ? "warning" : "good";
   return <StatusBadge tone={tone}>{`${formatCount(passed)} of ${total} passed`}</StatusBadge>;
+}
+
+type LastResults = Suite["lastResults"];
+
+export function allPassed({ passed, failed, errors, notRun }: LastResults): boolean {
+  return passed > 0 && failed + errors + notRun === 0;
+}
+
+/** "3 passed, 1 failed, 2 not run". */
+export function lastResultsText({ passed, failed, errors, notRun }: LastResults): string {
+  const parts = [
+    passed > 0 && `${formatCount(passed)} passed`,
+    failed > 0 && `${formatCount(failed)} failed`,
+    errors > 0 && plural(errors, "error"),
+    notRun > 0 && `${formatCount(notRun)} not run`,
+  ];
+  return parts.filter(Boolean).join(", ") || "No enabled case";
+}
+
+export function SuiteBadge({ suite: { lastRun, lastResults } }: { suite: Suite }): ReactNode {
+  if (lastRun?.status === "running") return <RunBadge run={lastRun} />;
+  const { failed, errors } = lastResults;
+  const tone = failed > 0 ? "bad" : errors > 0 ? "warning" : allPassed(lastResults) ? "good" : "neutral";
+  return <StatusBadge tone={tone}>{lastResultsText(lastResults)}</StatusBadge>;
 }
 
 function chipText(each: ThresholdResult): string {

@@ -41,6 +41,7 @@ function sideCell(side: Compared["before"]): ReactNode {
 
 function Changes({ run, before }: { run: Run; before: string }): ReactNode {
   const query = useApi(compareRuns, { params: { id: run.id }, query: { before } });
+  const isEarlier = query.data?.before.id === run.id;
   const columns: Column<Compared>[] = [
     {
       header: "Case",
@@ -51,16 +52,16 @@ function Changes({ run, before }: { run: Run; before: string }): ReactNode {
       width: 150,
       cell: ({ change }) => <StatusBadge tone={CHANGES[change][0]}>{CHANGES[change][1]}</StatusBadge>,
     },
-    { header: "The other run", width: 170, cell: (row) => sideCell(row.before) },
-    { header: "This run", width: 170, cell: (row) => sideCell(row.after) },
+    { header: `Earlier: ${isEarlier ? "this" : "the other"} run`, width: 190, cell: (row) => sideCell(row.before) },
+    { header: `Later: ${isEarlier ? "the other" : "this"} run`, width: 190, cell: (row) => sideCell(row.after) },
   ];
   return (
     <Loaded query={query}>
       {({ broken, fixed, unchanged, notCompared, passRate, score, cases }) => (
         <>
           <StatGrid>
-            <StatCard label="Broken" value={formatCount(broken)} basis="Passed then, fails now" />
-            <StatCard label="Fixed" value={formatCount(fixed)} basis="Failed then, passes now" />
+            <StatCard label="Broken" value={formatCount(broken)} basis="Passed earlier, failed later" />
+            <StatCard label="Fixed" value={formatCount(fixed)} basis="Failed earlier, passed later" />
             <StatCard label="Unchanged" value={formatCount(unchanged)} basis="The same verdict" />
             <StatCard label="Not compared" value={formatCount(notCompared)} basis="An error, or in one run only" />
           </StatGrid>

@@ -32,6 +32,9 @@ const NAME: Column<RunResult> = {
 function Conclusion({ run }: { run: Run }): ReactNode {
   const { status, total, finished, passed, failed, errors, score } = run;
   if (status === "running") return `${formatCount(finished)} of ${plural(total, "case")} finished so far.`;
+  if (finished === 0) {
+    return `This run has no results: ${status === "cancelled" ? "it was cancelled" : "its cases were erased or deleted"}.`;
+  }
   const others = [failed > 0 && `${formatCount(failed)} failed`, errors > 0 && `${formatCount(errors)} had an error`];
   return (
     <>

@@ -16,7 +16,7 @@ import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useGo, usePathParam } from "../../ui/url.ts";
-import { RunBadge, VerdictBadge } from "./chips.tsx";
+import { lastResultsText, RunBadge, VerdictBadge } from "./chips.tsx";
 import { casePath, runPath, suitePath } from "./paths.ts";
 import { SuiteForm } from "./suite-form.tsx";
 
@@ -250,9 +250,9 @@ function SuiteView({ suite }: { suite: api.Suite }): ReactNode {
     <>
       <PageHeader title={name} parent={{ label: "Tests", to: "/tests" }} actions={editable && actions}>
         {plural(caseCount, "case")} for the agent {agent}.{" "}
-        {lastRun?.status === "done" && (
+        {lastRun && lastRun.status !== "running" && caseCount > 0 && (
           <>
-            In the last run, <Key>{`${formatCount(lastRun.passed)} of ${formatCount(lastRun.total)} passed`}</Key>.
+            By the last result of each enabled case: <Key>{lastResultsText(suite.lastResults)}</Key>.
           </>
         )}
         {lastRun?.status === "running" && <AppLink to={runPath(lastRun.id)}>A run is under way.</AppLink>}

@@ -1,4 +1,4 @@
-import { Button, Group, Modal } from "@mantine/core";
+import { Button, Modal } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { listSuites, type Suite } from "../../../api/suites.ts";
 import { usePagedApi } from "../../api/hooks.ts";
@@ -11,7 +11,7 @@ import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { EmptyState, Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useGo } from "../../ui/url.ts";
-import { RunBadge, VerdictBadge } from "./chips.tsx";
+import { allPassed, SuiteBadge } from "./chips.tsx";
 import { suitePath } from "./paths.ts";
 import { SuiteForm } from "./suite-form.tsx";
 
@@ -28,31 +28,22 @@ const COLUMNS: Column<Suite>[] = [
   },
   { header: "Agent", width: "20%", cell: ({ agent }) => agent },
   { header: "Cases", width: 80, align: "right", cell: ({ caseCount }) => formatCount(caseCount) },
-  {
-    header: "Last run",
-    width: 300,
-    cell: ({ lastRun }) =>
-      lastRun ? (
-        <Group gap="xs" justify="space-between">
-          <RunBadge run={lastRun} /> <Time value={lastRun.startedAt} />
-        </Group>
-      ) : (
-        <VerdictBadge verdict={null} />
-      ),
-  },
+  { header: "Last result of each case", width: 300, cell: (suite) => <SuiteBadge suite={suite} /> },
+  { header: "Last run", width: 130, cell: ({ lastRun }) => lastRun && <Time value={lastRun.startedAt} /> },
 ];
 
 function Conclusion({ suites }: { suites: Suite[] }): ReactNode {
-  const runs = suites.flatMap(({ lastRun }) => (lastRun?.status === "done" ? lastRun : []));
-  if (runs.length === 0) return "Replay saved conversations against a live agent, and hold them to thresholds.";
-  const passed = runs.filter((run) => run.passed === run.total).length;
+  if (!suites.some(({ lastRun }) => lastRun)) {
+    return "Replay saved conversations against a live agent, and hold them to thresholds.";
+  }
+  const passing = suites.filter(({ lastResults }) => allPassed(lastResults)).length;
   const lead =
-    runs.length === 1
-      ? `The last run ${passed ? "passed" : "did not pass"}`
-      : `${formatPart(passed, runs.length)} of ${plural(runs.length, "suite")} passed their last run`;
+    suites.length === 1
+      ? `The suite ${passing ? "passes" : "does not pass"}`
+      : `${formatPart(passing, suites.length)} of ${plural(suites.length, "suite")} ${passing === 1 ? "passes" : "pass"}`;
   return (
     <>
-      <Key>{lead}</Key>.
+      <Key>{lead}</Key>. A suite passes when each enabled case passed the last time that it ran.
     </>
   );
 }
