@@ -59,19 +59,16 @@ test("a run whose results were all erased is no pass", async () => {
 
 test.skipIf(!chromium)("the pages say so", async () => {
   const page = await openPage(server, await signedInUser(server, "owner"), "/tests");
-  await page.getByText("0 of 2 suites pass").waitFor();
+  await page.getByText("None of 2 suites pass").waitFor();
   await page.getByRole("row", { name: /counting.*1 passed, 1 failed/ }).waitFor();
   await page.getByRole("row", { name: /erased.*No enabled case/ }).waitFor();
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/tests-s1.png" });
   await page.goto(`/tests${counting}`);
   await page.getByText("1 passed, 1 failed").waitFor();
   await page.getByText("1 of 1 passed").waitFor();
-  await page.screenshot({ path: "/tmp/tests-s2.png" });
   await page.goto(`/tests/runs/${erased}`);
   await page.getByText("This run has no results").waitFor();
   await page.goto(`/tests/runs/${good}?view=compare&before=${bad}`);
   await page.getByRole("row", { name: /two Broken Passed Failed/ }).waitFor();
   await page.getByRole("columnheader", { name: "Earlier: this run" }).waitFor();
-  await page.screenshot({ path: "/tmp/tests-s3.png" });
 });
