@@ -21,7 +21,12 @@ export interface Feature {
   /** For paths outside /api/v1, whose protocol is not ours. */
   mount?(router: Router, app: App): void;
   listeners?: Listeners;
-  jobs?: readonly { kind: string; lane: Lane; run(app: App, job: Job): Promise<JobOutcome | undefined> }[];
+  jobs?: readonly {
+    kind: string;
+    lane: Lane;
+    run(app: App, job: Job): Promise<JobOutcome | undefined>;
+    abandon?(app: App, job: Job, error: string): Promise<void>;
+  }[];
   periodic?: readonly PeriodicTask[];
   /** Adds to the project Demo once its traffic is stored, in the features' order. Runs again if it was cut short. */
   fillDemo?(app: App, project: Project): Promise<void>;

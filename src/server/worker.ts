@@ -35,7 +35,14 @@ export async function startWorker(config: Config): Promise<() => Promise<void>> 
 export async function startBackgroundWork(app: App, features: readonly Feature[]): Promise<() => Promise<void>> {
   const handlers = features
     .flatMap((feature) => feature.jobs ?? [])
-    .map(({ kind, lane, run }): JobHandler => ({ kind, lane, run: (job) => run(app, job) }));
+    .map(
+      ({ kind, lane, run, abandon }): JobHandler => ({
+        kind,
+        lane,
+        run: (job) => run(app, job),
+        abandon: abandon && ((job, error) => abandon(app, job, error)),
+      }),
+    );
   await app.store.jobs.start(handlers, (error, job) => app.log.error({ err: error, kind: job?.kind }, "A job failed"));
   const stopping = new AbortController();
   const loops = features.flatMap((feature) => feature.periodic ?? []).map((task) => repeat(app, task, stopping.signal));

@@ -51,6 +51,23 @@ describe.for(STORES)("long runs in a small heap on $store", { tags: "full", time
     await finishes();
   });
 
+  test("all take a small change in one request", async () => {
+    const changes = Array.from({ length: RUNS }, (_, number) => ({
+      ...{ id: `run-${number}`, ended: true, channel: "terminal" },
+      messages: [user(`Mend the failing test in package ${number}.`)],
+    }));
+    expect(await server.post("/conversations", changes)).toMatchObject({ conversations: RUNS, rejected: [] });
+  });
+
+  test("are all accepted into the regression set, and listed there", async () => {
+    for (let number = 0; number < RUNS; number++) {
+      await server.put(`/answers/run-${number}:1/rating`, { rating: "not_helpful" });
+    }
+    const decided = await server.post("/reviews/decisions", { filter: {}, decision: "accept" });
+    expect(decided).toMatchObject({ decided: RUNS });
+    expect((await server.get("/regression-set?limit=200")).items).toHaveLength(RUNS);
+  });
+
   test("are erased, and expire, when they were never answered", async () => {
     const question = "│".padEnd(RUN_BYTES, "Why? ");
     for (let number = 0; number < 2 * RUNS; number++) {

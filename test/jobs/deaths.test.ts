@@ -24,7 +24,8 @@ const workerScript = (location, stopAt) => `
     if (key === "fatal" && !stopping) process.kill(process.pid, "SIGKILL");
     if (stopping || fatalRuns) await sleep(60_000, undefined, { signal });
   };
-  await store.jobs.start([{ kind: "task", lane: "judge", run }], console.error);
+  const abandon = async ({ key }) => console.log("abandoned", key);
+  await store.jobs.start([{ kind: "task", lane: "judge", run, abandon }], console.error);
   while (!stopping && (await store.jobs.counts(1)).pending > 0) await sleep(20);
   await store.jobs.stop();
   await store.close();
@@ -65,12 +66,12 @@ describe.for(STORES)("a job that dies with its process, on $store", ({ store: na
       await add("fatal");
     }
     expect(runs.filter((run) => run.startsWith("fatal"))).toEqual([1, 2, 3, 4, 5].map((attempt) => `fatal ${attempt}`));
-    expect(await runWorker()).toMatchObject({ died: false });
+    expect(await runWorker()).toMatchObject({ died: false, runs: expect.arrayContaining(["abandoned fatal"]) });
     expect(await jobs.counts(1)).toMatchObject({ pending: 0, failed: 1 });
     expect(await jobs.failed(1, 10)).toMatchObject([{ key: "fatal", error: expect.stringContaining("memory") }]);
 
-    await add("fatal", "d");
-    expect(await runWorker()).toEqual({ died: false, runs: ["d 1"] });
+    await add("fatal");
+    expect(await runWorker()).toEqual({ died: false, runs: ["abandoned fatal"] });
     expect(await jobs.retryFailed(1)).toBe(1);
     expect(await runWorker()).toEqual({ died: true, runs: ["fatal 1"] });
   });

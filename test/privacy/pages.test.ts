@@ -30,6 +30,7 @@ test.skipIf(!chromium)("the Privacy tab masks, asks before it shortens retention
     patterns: ["order \\d+"],
   });
 
+  await page.getByText(/stay in the regression set, in test cases and their results, and in prompt checks/).waitFor();
   await page.getByLabel("Days to keep text").fill("30");
   await press("Save retention");
   await page.getByText("This deletes conversations older than 30 days, starting now.").waitFor();

@@ -18,7 +18,7 @@ import {
   requirePrompt,
   requireVersion,
 } from "../../services/prompts/prompts.ts";
-import { runPair } from "../../services/prompts/run-pair.ts";
+import { abandonPair, runPair } from "../../services/prompts/run-pair.ts";
 import { startCheck } from "../../services/prompts/start.ts";
 import { askIfBetter, cancelCheck, continueCheck } from "../../services/prompts/steer.ts";
 import { mapPage } from "../../store/paging.ts";
@@ -84,6 +84,6 @@ export const prompts: Feature = {
     ),
   ],
   listeners: checkListeners,
-  jobs: [{ kind: PAIR_JOB, lane: "judge", run: runPair }],
+  jobs: [{ kind: PAIR_JOB, lane: "judge", run: runPair, abandon: abandonPair }],
   fillDemo: fillDemoPrompts,
 };

@@ -6,7 +6,7 @@ import { validate } from "../../api/validate.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { SUITE_LIMITS } from "../../core/testing/limits.ts";
 import { suiteJsonSchema } from "../../core/testing/suite-schema.ts";
-import { runCaseJob } from "../../services/suites/case-job.ts";
+import { abandonCase, runCaseJob } from "../../services/suites/case-job.ts";
 import { addCase, addTable, copyCase, editCase, locateCase, removeCase } from "../../services/suites/cases.ts";
 import { compare } from "../../services/suites/compare-runs.ts";
 import { defaultSet, defaultSets, removeDefaults, saveDefaults } from "../../services/suites/defaults.ts";
@@ -108,6 +108,6 @@ const defaultsRoutes = [
 export const suites: Feature = {
   routes: [...suiteRoutes, ...caseRoutes, ...runRoutes, ...defaultsRoutes],
   listeners: suiteListeners,
-  jobs: [{ kind: CASE_JOB, lane: "outbound", run: runCaseJob }],
+  jobs: [{ kind: CASE_JOB, lane: "outbound", run: runCaseJob, abandon: abandonCase }],
   fillDemo: fillDemoSuite,
 };

@@ -13,9 +13,24 @@ export async function maskerOf(app: App, { id, settings }: Project): Promise<Mas
   return Masker.create(settings.masking, app.secrets.derive(`placeholders of ${id}`));
 }
 
-export async function maskText(app: App, project: Project, text: string): Promise<string> {
+/** Gives `value` as the project stores it. Every new copy of text goes through here, since its source may be unmasked. */
+export async function masked<T>(
+  app: App,
+  project: Project,
+  value: T,
+  mask: (masker: Masker, value: T) => T,
+): Promise<T> {
   const masker = await maskerOf(app, project);
-  return masker ? maskInTime(project, () => masker.text(text)) : text;
+  return masker ? maskInTime(project, () => mask(masker, value)) : value;
+}
+
+export function maskText(app: App, project: Project, text: string): Promise<string> {
+  return masked(app, project, text, (masker) => masker.text(text));
+}
+
+/** An empty note is none. */
+export async function maskNote(app: App, project: Project, note: string | null | undefined): Promise<string | null> {
+  return note ? maskText(app, project, note) : null;
 }
 
 export function maskUpdate(masker: Masker, update: Update): Update {

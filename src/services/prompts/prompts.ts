@@ -9,6 +9,7 @@ import { EVALUATION } from "../../core/gate/purposes.ts";
 import { textHash } from "../../core/gate/text-hash.ts";
 import { PROMPT_LIMITS } from "../../core/gate/types.ts";
 import { variablesOf } from "../../core/gate/variables.ts";
+import type { Project } from "../../store/projects.ts";
 import { runningChecks } from "../../store/prompts/checks.ts";
 import {
   countPrompts,
@@ -25,6 +26,7 @@ import type { Reader, Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
+import { maskNote } from "../privacy/masking.ts";
 
 type VersionText = Pick<NewPrompt, "text" | "note">;
 
@@ -99,6 +101,10 @@ export async function saveVersion(
   return prompt;
 }
 
+async function withMaskedNote(app: App, project: Project, { text, note }: VersionText): Promise<VersionText> {
+  return { text, note: (await maskNote(app, project, note)) ?? undefined };
+}
+
 export function addPrompt(app: App, projectKey: number, actor: Actor, given: NewPrompt): Promise<PromptView> {
   return writeProject(app, projectKey, async (tx, project) => {
     const { name, purpose, agent } = given;
@@ -110,7 +116,8 @@ export function addPrompt(app: App, projectKey: number, actor: Actor, given: New
     }
     const [id, now] = [newId("pr"), app.now()];
     const empty = { projectKey, id, name, purpose, agent: agent ?? "", latestVersion: 0 };
-    const prompt = await saveVersion(tx, { ...empty, createdAt: now, updatedAt: now }, given, actor.name, now);
+    const first = await withMaskedNote(app, project, given);
+    const prompt = await saveVersion(tx, { ...empty, createdAt: now, updatedAt: now }, first, actor.name, now);
     await audit(tx, project, actor, "prompt.created", { id, name, agent, purpose });
     return promptView(tx, prompt);
   });
@@ -129,7 +136,7 @@ export function addVersion(
       throw new UserError("unprocessable", `A prompt can have ${PROMPT_LIMITS.versions} versions. Create another.`);
     }
     refuseStale(edit, await promptView(tx, before), edit);
-    const prompt = await saveVersion(tx, before, edit, actor.name, app.now());
+    const prompt = await saveVersion(tx, before, await withMaskedNote(app, project, edit), actor.name, app.now());
     await audit(tx, project, actor, "prompt.edited", { id, name: prompt.name, version: prompt.latestVersion });
     return promptView(tx, prompt);
   });

@@ -5,6 +5,7 @@ import type { PairStatus } from "../../core/gate/types.ts";
 import { cut } from "../../core/judging/cut.ts";
 import { withoutThinking } from "../../core/judging/read-reply.ts";
 import { type Failed, totalTokens } from "../../models/types.ts";
+import { snapshotBytes } from "../../store/batches/conversations.ts";
 import type { Evaluator } from "../../store/evaluators/evaluators.ts";
 import { type Job, type JobOutcome, MAX_ATTEMPTS } from "../../store/jobs/types.ts";
 import { type Project, projectByKey } from "../../store/projects.ts";
@@ -12,11 +13,12 @@ import { checkById } from "../../store/prompts/checks.ts";
 import { pairAt, savePairs } from "../../store/prompts/pairs.ts";
 import { versionWith } from "../../store/prompts/prompts.ts";
 import type { CheckRow, PairRow } from "../../store/schema/prompts.ts";
+import { withinMemory } from "../batches/within-memory.ts";
 import type { App } from "../context.ts";
 import { criteriaOf } from "../evaluators/ask.ts";
 import { firstEvaluatorFor } from "../evaluators/manage.ts";
 import { complete, judge, type NotCalled } from "../models/call.ts";
-import { maskText } from "../privacy/masking.ts";
+import { maskNote, maskText } from "../privacy/masking.ts";
 import { advance, readPairKey } from "./advance.ts";
 import { loadSubject, type Subject } from "./candidates.ts";
 import { SIDES, type Side, textOf, withText } from "./pair-text.ts";
@@ -77,6 +79,8 @@ async function answer({ app, job, project, check, pair, subject }: Work, side: S
   if (unusable)
     return { error: `No answer under the ${side} prompt. ${await maskText(app, project, unusable)}`, spent: tokens };
   const said = await maskText(app, project, withoutThinking(outcome.text));
+  const question = await maskText(app, project, subject.snapshot.question);
+  const note = await maskNote(app, project, subject.note);
   await update(app, job, (now) => {
     const text = textOf(now);
     const paid = { ...now, spentTokens: now.spentTokens + tokens };
@@ -84,8 +88,8 @@ async function answer({ app, job, project, check, pair, subject }: Work, side: S
     return withText(
       { ...paid, [`${side}Tokens`]: tokens },
       {
-        question: cut(subject.snapshot.question, MAX_TEXT_LENGTH),
-        note: subject.note,
+        question: cut(question, MAX_TEXT_LENGTH),
+        note,
         missingVariables: [...new Set([...(text.missingVariables ?? []), ...missingVariables])],
         [side]: { answer: cut(said, MAX_TEXT_LENGTH) },
       },
@@ -150,10 +154,20 @@ async function goOn(app: App, job: Job): Promise<JobOutcome | undefined> {
   }
 }
 
+async function bytesOfPair({ store }: App, job: Job): Promise<number> {
+  const { checkId, position } = readPairKey(job.key);
+  const check = await checkById(store, job.projectKey, checkId);
+  const answerKey = check && (await pairAt(store, check, position))?.answerKey;
+  return answerKey ? snapshotBytes(store, answerKey) : 0;
+}
+
+/** Loses a pair whose job can no longer run, so that its check goes on. */
+export const abandonPair = (app: App, job: Job, error: string): Promise<void> => finish(app, job, "lost", error);
+
 /** Answers and scores one pair. Each call's result is stored at once, so a repeat goes on where it stopped. */
 export async function runPair(app: App, job: Job): Promise<JobOutcome | undefined> {
   try {
-    return await goOn(app, job);
+    return await withinMemory(app, await bytesOfPair(app, job), () => goOn(app, job));
   } catch (error) {
     // A job that gave up would block every pair after it.
     if (job.attempt < MAX_ATTEMPTS || job.signal.aborted) throw error;

@@ -2,6 +2,8 @@ import type { ResponseOf } from "../../api/endpoint.ts";
 import { type BulkDecision, type Decision, type decideReviews, MAX_BULK, type Review } from "../../api/reviews.ts";
 import { found, UserError } from "../../core/errors.ts";
 import { answersByKey } from "../../store/answers.ts";
+import { answerBatches } from "../../store/batches/conversations.ts";
+import type { Project } from "../../store/projects.ts";
 import { reviewIds, reviewsByDecision, reviewsById, saveReviews } from "../../store/reviews/queue.ts";
 import { deleteRegressionEntries } from "../../store/reviews/regression-set.ts";
 import type { ReviewRow } from "../../store/schema/reviews.ts";
@@ -9,6 +11,7 @@ import type { Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
+import { maskNote } from "../privacy/masking.ts";
 import { UNDECIDED } from "./admit.ts";
 import { addToRegressionSet } from "./regression-set.ts";
 import { readReview } from "./views.ts";
@@ -20,11 +23,13 @@ const PER_WRITE = { accept: 40, reject: 500, undo: 300 } as const;
 export async function recordDecision(
   app: App,
   tx: Tx,
+  project: Project,
   reviews: readonly ReviewRow[],
-  { decision, note, grade }: Decision,
+  { decision, note: typed, grade }: Decision,
   actor: Pick<Actor, "id" | "name">,
   decisionId: string,
 ): Promise<void> {
+  const note = await maskNote(app, project, typed);
   const decided = reviews.map(
     (review): ReviewRow => ({
       ...review,
@@ -33,26 +38,35 @@ export async function recordDecision(
       decisionId,
       deciderId: actor.id,
       deciderName: actor.name,
-      note: note || null,
+      note,
       grade: grade ?? null,
     }),
   );
   await saveReviews(tx, decided);
-  if (decision === "accept") await addToRegressionSet(tx, decided);
+  if (decision === "accept") await addToRegressionSet(app, tx, project, decided);
 }
 
 const reviewById = async (tx: Tx, projectKey: number, id: string): Promise<ReviewRow> =>
   found((await reviewsById(tx, projectKey, [id]))[0], `review ${id}`);
 
 export function decideOne(app: App, projectKey: number, actor: Actor, id: string, decision: Decision): Promise<Review> {
-  return writeProject(app, projectKey, async (tx) => {
+  return writeProject(app, projectKey, async (tx, project) => {
     const review = await reviewById(tx, projectKey, id);
     if (review.status !== "waiting") {
       throw new UserError("conflict", `${review.deciderName} has already ${review.status} this review.`);
     }
-    await recordDecision(app, tx, [review], decision, actor, newId("dec"));
+    await recordDecision(app, tx, project, [review], decision, actor, newId("dec"));
     return readReview(tx, projectKey, id);
   });
+}
+
+/** The first of these reviews, as far as one write should copy their answers. */
+async function fittingInOneWrite(tx: Tx, reviews: readonly ReviewRow[]): Promise<ReviewRow[]> {
+  const [first = []] = await answerBatches(
+    tx,
+    reviews.map((review) => ({ key: review.answerKey })),
+  );
+  return reviews.slice(0, first.length);
 }
 
 export async function decideMany(
@@ -69,16 +83,19 @@ export async function decideMany(
   const decisionId = newId("dec");
   const step = PER_WRITE[decision.decision];
   let decided = 0;
-  for (let start = 0; start < chosen.length; start += step) {
-    decided += await writeProject(app, projectKey, async (tx, project) => {
-      const reviews = await reviewsById(tx, projectKey, chosen.slice(start, start + step));
-      const waiting = reviews.filter((review) => review.status === "waiting");
-      await recordDecision(app, tx, waiting, decision, actor, decisionId);
-      if (start === 0) {
+  for (let start = 0; start < chosen.length; ) {
+    await writeProject(app, projectKey, async (tx, project) => {
+      const next = chosen.slice(start, start + step);
+      const waiting = (await reviewsById(tx, projectKey, next)).filter((review) => review.status === "waiting");
+      const taken = decision.decision === "accept" ? await fittingInOneWrite(tx, waiting) : waiting;
+      await recordDecision(app, tx, project, taken, decision, actor, decisionId);
+      if (start === 0 && decided === 0) {
         const details = { decisionId, decision: decision.decision, reviews: chosen.length };
         await audit(tx, project, actor, "reviews.decided", details);
       }
-      return waiting.length;
+      decided += taken.length;
+      // Those that were left are still waiting, so the next write finds them among the same ids.
+      if (taken.length === waiting.length) start += step;
     });
   }
   return { decisionId, decided, skipped: chosen.length - decided, more: matching.length > chosen.length };

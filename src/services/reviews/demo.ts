@@ -22,7 +22,7 @@ function noteFor(pattern: string): string | undefined {
 
 /** Decides a few reviews of each of the largest groups, which starts the regression set. */
 export function fillDemoReviews(app: App, { key: projectKey }: Project): Promise<void> {
-  return writeProject(app, projectKey, async (tx) => {
+  return writeProject(app, projectKey, async (tx, project) => {
     if ((await countReviews(tx, { projectKey, status: "accepted" })) > 0) return;
     const groups = await groupReviews(tx, { projectKey, status: "waiting" }, GROUPS);
     // The largest last, so that they head the lists.
@@ -33,7 +33,7 @@ export function fillDemoReviews(app: App, { key: projectKey }: Project): Promise
       const decision = note
         ? ({ decision: "accept", note: `Generated: ${note}` } as const)
         : ({ decision: "reject", note: "Generated: the answer is fine." } as const);
-      await recordDecision(app, tx, await reviewsById(tx, projectKey, ids), decision, DECIDER, newId("dec"));
+      await recordDecision(app, tx, project, await reviewsById(tx, projectKey, ids), decision, DECIDER, newId("dec"));
     }
   });
 }

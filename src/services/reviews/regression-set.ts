@@ -7,8 +7,10 @@ import { isoTime } from "../../core/days.ts";
 import { refuseStale } from "../../core/edits/stale.ts";
 import { found } from "../../core/errors.ts";
 import type { AnswerSnapshot } from "../../core/evaluators/snapshot.ts";
+import { maskSnapshot } from "../../core/privacy/mask-snapshot.ts";
 import { answersByKey } from "../../store/answers.ts";
 import { mapPage } from "../../store/paging.ts";
+import type { Project } from "../../store/projects.ts";
 import {
   deleteRegressionEntries,
   type EntryFilter,
@@ -21,28 +23,34 @@ import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { loadSnapshot } from "../evaluators/snapshots.ts";
 import { newId } from "../ids.ts";
+import { masked, maskNote } from "../privacy/masking.ts";
 
 const PREVIEW_LENGTH = 300;
 
 export type RegressionEntry = RegressionSummary & AnswerSnapshot;
 
 /** Takes a snapshot of each accepted review's answer. */
-export async function addToRegressionSet(tx: Tx, accepted: readonly ReviewRow[]): Promise<void> {
+export async function addToRegressionSet(
+  app: App,
+  tx: Tx,
+  project: Project,
+  accepted: readonly ReviewRow[],
+): Promise<void> {
   const reviews = new Map(accepted.map((review) => [review.answerKey, review]));
-  const rows: RegressionRow[] = [];
   for (const answer of await answersByKey(tx, [...reviews.keys()])) {
     const { key: answerKey, projectKey, conversationId, userId, agent, source } = answer;
     const { id: reviewId, note, listedAt: createdAt } = reviews.get(answerKey) as ReviewRow;
     const loaded = await loadSnapshot(tx, answer);
     if (!loaded || conversationId === null) continue;
-    rows.push({
+    const row: RegressionRow = {
       ...{ answerKey, projectKey, reviewId, conversationId, userId, agent, source, note, createdAt },
       id: newId("reg"),
       answerId: answerId(conversationId, answer.number),
-      snapshot: JSON.stringify(loaded.snapshot),
-    });
+      snapshot: JSON.stringify(await masked(app, project, loaded.snapshot, maskSnapshot)),
+    };
+    // One at a time, since a snapshot can hold many megabytes.
+    await tx.insertMany("regression_set", [row], { key: ["answerKey"], action: "replace" });
   }
-  await tx.insertMany("regression_set", rows, { key: ["answerKey"], action: "replace" });
 }
 
 function entryOf(row: RegressionRow): RegressionEntry {
@@ -96,9 +104,9 @@ export function changeNote(
   id: string,
   edit: Edit<{ note: string | null }>,
 ): Promise<RegressionEntry> {
-  return writeProject(app, projectKey, async (tx) => {
+  return writeProject(app, projectKey, async (tx, project) => {
     const before = await rowById(tx, projectKey, id);
-    const note = edit.note || null;
+    const note = await maskNote(app, project, edit.note);
     refuseStale(edit, before, { note });
     await setRegressionNote(tx, before.answerKey, note);
     return readRegressionEntry(tx, projectKey, id);

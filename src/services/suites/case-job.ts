@@ -1,6 +1,6 @@
 import { messageOf, UserError } from "../../core/errors.ts";
-import { maskReplay } from "../../core/privacy/mask-replay.ts";
-import type { Replay } from "../../core/testing/results.ts";
+import { maskCaseResult, maskReplay } from "../../core/privacy/mask-tests.ts";
+import type { CaseResult, Replay } from "../../core/testing/results.ts";
 import { resultOf } from "../../core/testing/verdict.ts";
 import { loadAgentSettings } from "../../store/agents.ts";
 import { type Job, type JobOutcome, MAX_ATTEMPTS } from "../../store/jobs/types.ts";
@@ -10,8 +10,7 @@ import { changeResults, runningResult } from "../../store/suites/runs.ts";
 import { findSuite } from "../../store/suites/suites.ts";
 import type { App } from "../context.ts";
 import { judge } from "../models/call.ts";
-import { maskerOf } from "../privacy/masking.ts";
-import { maskInTime } from "../privacy/time-limit.ts";
+import { masked } from "../privacy/masking.ts";
 import { remoteAgent } from "./remote-agent.ts";
 import { type Agent, askAgent, rateAnswers } from "./replay.ts";
 import { doneColumns } from "./rows.ts";
@@ -74,8 +73,26 @@ export async function runCaseJob(app: App, job: Job): Promise<JobOutcome | undef
     clearInterval(watch);
     job.signal.removeEventListener("abort", abort);
   }
-  await save(doneColumns(resultOf(work.testCase, [replay]), app.now()));
+  await finishCase(app, row, resultOf(work.testCase, [replay]));
   return undefined;
+}
+
+/** Ends a case whose job can no longer run, so that its run goes on. */
+export async function abandonCase(app: App, job: Job, error: string): Promise<void> {
+  const [runId = "", caseId = ""] = job.key.split(" ");
+  const row = await runningResult(app.store, runId, caseId);
+  if (row)
+    await finishCase(app, row, resultOf((JSON.parse(row.content) as CaseWork).testCase, [{ answers: [], error }]));
+}
+
+function finishCase(app: App, { projectKey, runId, caseId }: ResultRow, result: CaseResult): Promise<void> {
+  return app.store.write(projectKey, async (tx) => {
+    const project = await projectByKey(tx, projectKey);
+    if (!project) return;
+    const done = doneColumns(await masked(app, project, result, maskCaseResult), app.now());
+    await changeResults(tx, runId, [caseId], "running", done);
+    await advanceRun(app, tx, projectKey, runId);
+  });
 }
 
 async function replayCase(
@@ -96,8 +113,7 @@ async function replayCase(
     const agent: Agent = (request) => look().then(() => remote(request, signal));
     const rules = (await loadAgentSettings(app.store, projectKey))(suite.agent);
     const replay = await askAgent(work.testCase, agent, { runId, rules, signal });
-    const masker = await maskerOf(app, project);
-    work.replay = masker ? await maskInTime(project, () => maskReplay(masker, replay)) : replay;
+    work.replay = await masked(app, project, replay, maskReplay);
     if (work.testCase.dimensions.length > 0) await saveWork();
   }
   await rateAnswers(work.testCase, work.replay, async (request) => {

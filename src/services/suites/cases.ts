@@ -2,6 +2,7 @@ import type { Edit } from "../../api/edits.ts";
 import type { CaseChanges, SavedCase } from "../../api/suites.ts";
 import { refuseStale } from "../../core/edits/stale.ts";
 import { found } from "../../core/errors.ts";
+import { maskCaseNotes, maskCopiedCase, maskNotesOfCases } from "../../core/privacy/mask-tests.ts";
 import type { GivenCase, TestCase } from "../../core/testing/case-schema.ts";
 import { BUILT_IN_CRITERIA, completeCase } from "../../core/testing/defaults.ts";
 import { caseMistakes } from "../../core/testing/mistakes.ts";
@@ -10,6 +11,7 @@ import type { CaseRow, Provenance, SuiteRow } from "../../store/schema/suites.ts
 import type { Reader, Tx } from "../../store/store.ts";
 import { caseById, casesOf, deleteCases, type ListedCase, outlineOf, saveCases } from "../../store/suites/cases.ts";
 import { type App, writeProject } from "../context.ts";
+import { masked } from "../privacy/masking.ts";
 import { defaultsOfAgent } from "./defaults.ts";
 import { refuse } from "./refuse.ts";
 import { caseRow, caseView, checkFit, suiteRow, testCaseOf } from "./rows.ts";
@@ -58,9 +60,10 @@ export async function addCase(app: App, projectKey: number, suiteId: string, giv
   const suite = await suiteRow(app.store, projectKey, suiteId);
   const defaults = await defaultsOfAgent(app.store, projectKey, suite.agent);
   refuse(await caseMistakes(given, defaults, publicTarget(suite)));
-  return writeProject(app, projectKey, async (tx) =>
-    appendCase(tx, await suiteRow(tx, projectKey, suiteId), completeCase(given, defaults)),
-  );
+  return writeProject(app, projectKey, async (tx, project) => {
+    const testCase = await masked(app, project, completeCase(given, defaults), maskCaseNotes);
+    return appendCase(tx, await suiteRow(tx, projectKey, suiteId), testCase);
+  });
 }
 
 export async function editCase(
@@ -72,9 +75,10 @@ export async function editCase(
   const { base, ...changes } = edit;
   const target = publicTarget(await suiteRow(app.store, projectKey, path.id));
   refuse(await caseMistakes({ name: "", turns: [], ...changes }, BUILT_IN_CRITERIA, target));
-  return writeProject(app, projectKey, async (tx) => {
+  return writeProject(app, projectKey, async (tx, project) => {
     const { suite, row: old } = await locateCase(tx, projectKey, path);
-    const row = caseRow(suite, completeCase({ ...testCaseOf(old), ...changes }, BUILT_IN_CRITERIA), old.position, old);
+    const changed = completeCase({ ...testCaseOf(old), ...changes }, BUILT_IN_CRITERIA);
+    const row = caseRow(suite, await masked(app, project, changed, maskCaseNotes), old.position, old);
     refuseStale(edit, caseView(old), caseView(row));
     checkFit([...(await outlineOf(tx, suite.id)).filter(({ id }) => id !== row.id), row]);
     await saveCases(tx, [row]);
@@ -83,9 +87,10 @@ export async function editCase(
 }
 
 export function copyCase(app: App, projectKey: number, path: CasePath): Promise<SavedCase> {
-  return writeProject(app, projectKey, async (tx) => {
+  return writeProject(app, projectKey, async (tx, project) => {
     const { suite, row } = await locateCase(tx, projectKey, path);
-    return appendCase(tx, suite, { ...testCaseOf(row), id: undefined }, { from: row, rename: true });
+    const copy = await masked(app, project, testCaseOf(row), row.conversationId ? maskCopiedCase : maskCaseNotes);
+    return appendCase(tx, suite, { ...copy, id: undefined }, { from: row, rename: true });
   });
 }
 
@@ -106,14 +111,11 @@ export async function addTable(
   const { id } = await suiteRow(app.store, projectKey, suiteId);
   const { readCaseTable } = await import("../../formats/suite/table.ts");
   const { added, skipped } = await readCaseTable(bytes, (await casesOf(app.store.slow, id)).map(testCaseOf), encoding);
-  await writeProject(app, projectKey, async (tx) => {
+  await writeProject(app, projectKey, async (tx, project) => {
     const suite = await suiteRow(tx, projectKey, id);
     const defaults = await defaultsOfAgent(tx, projectKey, suite.agent);
-    await appendCases(
-      tx,
-      suite,
-      added.map((each) => completeCase(each, defaults)),
-    );
+    const cases = added.map((each) => completeCase(each, defaults));
+    await appendCases(tx, suite, await masked(app, project, cases, maskNotesOfCases));
   });
   return { added: added.length, skipped };
 }

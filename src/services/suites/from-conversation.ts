@@ -1,9 +1,10 @@
 import type { CaseOrigin, SavedCase } from "../../api/suites.ts";
 import { found, UserError } from "../../core/errors.ts";
 import type { AnswerSnapshot } from "../../core/evaluators/snapshot.ts";
-import { cut } from "../../core/judging/cut.ts";
+import { maskCaseTurn } from "../../core/privacy/mask-tests.ts";
 import type { CaseTurn } from "../../core/testing/case-schema.ts";
 import { completeCase } from "../../core/testing/defaults.ts";
+import { fitCaseTurn } from "../../core/testing/fit.ts";
 import { SUITE_LIMITS } from "../../core/testing/limits.ts";
 import { nameFrom } from "../../core/testing/names.ts";
 import { answersOf } from "../../store/answers.ts";
@@ -16,6 +17,7 @@ import type { Tx } from "../../store/store.ts";
 import { findSuite, saveSuite } from "../../store/suites/suites.ts";
 import { visibleConversation } from "../browse.ts";
 import { type App, writeProject } from "../context.ts";
+import { masked } from "../privacy/masking.ts";
 import { appendCase } from "./cases.ts";
 import { defaultsOfAgent } from "./defaults.ts";
 import { emptySuite, suiteRow } from "./rows.ts";
@@ -30,10 +32,16 @@ interface Material extends Provenance {
 /** All is read in the write, so that an erasure comes wholly before it or finds the case. */
 export function caseFrom(app: App, projectKey: number, origin: CaseOrigin): Promise<SavedCase> {
   return writeProject(app, projectKey, async (tx, project) => {
-    const material = origin.conversationId
+    const source = origin.conversationId
       ? await fromConversation(tx, project, origin.conversationId)
       : await fromEntry(tx, projectKey, origin.regressionEntryId ?? "");
-    const turns = material.turns.filter(({ question }) => question.trim() !== "");
+    // Masked before it is cut, or part of a value would stay.
+    const material = await masked(app, project, source, (masker) => ({
+      ...source,
+      turns: source.turns.map((turn) => maskCaseTurn(masker, turn)),
+      title: masker.text(source.title),
+    }));
+    const turns = material.turns.filter(({ question }) => question.trim() !== "").map(fitCaseTurn);
     if (turns.length === 0) throw new UserError("unprocessable", "There is no answered user message here to replay.");
     const suite = origin.suiteId
       ? await suiteRow(tx, projectKey, origin.suiteId)
@@ -50,15 +58,13 @@ async function suiteOfAgent(tx: Tx, projectKey: number, agent: string, now: numb
   return suite;
 }
 
-const fitted = (text: string): string => cut(text, SUITE_LIMITS.textLength);
-
 function goodTurn(question: string, answer: string): CaseTurn {
-  return { question: fitted(question), expected: fitted(answer) || undefined };
+  return { question, expected: answer || undefined };
 }
 
 /** An answer that a reviewer found wrong must not become the expected one. */
 function wrongTurn(question: string, answer: string, note: string | null): CaseTurn {
-  return { question: fitted(question), note: fitted(note || `This earlier answer was found wrong: ${answer}`) };
+  return { question, note: note || `This earlier answer was found wrong: ${answer}` };
 }
 
 async function fromConversation(tx: Tx, project: Project, id: string): Promise<Material> {

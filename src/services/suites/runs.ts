@@ -1,5 +1,6 @@
 import type { Run, UploadedRun } from "../../api/runs.ts";
 import { found, UserError } from "../../core/errors.ts";
+import { maskCaseResult, maskNotesOfCases } from "../../core/privacy/mask-tests.ts";
 import type { TestCase } from "../../core/testing/case-schema.ts";
 import { BUILT_IN_CRITERIA } from "../../core/testing/defaults.ts";
 import { DEFAULT_CONCURRENCY, SUITE_LIMITS } from "../../core/testing/limits.ts";
@@ -13,6 +14,7 @@ import { findSuite, saveSuite } from "../../store/suites/suites.ts";
 import { type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
 import { pickProvider } from "../models/pick.ts";
+import { masked } from "../privacy/masking.ts";
 import { appendCases } from "./cases.ts";
 import { refuse } from "./refuse.ts";
 import { doneColumns, emptySuite, runRow, runView, suiteRow, testCaseOf } from "./rows.ts";
@@ -104,7 +106,14 @@ export function stopRun(app: App, projectKey: number, id: string): Promise<Run> 
 
 export async function acceptUpload(app: App, projectKey: number, uploaded: UploadedRun): Promise<Run> {
   refuse(await suiteMistakes(uploaded.suite, BUILT_IN_CRITERIA));
-  return writeProject(app, projectKey, (tx) => storeUpload(tx, projectKey, uploaded, app.now()));
+  return writeProject(app, projectKey, async (tx, project) => {
+    const run = await masked(app, project, uploaded, (masker, { suite, results }) => ({
+      ...uploaded,
+      suite: { ...suite, cases: maskNotesOfCases(masker, suite.cases) },
+      results: results.map((result) => maskCaseResult(masker, result)),
+    }));
+    return storeUpload(tx, projectKey, run, app.now());
+  });
 }
 
 /** Cases that the server has stay as they are, since the run may be a branch's. */

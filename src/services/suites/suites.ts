@@ -4,6 +4,7 @@ import { canonicalJson } from "../../core/canonical-json.ts";
 import { refuseStale } from "../../core/edits/stale.ts";
 import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/group-by.ts";
+import { maskNotesOfCases } from "../../core/privacy/mask-tests.ts";
 import type { Criteria, GivenCase, TestCase } from "../../core/testing/case-schema.ts";
 import { BUILT_IN_CRITERIA, completeCase, withDefaults } from "../../core/testing/defaults.ts";
 import { suiteMistakes } from "../../core/testing/mistakes.ts";
@@ -14,6 +15,7 @@ import { deleteSuiteRows, findSuite, saveSuite } from "../../store/suites/suites
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { pickProvider } from "../models/pick.ts";
+import { masked } from "../privacy/masking.ts";
 import { defaultsOfAgent } from "./defaults.ts";
 import { refuse } from "./refuse.ts";
 import { caseRow, checkFit, emptySuite, suiteRow, suiteView, testCaseOf } from "./rows.ts";
@@ -59,7 +61,8 @@ export async function addSuite(app: App, projectKey: number, actor: Actor, given
   const cases = await completeCases(given, await defaultsOfAgent(app.store, projectKey, agent));
   return writeProject(app, projectKey, async (tx, project) => {
     const suite = await saveChanged(app, tx, emptySuite(projectKey, agent, name, app.now()), given);
-    const rows = cases.map((each, position) => caseRow(suite, each, position));
+    const stored = await masked(app, project, cases, maskNotesOfCases);
+    const rows = stored.map((each, position) => caseRow(suite, each, position));
     checkFit(rows);
     await saveCases(tx, rows);
     await audit(tx, project, actor, "suite.created", { id: suite.id, name, agent });
@@ -149,8 +152,9 @@ export async function push(
   keepOthers = false,
 ): Promise<Pushed> {
   const { agent, name = agent } = given;
-  const cases = await completeCases(given, BUILT_IN_CRITERIA);
+  const complete = await completeCases(given, BUILT_IN_CRITERIA);
   return writeProject(app, projectKey, async (tx, project) => {
+    const cases = await masked(app, project, complete, maskNotesOfCases);
     const before = (await findSuite(tx, { projectKey, agent, name })) ?? emptySuite(projectKey, agent, name, app.now());
     const suite = await saveChanged(app, tx, before, given);
     const stored = await casesOf(tx, suite.id);

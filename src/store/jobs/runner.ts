@@ -64,7 +64,10 @@ export class JobRunner {
   /** Never throws. `around` wraps the time in which the handler really runs. */
   async run(handler: JobHandler, row: JobRow, around: Around = (work) => work()): Promise<Change> {
     const deaths = row.deaths ?? 0;
-    if (deaths >= MAX_ATTEMPTS) return { attempts: MAX_ATTEMPTS, ...failure(KILLS_ITS_PROCESS) };
+    if (deaths >= MAX_ATTEMPTS) {
+      await handler.abandon?.(jobOf(row, new AbortController().signal), KILLS_ITS_PROCESS).catch(this.onError);
+      return { attempts: MAX_ATTEMPTS, ...failure(KILLS_ITS_PROCESS) };
+    }
     if (deaths < DEATHS_BEFORE_ALONE) return this.places.use(1, () => around(() => this.attempt(handler, row)));
     return this.places.use(ALL_PLACES, async () => {
       if (this.stopping) return {};
@@ -90,14 +93,7 @@ export class JobRunner {
     if (this.stopping) return {};
     // A signal for each run, since listeners that handlers leave on a shared one would pile up.
     const controller = new AbortController();
-    const job: Job = {
-      projectKey: row.projectKey,
-      kind: row.kind,
-      key: row.key,
-      payload: JSON.parse(row.payload) as Json,
-      attempt: Math.min(MAX_ATTEMPTS, row.attempts + (row.deaths ?? 0) + 1),
-      signal: controller.signal,
-    };
+    const job = jobOf(row, controller.signal);
     this.running.add(controller);
     try {
       const change = changeOf(await handler.run(job));
@@ -154,6 +150,11 @@ export class JobRunner {
     }
     this.unwritten.delete(projectKey);
   }
+}
+
+function jobOf({ projectKey, kind, key, payload, attempts, deaths = 0 }: JobRow, signal: AbortSignal): Job {
+  const attempt = Math.min(MAX_ATTEMPTS, attempts + deaths + 1);
+  return { projectKey, kind, key, payload: JSON.parse(payload) as Json, attempt, signal };
 }
 
 function changeOf(outcome: JobOutcome | undefined): Change {

@@ -50,6 +50,8 @@ export interface JobHandler {
   kind: string;
   lane: Lane;
   run(job: Job): Promise<JobOutcome | undefined>;
+  /** Called as a job fails for having ended its process again and again, where other work waits for its end. */
+  abandon?(job: Job, error: string): Promise<void>;
 }
 
 export interface WorkCounts {

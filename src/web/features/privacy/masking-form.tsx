@@ -69,7 +69,7 @@ export function MaskingForm({ saved }: { saved: MaskingSettings }): ReactNode {
   return (
     <Section
       title="Masking"
-      description={`Masking is ${masksAnything(saved) ? "on" : "off"}. It replaces values before they are stored or sent to a judge, and cannot be reversed. Text that is already stored, ids and names stay as they are.`}
+      description={`Masking is ${masksAnything(saved) ? "on" : "off"}. It replaces values before they are stored or sent to a judge, and cannot be reversed. Ids, names and text that is already stored stay as they are, but new copies of that text are masked.`}
     >
       <form onSubmit={submit}>
         <Stack>

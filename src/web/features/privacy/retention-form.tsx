@@ -1,4 +1,4 @@
-import { Button, Group, NumberInput } from "@mantine/core";
+import { Button, Group, NumberInput, Text } from "@mantine/core";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { patchSettings, type Settings } from "../../../api/settings.ts";
 import { MAX_RETENTION_DAYS } from "../../../api/settings-sections/privacy.ts";
@@ -8,6 +8,9 @@ import { plural } from "../../ui/format.ts";
 import { Section } from "../../ui/section.tsx";
 
 type Retention = Pick<Settings, "textRetentionDays" | "scoreRetentionDays">;
+
+const COPIES_STAY =
+  "Copies of a conversation stay in the regression set, in test cases and their results, and in prompt checks.";
 
 /** In days. Text never outlives its scores. */
 function spansOf({ textRetentionDays, scoreRetentionDays }: Retention): { text: number; scores: number } {
@@ -64,11 +67,14 @@ export function RetentionForm({ settings }: { settings: Retention }): ReactNode 
           </Button>
         </Group>
       </form>
+      <Text size="sm" mt="sm">
+        {COPIES_STAY} They go when you delete them, or erase their conversation or user.
+      </Text>
       <ConfirmDialog
         opened={asking}
         onClose={() => setAsking(false)}
         title="Shorten retention?"
-        message={`This deletes ${losses.join(" and ")}, starting now. It cannot be undone.`}
+        message={`This deletes ${losses.join(" and ")}, starting now. It cannot be undone. ${COPIES_STAY}`}
         confirmLabel="Shorten and delete"
         danger
         onConfirm={() => save.mutateAsync({ body })}

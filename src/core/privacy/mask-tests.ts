@@ -1,0 +1,61 @@
+import { LIMITS } from "../limits.ts";
+import type { CaseTurn, TestCase } from "../testing/case-schema.ts";
+import { changeTurnTexts, fitCaseTurn } from "../testing/fit.ts";
+import { nameFrom } from "../testing/names.ts";
+import type { CaseResult, Replay } from "../testing/results.ts";
+import type { Masker } from "./masker.ts";
+
+/** Masks what an agent said in a test. Its assertions have seen the real answers by then. */
+export function maskReplay(masker: Masker, { answers, error }: Replay): Replay {
+  return {
+    answers: answers.map((answered) => ({
+      ...answered,
+      answer: masker.text(answered.answer),
+      assertions: answered.assertions.map((result) => ({ ...result, finding: masker.text(result.finding) })),
+    })),
+    error: error && masker.text(error),
+  };
+}
+
+/** Masks all that a result quotes, from its case, its agent and its judge. */
+export function maskCaseResult(masker: Masker, result: CaseResult): CaseResult {
+  const mask = (text: string | null): string | null => text && masker.text(text);
+  return {
+    ...result,
+    turns: result.turns.map((turn) => ({
+      ...turn,
+      question: masker.text(turn.question),
+      expected: mask(turn.expected),
+      answer: mask(turn.answer),
+      ratings: turn.ratings.map((rating) => ({ ...rating, reason: masker.text(rating.reason) })),
+    })),
+    assertions: result.assertions.map((assertion) => ({ ...assertion, finding: masker.text(assertion.finding) })),
+    thresholds: result.thresholds.map((threshold) => ({ ...threshold, reason: mask(threshold.reason) })),
+    error: mask(result.error),
+  };
+}
+
+/** For a case that a team wrote. Its questions and assertions stay, or it would test something else. */
+export function maskCaseNotes(masker: Masker, testCase: TestCase): TestCase {
+  // A placeholder may be longer than its value, and the case must stay valid.
+  const turns = testCase.turns.map((turn) =>
+    turn.note ? fitCaseTurn({ ...turn, note: masker.text(turn.note) }) : turn,
+  );
+  return { ...testCase, turns };
+}
+
+export const maskNotesOfCases = (masker: Masker, cases: TestCase[]): TestCase[] =>
+  cases.map((each) => maskCaseNotes(masker, each));
+
+/** For a turn that is made from a conversation. */
+export const maskCaseTurn = (masker: Masker, turn: CaseTurn): CaseTurn =>
+  changeTurnTexts(turn, (text) => masker.text(text));
+
+/** For a copy of a case that was made from a conversation. */
+export function maskCopiedCase(masker: Masker, testCase: TestCase): TestCase {
+  const masked = { ...testCase, turns: testCase.turns.map((turn) => fitCaseTurn(maskCaseTurn(masker, turn))) };
+  const [before, after] = [testCase, masked].map(({ turns }) => nameFrom(turns[0]?.question ?? "")) as [string, string];
+  // A name that was cut from the first question may end in part of a value, which no finder would know for one.
+  const name = masker.text(testCase.name.replace(before, () => after));
+  return { ...masked, name: name.slice(0, LIMITS.nameLength).toWellFormed() };
+}
