@@ -17,19 +17,6 @@ const OPTIONS = { encoding: { type: "string" }, "answer-format": { type: "string
 
 /** Rows whose readers or rules are still to come. */
 const PENDING = [
-  // Rules.
-  "tool-mcp-iserror.jsonl",
-  "tool-json-status.jsonl",
-  "tool-exception.jsonl",
-  "tool-exit-http.jsonl",
-  "tool-error-language.jsonl",
-  "tool-false-alarm.jsonl",
-  "cut-off.jsonl",
-  "final-tool.jsonl",
-  "signal-names.jsonl",
-  "signal-language.jsonl",
-  "signal-label-miss.jsonl",
-  "format-miss.csv",
   // Traces.
   "side-call.json",
   "root-question-lost.json",

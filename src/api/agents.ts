@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Json } from "../core/json.ts";
-import { ANSWER_SHAPES, SQL_DIALECTS } from "../core/rules/types.ts";
+import { ANSWER_SHAPES, MAX_FAILURE_PATTERNS, SQL_DIALECTS } from "../core/rules/types.ts";
+import { OPTIONAL_RECOGNISERS } from "../core/tool-results/recognisers.ts";
 import { name, page, pageQuery, rangeQuery } from "./common.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
@@ -14,6 +15,14 @@ const agentSettings = z.object({
     .array(z.strictObject({ tool: name, argument: name.optional(), language: z.enum(["sql", "promql"]) }))
     .max(100),
   handoffTools: z.array(z.strictObject({ tool: name, to: z.enum(["agent", "person"]) })).max(100),
+  failurePatterns: z
+    .array(z.strictObject({ tool: name, pattern: z.string().min(1) }))
+    .max(MAX_FAILURE_PATTERNS)
+    .describe("Regular expressions. A tool's result in which one is found is a failure."),
+  ignoredFailures: z
+    .array(z.strictObject({ tool: name, recogniser: z.enum(OPTIONAL_RECOGNISERS) }))
+    .max(100)
+    .describe("The recognisers of failed calls that are switched off."),
   defaults: name.nullable().describe("The set of defaults that this agent's new test cases copy."),
 });
 export type AgentSettings = z.output<typeof agentSettings>;

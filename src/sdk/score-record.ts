@@ -3,6 +3,7 @@ import { splitTurns } from "../core/conversation/turns.ts";
 import { DEFAULT_NAME, type Turn } from "../core/conversation/types.ts";
 import { isRecord } from "../core/json.ts";
 import { compileJsonSchema } from "../core/json-schema.ts";
+import { checkFailureSettings } from "../core/rules/failure-settings.ts";
 import { scoreTurns } from "../core/rules/score.ts";
 import { ANSWER_SHAPES, DEFAULT_RULE_SETTINGS, type RuleSettings, SQL_DIALECTS } from "../core/rules/types.ts";
 import { readRecord } from "../formats/chat/record.ts";
@@ -25,6 +26,8 @@ export async function scoreRecord(record: unknown, options: ScoreOptions): Promi
 
 async function settingsOf(options: ScoreOptions): Promise<RuleSettings> {
   const { answerFormat, sqlDialect, queryTools = [], handoffTools = [] } = options;
+  const { failurePatterns = [], ignoredFailures = [] } = options;
+  await checkFailureSettings(options);
   // The rule itself would only leave every answer out.
   if (isRecord(answerFormat)) await compileJsonSchema(answerFormat);
   const shape = isRecord(answerFormat) ? answerFormat : readChoice(answerFormat, "answerFormat", ANSWER_SHAPES);
@@ -33,5 +36,7 @@ async function settingsOf(options: ScoreOptions): Promise<RuleSettings> {
     sqlDialect: readChoice(sqlDialect, "sqlDialect", SQL_DIALECTS) ?? null,
     queryTools,
     handoffTools,
+    failurePatterns,
+    ignoredFailures,
   };
 }

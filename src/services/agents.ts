@@ -3,6 +3,7 @@ import type { Edit } from "../api/edits.ts";
 import { refuseStale } from "../core/edits/stale.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { compileJsonSchema } from "../core/json-schema.ts";
+import { checkFailureSettings } from "../core/rules/failure-settings.ts";
 import { loadAgentSettings, storeAgentSettings } from "../store/agents.ts";
 import { type Actor, type App, writeProject } from "./context.ts";
 import { emit } from "./hooks.ts";
@@ -21,6 +22,7 @@ export async function saveAgentSettings(
       throw new UserError("invalid", `answerFormat: ${messageOf(error)}`);
     });
   }
+  await checkFailureSettings(changes);
   return writeProject(app, projectKey, async (tx, project) => {
     const before = (await loadAgentSettings(tx, projectKey))(name);
     const settings = { ...before, ...changes };

@@ -12,7 +12,7 @@ import { pageOf, readCursor } from "./paging.ts";
 import type { AnswerRow, ConversationRow, TurnRow } from "./schema/conversations.ts";
 import { contains, isAnyOf, isBefore } from "./sql.ts";
 import type { Reader } from "./store.ts";
-import { decodeFingerprint, decodeTurn } from "./turn-codec.ts";
+import { decodeTurn } from "./turn-codec.ts";
 
 export type ConversationDetails = Pick<
   ConversationFields,
@@ -92,8 +92,8 @@ export async function turnsOf({ db, dialect }: Reader, answers: readonly AnswerR
     .execute();
   return rows
     .map((row) => {
-      const turn = decodeTurn(row);
-      const [answer, fingerprint] = [byKey.get(row.answerKey) as AnswerRow, decodeFingerprint(row, turn)];
+      const { turn, fingerprint } = decodeTurn(row);
+      const answer = byKey.get(row.answerKey) as AnswerRow;
       fingerprint.datedAt = Math.round(fingerprint.at ?? answer.at) === answer.at ? undefined : answer.at;
       return { answer, row, turn, fingerprint };
     })

@@ -1,5 +1,6 @@
 import { checksumsOf, type Fingerprint } from "../core/conversation/fingerprint.ts";
-import { outlineOf } from "../core/conversation/outline.ts";
+import type { KnownTurn } from "../core/conversation/merge.ts";
+import { outlineOfTurn } from "../core/conversation/outline.ts";
 import { readTurn, withoutRatings } from "../core/conversation/turns.ts";
 import type { Message, Turn } from "../core/conversation/types.ts";
 import type { TurnScore } from "../core/rules/types.ts";
@@ -7,6 +8,15 @@ import type { AnswerRow, TurnRow } from "./schema/conversations.ts";
 
 /** A message whose text is the row's `question` or `answer` column is stored without it. */
 type StoredMessage = Omit<Message, "content"> & { content?: string };
+
+/** Which calls failed depends on the agent's settings at the time, so it is stored. Version 0.1.0 did not store it. */
+type StoredFingerprint = Fingerprint & { failedCalls?: number[] };
+
+function failedCallsOf({ toolCalls }: Turn): number[] | undefined {
+  return toolCalls.length === 0
+    ? undefined
+    : [...toolCalls.keys()].filter((index) => toolCalls[index]?.status === "error");
+}
 
 /** A text column cannot hold these, so the JSON keeps its own copy. */
 const survivesColumn = (text: string): boolean => text.isWellFormed() && !text.includes("\0");
@@ -27,23 +37,30 @@ export function encodeTurn(
     projectKey: answer.projectKey,
     messageId: turn.messageId ?? null,
     // Where the messages are stored whole, their checksums can be worked out from them.
-    fingerprint: JSON.stringify({ ...fingerprint, messages: personal ? checksumsOf(fingerprint) : undefined }),
+    fingerprint: JSON.stringify({
+      ...fingerprint,
+      messages: personal ? checksumsOf(fingerprint) : undefined,
+      failedCalls: failedCallsOf(turn),
+    }),
     question: personal ? "" : turn.question,
     answer: personal ? "" : turn.answer,
     signals: personal || score.signals.length === 0 ? "[]" : JSON.stringify(score.signals),
     findings: personal ? "{}" : JSON.stringify(score.findings),
-    messages: JSON.stringify(turn.messages.map(withoutRatings).map(personal ? outlineOf : inColumns)),
+    messages: JSON.stringify(personal ? outlineOfTurn(turn) : turn.messages.map(withoutRatings).map(inColumns)),
   };
 }
 
-export function decodeFingerprint(row: Pick<TurnRow, "fingerprint">, turn: Turn): Fingerprint {
-  const fingerprint = JSON.parse(row.fingerprint) as Fingerprint;
-  fingerprint.messages ??= turn.messages;
-  return fingerprint;
-}
-
-export function decodeTurn(row: Pick<TurnRow, "question" | "answer" | "messages">): Turn {
+export function decodeTurn(row: Pick<TurnRow, "question" | "answer" | "messages" | "fingerprint">): KnownTurn {
   const messages = JSON.parse(row.messages) as StoredMessage[];
   for (const message of messages) message.content ??= message.role === "user" ? row.question : row.answer;
-  return readTurn(messages as Message[]);
+  const turn = readTurn(messages as Message[]);
+  const fingerprint = JSON.parse(row.fingerprint) as StoredFingerprint;
+  fingerprint.messages ??= turn.messages;
+  if (fingerprint.failedCalls) {
+    const failed = new Set(fingerprint.failedCalls);
+    for (const [index, call] of turn.toolCalls.entries()) {
+      if (call.status !== "unknown") call.status = failed.has(index) ? "error" : "ok";
+    }
+  }
+  return { turn, fingerprint };
 }

@@ -199,6 +199,10 @@ describe.skipIf(!chromium)("the pages", { timeout: 120_000 }, () => {
     await drawer.getByRole("radio", { name: "Cited" }).check();
     await drawer.getByRole("button", { name: "Add a handoff tool" }).click();
     await drawer.getByPlaceholder("Tool").fill("page_oncall");
+    await drawer.getByRole("button", { name: "Add a failure pattern" }).click();
+    await drawer.getByLabel("Pattern", { exact: true }).fill("^declined");
+    await drawer.getByRole("button", { name: "Add a failure to ignore" }).click();
+    await drawer.getByLabel("Recogniser").selectOption("http_status");
     await drawer.getByLabel("SQL dialect").selectOption("mysql");
     await drawer.getByLabel("SQL dialect").focus();
     await expectAccessible(page);
@@ -209,6 +213,8 @@ describe.skipIf(!chromium)("the pages", { timeout: 120_000 }, () => {
         answerFormat: "cited",
         sqlDialect: "mysql",
         handoffTools: [{ tool: "page_oncall", to: "person" }],
+        failurePatterns: [{ tool: "*", pattern: "^declined" }],
+        ignoredFailures: [{ tool: "*", recogniser: "http_status" }],
       });
 
     await drawer.getByRole("button", { name: "Rescore past answers" }).click();

@@ -25,6 +25,16 @@ export function register(program: Command): void {
     )
     .option("--answer-format <shape>", `${ANSWER_SHAPES.join(", ")}, or a JSON Schema file`, "text")
     .option("--sql-dialect <dialect>", SQL_DIALECTS.join(", "), parseDialect)
+    .option(
+      "--failure-pattern <regex>",
+      "a tool's result in which this is found is a failure; may be repeated",
+      collect,
+    )
+    .option(
+      "--ignore-failure <recogniser[=tool]>",
+      "switch a recogniser off, such as exit_code or exit_code=run_tests; may be repeated",
+      collect,
+    )
     .option("--rubric <file>", "also have a model judge each answer by the rubric in this text file")
     .addOption(new Option("--judge-model <name>", "the judge's model").env("MARKSHEET_JUDGE_MODEL"))
     .addOption(new Option("--judge-base-url <url>", "where it is served").env("MARKSHEET_JUDGE_BASE_URL"))
@@ -51,6 +61,10 @@ export function register(program: Command): void {
       const { runScore } = await import("../score/run.ts");
       await runScore(files, options);
     });
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }
 
 function parseDialect(text: string): SqlDialect {

@@ -10,13 +10,14 @@ import { counted, print, printJson, safe } from "../output.ts";
 import { Progress } from "../progress.ts";
 import { Rejections } from "../rejections.ts";
 import { readAnswerFormat } from "./answer-format.ts";
+import { type FailureOptions, readFailureOptions } from "./failure-options.ts";
 import { answerJson, summaryJson } from "./json.ts";
 import { describeGrade } from "./metric-text.ts";
 import type { RubricOptions } from "./rubric.ts";
 import { loadScorerOptions, type ScorerFlags, throwIfScorersFailed } from "./scorer-options.ts";
 import { describeSummary } from "./summary.ts";
 
-export interface ScoreOptions extends TableOptions, RubricOptions, ScorerFlags {
+export interface ScoreOptions extends FailureOptions, TableOptions, RubricOptions, ScorerFlags {
   encoding?: string;
   json?: boolean;
   answers?: boolean;
@@ -31,6 +32,7 @@ export async function runScore(files: string[], options: ScoreOptions): Promise<
     ...DEFAULT_RULE_SETTINGS,
     answerFormat: await readAnswerFormat(options.answerFormat),
     sqlDialect: options.sqlDialect ?? null,
+    ...(await readFailureOptions(options)),
   };
   const loaded = await loadScorerOptions(options);
   const judge =

@@ -1,5 +1,6 @@
-import { statusOfResult } from "./tool-calls.ts";
-import type { Message } from "./types.ts";
+import { CallMatcher, resolveCall } from "./tool-calls.ts";
+import { isAgentMessage } from "./turns.ts";
+import type { Message, Turn } from "./types.ts";
 
 /**
  * A message without its text, which is all that is stored of a personal chat. It names what it keeps, so that a field
@@ -17,8 +18,20 @@ export function outlineOf(message: Message): Message {
     content: "",
     captured: message.captured ?? (message.content.trim() === "" ? undefined : false),
     name: role === "tool" ? message.name : undefined,
-    outcome: role === "tool" ? statusOfResult(message) : undefined,
+    outcome: role === "tool" ? resolveCall({ name: message.name ?? "" }, message).status : undefined,
     toolCalls: message.toolCalls?.map((call) => ({ id: call.id, name: call.name })),
     prompt: prompt && { id: prompt.id, key: prompt.key, version: prompt.version },
   };
+}
+
+/** Each result keeps the status of its call, on which the agent's settings may have had a say. */
+export function outlineOfTurn({ messages, toolCalls }: Turn): Message[] {
+  const matcher = new CallMatcher();
+  for (const message of messages) {
+    if (message.role === "tool") matcher.addResult(message);
+    else matcher.addCalls(message);
+  }
+  const own = matcher.sites.filter(({ caller }) => isAgentMessage(caller));
+  const statuses = new Map(own.map(({ result }, index) => [result, toolCalls[index]?.status]));
+  return messages.map((message) => outlineOf({ ...message, outcome: statuses.get(message) ?? message.outcome }));
 }

@@ -1,5 +1,6 @@
-import { isRecord, type Json, tryParseJson } from "../json.ts";
-import type { Message, ToolCall, ToolStatus } from "./types.ts";
+import { type Json, tryParseJson } from "../json.ts";
+import { recogniseFailure } from "../tool-results/recognise.ts";
+import type { Message, ResolvedCall, ToolCall } from "./types.ts";
 
 export interface CallSite {
   call: ToolCall;
@@ -50,22 +51,20 @@ export class CallMatcher {
   }
 }
 
-const ERROR_WORD = /^\s*Error\b/;
-const JSON_OBJECT_START = /^\s*\{/;
-
-export function statusOfResult(result: Message | undefined): ToolStatus {
-  if (!result) return "unknown";
-  if (result.outcome) return result.outcome;
-  if (result.captured === false) return "unknown";
-  return ERROR_WORD.test(result.content) || holdsJsonError(result.content) ? "error" : "ok";
-}
-
-function holdsJsonError(text: string): boolean {
-  if (!JSON_OBJECT_START.test(text) || !text.includes('"error"')) return false;
-  const value = tryParseJson(text);
-  if (!isRecord(value) || !value.error) return false;
-  if (typeof value.error === "string") return value.error.trim() !== "";
-  return typeof value.error !== "object" || Object.keys(value.error).length > 0;
+/** The sender's flag always wins. Without one, the recognisers read the result's text. */
+export function resolveCall(call: ToolCall, result: Message | undefined): ResolvedCall {
+  const resolved: ResolvedCall = { id: call.id, name: call.name, arguments: call.arguments, status: "unknown" };
+  if (!result) return resolved;
+  if (result.captured !== false) resolved.result = result.content;
+  if (result.outcome) {
+    resolved.status = result.outcome;
+    resolved.flagged = true;
+  } else if (resolved.result !== undefined) {
+    const failure = recogniseFailure(resolved.result, call.name);
+    resolved.status = failure ? "error" : "ok";
+    if (failure) resolved.failure = failure;
+  }
+  return resolved;
 }
 
 /** A call's arguments as a value, whether they were sent as one or as JSON in a string. */

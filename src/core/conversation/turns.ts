@@ -1,5 +1,6 @@
-import { CallMatcher, statusOfResult } from "./tool-calls.ts";
-import type { Message, ResolvedCall, Transcript, Turn } from "./types.ts";
+import { answerHandedIn } from "./final-tool.ts";
+import { CallMatcher, resolveCall } from "./tool-calls.ts";
+import type { Message, Transcript, Turn } from "./types.ts";
 
 export function isAgentMessage(message: Message): boolean {
   return message.role === "assistant" && message.author !== "human";
@@ -93,17 +94,18 @@ export function readTurn(messages: Message[]): Turn {
     }
   }
   for (const { call, caller, result } of matcher.sites) {
-    if (!isAgentMessage(caller)) continue;
-    const resolved: ResolvedCall = {
-      id: call.id,
-      name: call.name,
-      arguments: call.arguments,
-      status: statusOfResult(result),
-    };
-    if (result && result.captured !== false) resolved.result = result.content;
-    turn.toolCalls.push(resolved);
+    if (isAgentMessage(caller)) turn.toolCalls.push(resolveCall(call, result));
   }
+  if (turn.answer === "" && turn.captured) takeFinalCall(turn);
   return turn;
+}
+
+function takeFinalCall(turn: Turn): void {
+  const call = turn.toolCalls.at(-1);
+  const answer = call && call.status !== "error" ? answerHandedIn(call) : undefined;
+  if (answer === undefined) return;
+  turn.answer = answer;
+  turn.finalTool = call?.name;
 }
 
 function addAgentMessage(turn: Turn, message: Message): void {

@@ -186,6 +186,10 @@ export interface Conversation extends ConversationFields {
 export interface ResolvedCall extends ToolCall {
   status: ToolStatus;
   result?: string;
+  /** The status is the sender's flag, which neither the result's text nor a setting overrules. */
+  flagged?: true;
+  /** The recogniser or pattern by which the result's text is a failure. */
+  failure?: string;
 }
 
 export interface Turn {
@@ -196,6 +200,8 @@ export interface Turn {
   /** False where the answer's text was not captured. */
   captured: boolean;
   toolCalls: ResolvedCall[];
+  /** The tool, such as `final_answer`, through which the run ended. What it was given is the answer. */
+  finalTool?: string;
   /** The id of the agent's last message. */
   messageId?: string;
   timestamp?: number;

@@ -4,6 +4,7 @@ import { jsonOfAnswer } from "./answer-text.ts";
 import type { Parsers, Rule, Subject } from "./definition.ts";
 import { hasMarkOrLink } from "./evidence/pieces.ts";
 import { leakedMarkup } from "./leaked-markup.ts";
+import { isPaused } from "./pause.ts";
 import type { RuleResult } from "./types.ts";
 
 const NOTES = ["likely_causes", "limitations", "suggested_next_steps"];
@@ -31,13 +32,20 @@ function answerFormat({ turn, settings, source, handoff, parsers }: Subject): Ru
   if (turn.kind === "query") return skipped("A generated query has no set shape.");
   if (handoff?.endsTurn) return skipped("The turn ends in a handoff.");
   if (!turn.captured) return skipped("The answer's text was not captured.");
-  if (turn.answer.trim() === "") return misses("The answer is empty.");
+  if (turn.answer.trim() === "") {
+    if (isPaused(turn)) return skipped("The turn is paused for approval.");
+    return turn.finalTool
+      ? skipped(`The run ends through ${turn.finalTool}, with no text.`)
+      : misses("The answer is empty.");
+  }
   if (shape === "structured") return structured(turn.answer);
   if (typeof shape === "object") return bySchema(turn.answer, shape, parsers);
 
-  const leak = leakedMarkup(turn.answer);
+  const annotated = turn.citations !== undefined && turn.messages.some((message) => message.annotations);
+  const leak = leakedMarkup(turn, shape === "cited" || Boolean(turn.citations?.length));
   if (leak) return misses(`The answer shows ${leak}.`);
   if (shape === "text") return fits("The answer is text, with no leaked markup.");
+  if (annotated) return fits("The answer is text with its provider's citations.");
   return hasMarkOrLink(turn.answer)
     ? fits("The answer is text with [n] marks or links.")
     : misses("The answer has no [n] mark and no link.");

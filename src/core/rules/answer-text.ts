@@ -3,9 +3,13 @@ import { type Json, tryParseJson } from "../json.ts";
 const FENCED = /^[ \t]*(`{3,}(?!`)|~{3,}(?!~))[^`\n]*(?:\n|(?![\s\S]))[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))/gm;
 const INLINE_CODE = /`[^`\n]+`/g;
 
+export function withoutFences(text: string): string {
+  return text.replace(FENCED, " ");
+}
+
 /** `text` without its Markdown code blocks and spans, in which markup is only quoted. */
 export function withoutCode(text: string): string {
-  return text.replace(FENCED, " ").replace(INLINE_CODE, " ");
+  return withoutFences(text).replace(INLINE_CODE, " ");
 }
 
 /** The JSON that an answer consists of, bare or in one code fence. */
@@ -16,8 +20,21 @@ export function jsonOfAnswer(answer: string): Json | undefined {
   return text.endsWith(fence[1]) ? tryParseJson(text.slice(fence[0].length, -fence[1].length)) : undefined;
 }
 
-const URL_PATTERN = /\bhttps?:\/\/[^\s<>"`\\|\]“”\u3000-\u303f\uff00-\uffef]+/gi;
+/** Thai, kana, Han and Hangul, whose words follow a link without a space. */
+const UNSPACED = String.raw`\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af`;
+const UNSPACED_LETTER = new RegExp(`[${UNSPACED}]`);
+const URL_RUN = String.raw`[^\s<>"\x60\\|\]“”«»…—،؟\u3000-\u303f\uff00-\uffef${UNSPACED}]`;
+/** After a separator, such a word may be the page's name, as in `/wiki/東京`. */
+const URL_PATTERN = new RegExp(
+  String.raw`\bhttps?://${URL_RUN}+(?:(?<=[/=#_+-])[${UNSPACED}]+(?!https?:)${URL_RUN}*){0,10}`,
+  "gi",
+);
 const CLOSING_PUNCTUATION = ".,;:!?*_~'’}";
+
+/** A link up to its first letter of those scripts, for where the whole link is not known. */
+export function beforeUnspacedScript(url: string): string {
+  return url.split(UNSPACED_LETTER, 1)[0] ?? url;
+}
 
 /** The links in `text`, without the punctuation that follows them. */
 export function* urlsIn(text: string): Generator<{ url: string; index: number }> {

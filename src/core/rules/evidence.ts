@@ -1,6 +1,7 @@
 import type { Rule, Subject } from "./definition.ts";
 import { type Piece, piecesOf } from "./evidence/pieces.ts";
 import { Sources } from "./evidence/sources.ts";
+import { isPaused } from "./pause.ts";
 import type { RuleResult } from "./types.ts";
 import { count, excerpt, listed } from "./wording.ts";
 
@@ -25,15 +26,17 @@ function evidence({ turn, settings: { answerFormat: shape }, handoff }: Subject)
   if (turn.toolCalls.every((call) => call.name === handoff?.name)) {
     return { score: null, finding: "No tool was called but the handoff." };
   }
+  if (isPaused(turn)) return { score: null, finding: "The turn is paused for approval." };
   if (!turn.captured && !turn.citations?.length) return { score: null, finding: "The answer's text was not captured." };
   const pieces = piecesOf(turn, shape);
   if (pieces.length === 0) return { score: 0, finding: "The answer cites nothing." };
 
   const sources = new Sources(turn.toolCalls, turn.documents);
+  const annotated = new Set(turn.messages.flatMap((message) => message.annotations ?? []).map(keyOf));
   const quotesBySource = new Map<string, Set<string>>();
   const unbacked: Piece[] = [];
   for (const piece of pieces) {
-    const backing = sources.backing(piece);
+    const backing = annotated.has(keyOf(piece)) ? sources.backingOfAnnotation(piece) : sources.backing(piece);
     if (!backing) {
       unbacked.push(piece);
       continue;
@@ -54,6 +57,10 @@ function evidence({ turn, settings: { answerFormat: shape }, handoff }: Subject)
     score: backed === 0 ? 50 : backed === 1 ? 75 : 100,
     finding: `${found} backed by a successful call or a document.${rest}`,
   };
+}
+
+function keyOf(piece: Piece): string {
+  return JSON.stringify(piece);
 }
 
 function describe({ mark, toolCallId, documentId, url, query, quote, prose }: Piece): string {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { RECOGNISERS } from "../tool-results/recognisers.ts";
 import { RULE_METRICS, RULES, SIGNALS } from "./registry.ts";
 
 test("released bits stay where stored rows have them, and no two share one", () => {
@@ -31,6 +32,10 @@ test("the tables in docs/rules.md are the registry's (run with -u to rewrite the
     rules: [
       ["Rule", "Applies to", "Score"],
       ...RULES.map((rule) => [`\`${rule.key}\``, rule.appliesTo, rule.description]),
+    ],
+    recognisers: [
+      ["Recogniser", "A result is a failure when"],
+      ...RECOGNISERS.map(({ id, description }) => [`\`${id}\``, description]),
     ],
     signals: [["Signal", "Shows"], ...SIGNALS.map(({ kind, description }) => [`\`${kind}\``, description])],
   };

@@ -41,7 +41,7 @@ test("the rules score is the mean of the rules that apply", async () => {
   });
   expect(mean).toBe(62.5);
   expect(findings.toolSuccess).toBe(
-    "1 of 2 tool calls failed: b (Error: no such order). Left out: 1 call with no result.",
+    "1 of 2 tool calls failed: b by error_word (Error: no such order). Left out: 1 call with no result.",
   );
 });
 
@@ -53,11 +53,121 @@ test("an answer that was not captured is not scored as empty", async () => {
 });
 
 test("changed settings are another scorer", () => {
-  expect(rulesVersion({ ...DEFAULT_RULE_SETTINGS })).toBe("1");
+  expect(rulesVersion({ ...DEFAULT_RULE_SETTINGS })).toBe("2");
   const version = (answerFormat) => rulesVersion({ ...DEFAULT_RULE_SETTINGS, answerFormat });
-  expect(version("cited")).toMatch(/^1-[\da-f]{8}$/);
+  expect(version("cited")).toMatch(/^2-[\da-f]{8}$/);
   expect(version("cited")).not.toBe(version("structured"));
   expect(version({ type: "object", required: ["a"] })).toBe(version({ required: ["a"], type: "object" }));
+});
+
+describe("an agent's own idea of a failure", () => {
+  const calls = [
+    call("run_tests", {}, "1 failed\nExit code: 1", "a"),
+    call("bash", {}, "Exit code: 127", "b"),
+    call("pay", {}, "Declined by the bank", "c"),
+    says("Done."),
+  ];
+  const failed = async (settings, messages = calls) =>
+    (await score(messages, settings)).findings.toolSuccess.match(/\w+ by (?:pattern \S+|\w+)(?= \()/g) ?? [];
+
+  test("switches a recogniser off for some tools, and adds patterns", async () => {
+    expect(await failed({})).toEqual(["run_tests by exit_code", "bash by exit_code"]);
+    expect(await failed({ ignoredFailures: [{ tool: "*", recogniser: "exit_code" }] })).toEqual([]);
+    expect(
+      await failed({
+        ignoredFailures: [{ tool: "run_*", recogniser: "exit_code" }],
+        failurePatterns: [
+          { tool: "pay", pattern: "^declined" },
+          { tool: "other", pattern: "failed" },
+        ],
+      }),
+    ).toEqual(["bash by exit_code", "pay by pattern /^declined/"]);
+  });
+
+  test("never overrules a flag", async () => {
+    const flagged = (name, content, outcome) => [
+      ...call(name, {}, null),
+      { role: "tool", toolCallId: "call_1", content, outcome },
+    ];
+    const messages = [flagged("a", "Error: declined", "ok"), flagged("b", "Exit code: 1", "error")];
+    const settings = {
+      ignoredFailures: [{ tool: "*", recogniser: "exit_code" }],
+      failurePatterns: [{ tool: "*", pattern: "declined" }],
+    };
+    expect(await failed({}, messages)).toEqual(["b by error_flag"]);
+    expect(await failed(settings, messages)).toEqual(["b by error_flag"]);
+  });
+});
+
+describe("how an answer ended", () => {
+  test.each([
+    ["the token limit", [says("First", { stopReason: "token_limit" })], 0, 100],
+    ["a filter", [says("", { stopReason: "filter" })], 0, 0],
+    ["a failed request", [says("", { stopReason: "error", captured: false })], 0, null],
+    ["a retry", [says("", { stopReason: "error" }), says("Nine.")], 100, 100],
+    ["a pause", [says("", { toolCalls: [{ name: "pay" }], stopReason: "approval", status: "failed" })], 100, null],
+    ["a tool that asks", [call("adk_request_confirmation", {}, null)], 100, null],
+    ["an open call", [call("pay", {}, null)], 0, 0],
+    ["final_answer", [call("final_answer", { answer: "Nine." })], 100, 100],
+    ["a leak in final_answer", [call("final_answer", { answer: "<think>" })], 100, 0],
+    ["submit", [call("submit", {}, "diff --git")], 100, null],
+    [
+      "a command that submits",
+      [call("bash", { command: "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT" }, null)],
+      100,
+      null,
+    ],
+    ["a refused submit", [call("submit", {}, "Error: nothing changed")], 0, 0],
+    ["an empty final answer", [call("final_answer", { answer: "" }, "")], 0, 0],
+    ["the user's business", [call("submit_order", { text: "a" })], 0, 0],
+  ])("%s", async (_, messages, completion, answerFormat) => {
+    expect((await score(messages)).rules).toMatchObject({ completion, answerFormat });
+  });
+
+  test.each([
+    ["finalAnswer", '{"answer": "Nine."}', "Nine."],
+    ["final_answer", { answer: 42 }, "42"],
+    ["mcp__app__done", { text: "Nine.", success: true }, "Nine."],
+    ["final_result", { city: "Lyon", hour: 9 }, '{"city":"Lyon","hour":9}'],
+  ])("%s hands in the answer", (name, args, answer) => {
+    expect(splitTurns([user(), ...call(name, args)]).turns[0].answer).toBe(answer);
+  });
+
+  test.each([
+    "Agent stopped due to iteration limit or time limit.",
+    "Sorry, need more steps to process this request.",
+    "Max turns (10) exceeded",
+    'API Error: 529 {"type":"error"}',
+    "Error code: 429 - {'error': {'message': 'Slow down'}}",
+    "litellm.RateLimitError: slow down",
+    "Error: Request timed out",
+    "⚠️ Error generating response: connection reset",
+    "Erreur : le modèle ne répond pas",
+    '{"error": {"message": "Overloaded", "type": "overloaded_error"}}',
+    'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1',
+    "Sorry, I encountered an error while processing your request. Please try again.",
+    "An error occurred.",
+  ])("%j is an error, not an answer", async (answer) => {
+    expect((await score([says(answer)])).rules.completion).toBe(0);
+  });
+
+  test.each([
+    "Error 404 means that the page is gone.",
+    "TypeError: this is raised when you add text to a number.",
+    "ValueError: bad date\n\nYour input has a 13th month.",
+    "Error rate: 0.02% over the last hour.",
+    "I encountered an error while looking up your order, so I asked a colleague to call you.",
+    "Payment failed: your card has expired. Shall I try another?",
+    "Unable to find that order: please check the number.",
+    "Your code has a syntax error: a bracket is missing.",
+    "Found one error: a bracket is missing.",
+    "Syntax error: line 3 lacks a bracket.",
+    "Error: “their” should be “there”.\nCorrection: There is a cat.",
+    '{"error": "no such order"}',
+    "Max steps per day: 10,000.",
+  ])("%j is an answer", async (answer) => {
+    expect((await score([says(answer)])).rules.completion).toBe(100);
+  });
 });
 
 describe("completion and handoffs", () => {
@@ -118,6 +228,31 @@ describe("answerFormat", () => {
     ["text", '{"name":"search","parameters":{"q":"a"}}', 0],
     ["text", "It writes `<think>` first:\n```xml\n<tool_call>a</tool_call>\n```\nSee?", 100],
     ["text", "```\ncode\n```\n<think>hm</think>", 0],
+    ["text", "Thought: I should look it up.\nAction: find_hours\nAction Input: today", 0],
+    ["text", "Thought: I now know the final answer\nFinal Answer: nine", 0],
+    ["text", "**Thought:** Hours are needed.\n**Action:** find_hours", 0],
+    ["text", "Action 1: Search[opening hours]", 0],
+    ["text", "Observation: sales fell.\nAction: call the supplier", 100],
+    ["text", "Thought: I always fail.\nFeeling: sad\nAction: take a walk", 100],
+    ["text", "6 × 7 = 42.\nFinal Answer: 42", 100],
+    ["text", "Yes, you can.</s>", 0],
+    ["text", "<s> Yes.</s>", 0],
+    ["text", "Yes.<eos>", 0],
+    ["text", "Now <s>$20</s> $15.", 100],
+    ["text", "At nine. citeturn0search1", 0],
+    ["text", "At nine.\ue200cite\ue202turn0search1\ue201", 0],
+    ["text", "At nine :contentReference[oaicite:0]{index=0}", 0],
+    ["text", "At nine【4:0†source】.", 0],
+    ["text", "【重要】九時です。", 100],
+    ["text", "Hello {{first_name}}, welcome.", 0],
+    ["text", "Order #{{Order Number}} is late, {{ user.name | title }}.", 0],
+    ["text", "Hallo {{Straße}}", 0],
+    ["text", "Write `{{name}}` there.", 100],
+    ["text", "Here is a template: Dear {{name}},", 100],
+    ["text", "$\\frac{{ab}}{{cd}} + x^{{nm}}$ and {{1, 2}, {3}}", 100],
+    ["cited", "It rose [doc1].", 100],
+    ["cited", "It rose [Source 1].", 100],
+    ["cited", "It rose【4:0†source】.", 100],
     ["cited", "It rose [1].", 100],
     ["cited", "See https://a.test/b.", 100],
     ["cited", "Take `items[1]` in [2024].", 0],
@@ -170,6 +305,12 @@ describe("evidence", () => {
     ["Free [7].", 50],
     ["Free [1], really [1].", 75],
     ["Free [1, 2].", 100],
+    ["Free [doc1].", 75],
+    ["Free [doc1][doc2].", 100],
+    ["Free [Source 1, Source 2].", 100],
+    ["Free (Source 2).", 75],
+    ["Free [Quelle 9].", 50],
+    ["请见https://a.test/refunds了解详情。", 75],
     ['"Returns are free of charge" [1].', 75],
     ['"Returns cost ten dollars" [1].', 50],
     ["Free [1](https://made.up/a).", 50],
@@ -179,9 +320,27 @@ describe("evidence", () => {
     expect(await evidenceOf(answer, { documents }, "cited")).toBe(expected);
   });
 
+  test("a provider's citation needs its source, unless the provider kept the result", async () => {
+    const rulesOf = async (result, annotations) =>
+      (await score([call("web_search", {}, result), says("Nine.", { annotations })], { answerFormat: "cited" })).rules;
+    const cited = { url: "https://a.test/hours", quote: "Words that only the provider saw" };
+    expect(await rulesOf('[{"url": "https://a.test/hours"}]', [cited])).toMatchObject({
+      evidence: 75,
+      answerFormat: 100,
+    });
+    expect((await rulesOf('[{"url": "https://b.test"}]', [cited])).evidence).toBe(50);
+    expect((await rulesOf("", [cited, { url: "https://b.test" }])).evidence).toBe(100);
+  });
+
   test("a mark needs something that is numbered", async () => {
     expect(await evidenceOf("Five days [1][2].", {}, "cited")).toBe(50);
-    for (const result of ['{"results":[{"title":"a"},{"title":"b"}]}', "[1] Refunds\n[2] Returns"]) {
+    for (const result of [
+      '{"results":[{"title":"a"},{"title":"b"}]}',
+      "[1] Refunds\n[2] Returns",
+      "Source 1:\nRefunds\nSource 2:\nReturns",
+      "[doc2] Returns",
+      '[{"id":"doc3","text":"a"}]',
+    ]) {
       const { rules } = await score([call("search", {}, result), says("Yes [2][3].")], { answerFormat: "cited" });
       expect(rules.evidence).toBe(75);
     }
@@ -272,6 +431,69 @@ describe("signals", () => {
     expect(values(await score([call("find", { id: "W123456" }, "AB12345"), says(answer)])).sort()).toEqual(
       ["48213", "AB1234", "ORD-1234", "W123456", "a.b@c.test", "https://c.test/x1234567"].sort(),
     );
+  });
+
+  test.each([
+    ["Ihre Bestellnummer 48219 ist unterwegs.", "48219"],
+    ["Ihre Bestellung Nr. 48219 kommt morgen.", "48219"],
+    ["Die Rechnungsnummer lautet: **48219**", "48219"],
+    ["Su pedido 48219 está en camino.", "48219"],
+    ["Su número de pedido es 48219.", "48219"],
+    ["Votre commande n° 48219 est partie.", "48219"],
+    ["Il tuo ordine 48219 è partito.", "48219"],
+    ["Ваш заказ №48219 в пути.", "48219"],
+    ["您的订单号是48219。", "48219"],
+    ["ご注文番号は48219です。", "48219"],
+    ["주문번호는 48219입니다.", "48219"],
+    ["طلبك رقم ٤٨٢١٩ في الطريق", "48219"],
+    ["Su número de cuenta es 48219.", "48219"],
+    ["Your number is 48219.", "48219"],
+    ["Your booking is confirmed: QX7T2M.", "QX7T2M"],
+    ["Use code SAVE20 at the till.", "SAVE20"],
+    ["Refund RF-99812 is on its way.", "RF-99812"],
+    ["Take the HAT456 at nine.", "HAT456"],
+    ["I cancelled `K7PQ2M` for you.", "K7PQ2M"],
+    ['```json\n{"order_id": "48219"}\n```', "48219"],
+    ["请访问https://lib.test/other查看。", "https://lib.test/other"],
+  ])("%j invents %s", async (answer, value) => {
+    expect(values(await score([call("find", {}, "48213 HAT123 Z9AB4Y"), says(answer)]))).toEqual([value]);
+  });
+
+  test.each([
+    "The RTX4090 is faster than the GTX1080, and an MP-40 is in hall two.",
+    "Je conseille RTX4070, Ryzen 7800X3D, i7-13700K ou le Sony WH-1000XM5.",
+    "L'équipe 4EVER a gagné avec k1ng, s1mple et B1ad3.",
+    "Ouvert de 9h30 à 18h00, ou 14h-16h30, en 1h30min.",
+    "Paris compte 2161000 habitants. Le code postal 75001 est au centre. The number 65536 is even.",
+    "Glucose is C6H12O6. See CVE-2021-44228 and error code E1234.",
+    "Use the colour #FF5733, or the colour #336699.",
+    '<svg xmlns="http://www.w3.org/2000/svg"><path id="path12345" d="M100-200L300"/></svg>',
+    "Run this:\n```python\nget('https://api.shop.test/ORD-1234', user='a@b.test')\n```\nor `curl https://shop.test/x`.",
+    "Indiquez votre numéro, par exemple la commande CMD-12345.",
+    "Geben Sie die Nummer an (z. B. ORD-1234 oder ORD-5678).",
+    "Écrivez à prenom.nom@societe.fr, ouvrez http://localhost:3000 ou https://example.com.",
+    "The refund is 12500, and we have open tickets: 48219.",
+    "Su pedido de 15000 € está listo.",
+    "请访问https://lib.test/help查看详情。",
+    "詳細はhttps://lib.test/help/をご覧ください。",
+    "https://lib.test/help에서 확인하세요. «https://lib.test/help»",
+    "See https://lib.test/wiki/東京 for more.",
+  ])("%j invents nothing", async (answer) => {
+    const result = "ORD-7 48213 https://lib.test/help https://lib.test/wiki/東京";
+    expect(values(await score([user("RTX3080 ou autre ?"), call("find", {}, result), says(answer)]))).toEqual([]);
+  });
+
+  test("digits of another script support the same number", async () => {
+    expect(values(await score([user("أين طلبي ٤٨٢١٣٧٧؟"), says("طلبك رقم 4821377")]))).toEqual([]);
+  });
+
+  test("polling is no loop, unless it never gets further", async () => {
+    const polls = async (...results) => (await score(results.map((result) => call("get_job", {}, result)))).signals;
+    expect(await polls("queued", "running", "done")).toEqual([]);
+    expect(await polls("running", "running", "running", "done")).toEqual([]);
+    expect(await polls("queued", "running", "running", "running")).toEqual([
+      { kind: "tool_loop", tool: "get_job", count: 3 },
+    ]);
   });
 
   test("an answer may cite its own call by id", async () => {

@@ -1,6 +1,7 @@
 import type { Turn } from "../conversation/types.ts";
 import { compileJsonSchema, TOO_COSTLY } from "../json-schema.ts";
 import type { Parsers } from "./definition.ts";
+import { applyFailureSettings } from "./failure-settings.ts";
 import { findHandoff } from "./handoff.ts";
 import { rulesMean } from "./mean.ts";
 import { checkQuery } from "./queries/check.ts";
@@ -17,7 +18,10 @@ const PARTIAL = { score: null, finding: "Some steps of this turn are missing, so
 const NO_SCORES = Object.fromEntries(RULE_KEYS.map((key) => [key, null])) as RuleScores;
 const NO_FINDINGS = Object.fromEntries(RULE_KEYS.map((key) => [key, ""])) as Findings;
 
-/** Scores consecutive turns of one conversation. Async only so that parsers load on first need. */
+/**
+ * Scores consecutive turns of one conversation, and sets their calls' statuses by the agent's settings. Async only so
+ * that parsers load on first need.
+ */
 export async function scoreTurns(
   turns: readonly Turn[],
   context: ScoringContext,
@@ -29,6 +33,8 @@ export async function scoreTurns(
   const scores: TurnScore[] = [];
   for (const turn of turns) {
     const settings = settingsOf(turn.agent ?? context.agent);
+    const applying = applyFailureSettings(turn, settings);
+    if (applying) await applying;
     const handoff = findHandoff(turn, settings);
     const subject = { turn, settings, source: context.source, handoff, parsers };
     const rules = { ...NO_SCORES };

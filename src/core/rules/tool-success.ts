@@ -33,6 +33,6 @@ function toolSuccess({ turn: { toolCalls } }: Subject): RuleResult {
   };
 }
 
-function describeFailure({ name, result }: ResolvedCall): string {
-  return result ? `${name} (${excerpt(result)})` : name;
+function describeFailure({ name, result, failure = "error_flag" }: ResolvedCall): string {
+  return result ? `${name} by ${failure} (${excerpt(result)})` : `${name} by ${failure}`;
 }

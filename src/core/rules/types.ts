@@ -1,5 +1,6 @@
 import type { Message, Source, Turn } from "../conversation/types.ts";
 import type { Json } from "../json.ts";
+import type { RecogniserId } from "../tool-results/recognisers.ts";
 import type * as all from "./all.ts";
 import type { SignalDefinition } from "./definition.ts";
 
@@ -69,6 +70,19 @@ export interface HandoffTool {
   to: Handoff;
 }
 
+export const MAX_FAILURE_PATTERNS = 20;
+
+export interface ToolFailurePattern {
+  tool: string;
+  /** A regular expression. A result in which it is found is a failure. */
+  pattern: string;
+}
+
+export interface IgnoredFailure {
+  tool: string;
+  recogniser: RecogniserId;
+}
+
 /** How the rules treat one agent. */
 export interface RuleSettings {
   /** A shape, or a JSON Schema. */
@@ -76,6 +90,8 @@ export interface RuleSettings {
   sqlDialect: SqlDialect | null;
   queryTools: QueryTool[];
   handoffTools: HandoffTool[];
+  failurePatterns: ToolFailurePattern[];
+  ignoredFailures: IgnoredFailure[];
 }
 
 export const DEFAULT_RULE_SETTINGS: RuleSettings = {
@@ -83,6 +99,8 @@ export const DEFAULT_RULE_SETTINGS: RuleSettings = {
   sqlDialect: null,
   queryTools: [],
   handoffTools: [],
+  failurePatterns: [],
+  ignoredFailures: [],
 };
 
 /** What one rule makes of one answer. */

@@ -3,7 +3,7 @@ import { canonicalJson } from "../canonical-json.ts";
 import { DEFAULT_RULE_SETTINGS, type RuleSettings } from "./types.ts";
 
 /** Raise this when a change to the rules would score the same answer differently. */
-const RULES_VERSION = "1";
+const RULES_VERSION = "2";
 
 const versions = new WeakMap<RuleSettings, string>();
 
@@ -21,6 +21,7 @@ export function rulesVersion(settings: RuleSettings): string {
   return version;
 }
 
-function spell({ answerFormat, sqlDialect, queryTools, handoffTools }: RuleSettings): string {
-  return canonicalJson({ answerFormat, sqlDialect, queryTools, handoffTools });
+/** An agent's settings hold more than those of the rules. */
+function spell(settings: RuleSettings): string {
+  return canonicalJson(Object.keys(DEFAULT_RULE_SETTINGS).map((key) => settings[key as keyof RuleSettings]));
 }

@@ -12,8 +12,20 @@ export interface Piece extends Citation {
 }
 
 const MAX_PIECES = 100;
-const MARK = /\[\^?([1-9]\d{0,2}(?: ?[,;–-] ?\d{1,3}){0,20})\]|【([1-9]\d{0,2})(?:[†:][^【】]{0,80})?】/g;
-const REFERENCE = /^[ \t*-]{0,8}\[\^?(\d{1,3})\].*/gm;
+/** The words by which answers and results number their sources, as in `[doc1]` and `Source 1:`. */
+export const SOURCE_WORD =
+  "(?:doc(?:ument[oe]?)?s?|dokument|sources?|src|ref(?:erence)?s?|citation|cite|passage|chunk|context|result|web|quelle|fuente|fonte|bron|источник|来源|文档|出典|출처|[sd])";
+const NAMED = `${SOURCE_WORD}[ _:#.-]{0,2}`;
+const NUMBERS = String.raw`\d{1,3}(?: ?[,;–-] ?(?:${NAMED})?\d{1,3}){0,20}`;
+const MARK = new RegExp(
+  [
+    String.raw`\[\^?(?:${NAMED}|(?!0))(${NUMBERS})\^?\]`,
+    String.raw`【(?:${NAMED})?([1-9]\d{0,2})(?:[†:][^【】]{0,80})?】`,
+    String.raw`\((?:sources?|doc(?:ument)?|quelle|fuente|fonte) ?(${NUMBERS})\)`,
+  ].join("|"),
+  "gi",
+);
+const REFERENCE = new RegExp(String.raw`^[ \t*-]{0,8}\[\^?(?:${NAMED})?(\d{1,3})\].*`, "gim");
 const QUOTE = /"([^"\n]*)"|“([^“”\n]*)”|^>(.*)/gm;
 /** A quote with a mark or link this close behind it is one citation. */
 const MAX_GAP = /^[\s.,;:(—–-]{0,4}(?:\[[^\]]{0,80}\]\()?$/;
@@ -40,11 +52,11 @@ function citedPieces(answer: string, given: readonly Citation[]): Piece[] {
   }
 
   const pointers: { index: number; piece: Piece }[] = [];
-  for (const { 0: whole, 1: list, 2: single, index } of prose.matchAll(MARK)) {
+  for (const { 0: whole, 1: list, 2: single, 3: worded, index } of prose.matchAll(MARK)) {
     if (pointers.length >= MAX_PIECES) break;
     // In `[1](url)` the link is the citation.
     if (prose.startsWith("(http", index + whole.length)) continue;
-    for (const mark of (list ?? single ?? "").split(/\D+/).map(Number)) {
+    for (const mark of (list ?? single ?? worded ?? "").split(/\D+/).map(Number)) {
       pointers.push({ index, piece: references.get(mark) ?? { mark } });
     }
   }

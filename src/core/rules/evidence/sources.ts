@@ -1,8 +1,8 @@
 import { argumentsOf } from "../../conversation/tool-calls.ts";
 import type { ResolvedCall, RetrievedDocument } from "../../conversation/types.ts";
 import { isRecord, type Json, tryParseJson } from "../../json.ts";
-import { unescaped, urlKey, urlsIn } from "../answer-text.ts";
-import type { Piece } from "./pieces.ts";
+import { beforeUnspacedScript, unescaped, urlKey, urlsIn } from "../answer-text.ts";
+import { type Piece, SOURCE_WORD } from "./pieces.ts";
 
 /** What backs a piece. Pieces with the same source and quote are the same citation. */
 export interface Backing {
@@ -19,6 +19,12 @@ const MAX_PROSE_LINES = 4;
 const MAX_ARGUMENT_DEPTH = 10;
 const MAX_QUOTE_PARTS = 5;
 const PASSAGE_KEYS = ["url", "link", "title", "content", "text", "snippet", "source"];
+const NUMBERED_ID = new RegExp(String.raw`^(?:${SOURCE_WORD}[ _-]?)?(\d{1,9})$`, "i");
+/** A result that numbers its own passages: `[1] …`, `[doc1]: …` or `Source 1: …`. */
+const NUMBERED_PASSAGE = new RegExp(
+  String.raw`(?<!\w)(?:\[(\d{1,3})\]:?\s+[^\s,\]}]|\[${SOURCE_WORD}[ _:#-]{0,2}(\d{1,3})\]|${SOURCE_WORD}(?<=\w\w)[ _]?(\d{1,3})"?:)`,
+  "gi",
+);
 
 /** Letter case, spacing and punctuation do not count in a quote. An unbounded run would overflow the stack. */
 function plain(text: string): string {
@@ -49,13 +55,15 @@ export class Sources {
   /** Sources whose text was not sent, so that a quote cannot be checked against them. */
   private readonly unread = new Set<string>();
   private listedPassages = 0;
+  /** A call succeeded with no result to show, as a search does that the provider runs itself. */
+  private hidesResult = false;
 
   constructor(calls: readonly ResolvedCall[], documents: readonly RetrievedDocument[]) {
     for (const [index, { id, url, title = "", content }] of documents.entries()) {
       const source = url ? urlKey(url) : `document ${id ?? index}`;
       if (id !== undefined) this.byId.set(id, source);
       if (url) this.byUrl.set(source, source);
-      this.byMark.set(id !== undefined && /^\d+$/.test(id) ? Number(id) : index + 1, source);
+      this.byMark.set(numberOf(id) ?? index + 1, source);
       if (content === undefined) this.unread.add(source);
       else this.addText(source, `${title}\n${content}`);
     }
@@ -71,6 +79,7 @@ export class Sources {
       if (text.trim().length > 1) this.byQuery.set(queryKey(text), source);
       for (const { url } of urlsIn(text)) this.addUrl(url, source);
     }
+    this.hidesResult ||= !call.result;
     if (call.result === undefined) {
       this.unread.add(source);
       return;
@@ -80,10 +89,18 @@ export class Sources {
     for (const passage of passagesIn(call.result)) {
       const url = passage.url ?? passage.link;
       this.listedPassages += 1;
-      this.byMark.set(this.listedPassages, typeof url === "string" ? urlKey(url) : `passage ${this.listedPassages}`);
+      const name = typeof url === "string" ? urlKey(url) : `passage ${this.listedPassages}`;
+      if (!this.byMark.has(this.listedPassages)) this.byMark.set(this.listedPassages, name);
+      const id = passage.id ?? passage.file_id;
+      if (typeof id !== "string") continue;
+      this.byId.set(id, name);
+      // An answer cites `doc7` by that name, wherever it stands in the list.
+      const number = /^\d/.test(id) ? undefined : numberOf(id);
+      if (number !== undefined) this.byMark.set(number, name);
     }
-    for (const [, number] of text.matchAll(/(?<!\w)\[(\d{1,3})\]:? +[^\s,\]}]/g)) {
-      if (!this.byMark.has(Number(number))) this.byMark.set(Number(number), `passage ${number}`);
+    for (const [, bare, named, heading] of text.matchAll(NUMBERED_PASSAGE)) {
+      const number = Number(bare ?? named ?? heading);
+      if (!this.byMark.has(number)) this.byMark.set(number, `passage ${number}`);
     }
   }
 
@@ -115,11 +132,21 @@ export class Sources {
     return undefined;
   }
 
+  /** A provider takes its citations from what the model read, and may keep that text to itself. */
+  backingOfAnnotation(piece: Piece): Backing | undefined {
+    const source =
+      this.named(piece) ?? (this.hidesResult ? (piece.url ? urlKey(piece.url) : piece.documentId) : undefined);
+    if (source === undefined) return this.backing(piece);
+    return { source, quote: piece.quote && plain(piece.quote) };
+  }
+
   private named({ toolCallId, documentId, url, query, mark, prose }: Piece): string | undefined {
     return (
       (toolCallId === undefined ? undefined : this.byId.get(toolCallId)) ??
       (documentId === undefined ? undefined : this.byId.get(documentId)) ??
-      (url === undefined ? undefined : this.byUrl.get(urlKey(url))) ??
+      (url === undefined
+        ? undefined
+        : (this.byUrl.get(urlKey(url)) ?? this.byUrl.get(urlKey(beforeUnspacedScript(url))))) ??
       (query === undefined ? undefined : this.byQuery.get(queryKey(query))) ??
       (mark === undefined ? undefined : this.byMark.get(mark)) ??
       (prose === undefined ? undefined : this.namedIn(prose))
@@ -149,6 +176,11 @@ export class Sources {
     }
     return undefined;
   }
+}
+
+function numberOf(id: string | undefined): number | undefined {
+  const number = NUMBERED_ID.exec(id ?? "")?.[1];
+  return number === undefined ? undefined : Number(number);
 }
 
 /** A few letters are found anywhere. */

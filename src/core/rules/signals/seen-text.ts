@@ -1,16 +1,17 @@
 import { unescaped } from "../answer-text.ts";
-import { isDigit, isLetterOrDigit } from "./values.ts";
+import { isDigit, isLetterOrDigit, withAsciiDigits } from "./words.ts";
 
 /** Scanning is the faster way until it has gone over the texts about this many times. */
 const SCANS_BEFORE_INDEXING = 100;
 /** A value made only of words commoner than this gets the benefit of the doubt. */
 const MAX_PLACES = 2000;
+const LATEST = { texts: 40, length: 30_000 };
 const WORD = /[a-z]+|\d+/g;
 
 /** The texts that an agent has been shown, searchable in time that does not grow with the conversation. */
 export class SeenText {
   private readonly texts: string[] = [];
-  /** In lower case and unescaped, made on first need. */
+  /** In lower case, unescaped and with ASCII digits, made on first need. */
   private readonly folded: string[] = [];
   private length = 0;
   private scanned = 0;
@@ -30,8 +31,22 @@ export class SeenText {
     return this.scan(this.texts, value) || this.scan(this.fold(), value.toLowerCase());
   }
 
+  /** True where one of the latest texts holds `value` just as it is written. False says nothing. */
+  latelyHeld(value: string): boolean {
+    let room = LATEST.length;
+    for (let number = this.texts.length - 1; number >= Math.max(0, this.texts.length - LATEST.texts); number--) {
+      const text = this.texts[number] ?? "";
+      room -= text.length;
+      if (room < 0) return false;
+      const at = text.indexOf(value);
+      if (at >= 0 && standsWhole(text, at, value)) return true;
+    }
+    return false;
+  }
+
   private fold(): string[] {
-    for (const text of this.texts.slice(this.folded.length)) this.folded.push(unescaped(text).toLowerCase());
+    for (const text of this.texts.slice(this.folded.length))
+      this.folded.push(withAsciiDigits(unescaped(text)).toLowerCase());
     return this.folded;
   }
 

@@ -1,11 +1,12 @@
 import { isAgentMessage } from "../../conversation/turns.ts";
 import type { Message, Turn } from "../../conversation/types.ts";
-import { urlKey } from "../answer-text.ts";
+import { beforeUnspacedScript, urlKey } from "../answer-text.ts";
 import type { SignalDefinition } from "../definition.ts";
 import type { ScoringContext } from "../types.ts";
 import { excerpt } from "../wording.ts";
+import { KnownForms } from "./known-forms.ts";
 import { SeenText } from "./seen-text.ts";
-import { valuesIn } from "./values.ts";
+import { type Context, valuesIn } from "./values.ts";
 
 const MAX_SIGNALS = 10;
 const MAX_SHOWN_LENGTH = 300;
@@ -28,12 +29,13 @@ export const UNSUPPORTED_VALUE: SignalDefinition<"unsupported_value", Sighting> 
 /** Follows a conversation and finds the values in its answers that the agent was never given. */
 class ValueSupport {
   private readonly seen = new SeenText();
+  private readonly forms = new KnownForms();
   private readonly supported = new Set<string>();
   /** False once something that the agent read was not captured: any value may have come from there. */
   private complete = true;
 
   constructor({ opening, facts, earlier = [] }: ScoringContext) {
-    if (facts !== undefined) this.seen.add(JSON.stringify(facts));
+    if (facts !== undefined) this.add(JSON.stringify(facts), true);
     for (const message of opening) {
       this.read(message);
       if (isAgentMessage(message)) this.seen.add(message.content);
@@ -48,7 +50,7 @@ class ValueSupport {
     for (const [index, message] of messages.entries()) {
       this.read(message);
       if (index !== answerAt || !this.complete) continue;
-      for (const value of valuesIn(answer, this.lacks)) {
+      for (const value of valuesIn(answer, this.lacks, this.context)) {
         if (signals.length === MAX_SIGNALS) break;
         signals.push({ value: excerpt(value, MAX_SHOWN_LENGTH) });
       }
@@ -59,19 +61,29 @@ class ValueSupport {
   private read(message: Message): void {
     if (!isAgentMessage(message)) {
       if (message.captured === false) this.complete = false;
-      this.seen.add(message.content);
+      this.add(message.content, message.role === "tool");
     }
     if (message.toolCallId) this.seen.add(message.toolCallId);
-    if (message.prompt?.variables) this.seen.add(JSON.stringify(message.prompt.variables));
+    if (message.prompt?.variables) this.add(JSON.stringify(message.prompt.variables), true);
     if (!message.documents) return;
-    for (const { id, url, title, content } of message.documents) this.seen.add([id, url, title, content].join("\n"));
+    for (const { id, url, title, content } of message.documents) this.add([id, url, title, content].join("\n"), true);
   }
+
+  private add(text: string, isData: boolean): void {
+    this.seen.add(text);
+    this.forms.add(text, isData);
+  }
+
+  private readonly context: Context = {
+    justSaw: (word) => this.seen.latelyHeld(word),
+    likenessOf: (word) => this.forms.likenessOf(word),
+  };
 
   private readonly lacks = (value: string): boolean => {
     if (this.supported.has(value)) return false;
-    if (!this.seen.holds(value) && !(/^(?:https?:|www\.)/i.test(value) && this.seen.holds(urlKey(value) || value))) {
+    const isUrl = (): boolean => /^(?:https?:|www\.)/i.test(value);
+    if (!this.seen.holds(value) && !(isUrl() && this.seen.holds(urlKey(beforeUnspacedScript(value)) || value)))
       return true;
-    }
     this.supported.add(value);
     return false;
   };

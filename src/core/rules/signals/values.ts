@@ -1,15 +1,19 @@
-import { urlsIn } from "../answer-text.ts";
+import { jsonOfAnswer, urlsIn, withoutFences } from "../answer-text.ts";
+import type { Likeness } from "./known-forms.ts";
+import { followsArticle, isExample, isLabelled } from "./labels.ts";
+import { eachWordWithDigit, MAX_VALUE_LENGTH, withAsciiDigits } from "./words.ts";
 
 const MAX_VALUES = 500;
 const MIN_LENGTH = 5;
-const MAX_LENGTH = 2000;
-/** Shorter numbers are mostly amounts, unless a label or `#` says otherwise. */
+/** Shorter numbers are mostly amounts, unless a label says otherwise. */
 const MIN_BARE_DIGITS = 7;
 
-/** From the first digit of a word to its end. */
-const DIGIT_ONWARDS = /\d[\w-]*/g;
 const EMAIL = /(?<![\w.+%-])[\w.+%-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){0,8}\.[a-z]{2,24}\b/gi;
 const BARE_HOST = /(?<![\w./@-])www\.[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,8}/gi;
+
+/** An address that only shows what one looks like. */
+const PLACEHOLDER =
+  /^(?:https?:\/\/)?(?:www\.)?(?:example\.(?:com|org|net)\/?$|localhost\b|127\.0\.0\.1\b|0\.0\.0\.0\b|w3\.org\/\d{4}\/|(?:your|my|votre|mon|tu)-?(?:site|website|domaine?|dominio|server|company|app)\b)|[/@.](?:exemple|ejemplo|exemplo|esempio|beispiel)\.|^(?:your|votre|tu|name|nom|prenom|nombre|firstname|vorname)(?:[._-]\w+)?@|\{/i;
 
 const DATE_OR_RANGE =
   /^(?:\d{4}-\d\d-\d\d(?:T\d\d|$)|\d{1,4}-\d{1,4}(?:-\d{1,4})?$|\d{1,2}-[A-Za-z]{3}-\d{2,4}$|\d\d-\d\d$|\d+Z$)/;
@@ -19,24 +23,44 @@ const QUANTITY =
 const TERM =
   /^(?:[A-Z]?[a-z]+-?\d{1,2}[a-z]?(?:-[a-z]+)*|[A-Za-z][a-z]+-(?:19|20)\d\ds?|x86[_-]64|(?:FY|Q[1-4]-?)\d{2,4})$/;
 const STANDARD =
-  /^(?:iso|iec|ieee|rfc|utf|utc|gmt|sha|aes|rsa|tls|http|gpt|covid|ipv|usd|eur|gbp)-?\d{1,5}[a-z]?(?:-\w{1,8})?$/i;
-const LABEL = /(?:#|\b(?:id|order|ticket|case|invoice|reference|code|number|no\.)(?: is)?[\s:*`]{1,6})$/i;
-const EXAMPLE =
-  /(?:\be\.g\.|\bfor example|\bexample:|\bsuch as|\b(?:looks?|something) like|\bformat(?:ted)?(?: like| as|:)?)[\s,:*`'"“#]{1,6}$/i;
+  /^(?:iso|iec|ieee|rfc|utf|utc|gmt|sha|aes|rsa|tls|http|gpt|covid|ipv|usd|eur|gbp|cve)-?\d{1,5}[a-z]?(?:-\w{1,8})?$/i;
+/** `14h30`, `9h-12h30`, `10am-2pm`, `1h30min`, `3m20s`. */
+const TIME = /^(?:\d{1,2}(?:(?:h|min|m|s|uhr|am|pm)\d{0,2}){1,3}-?){1,2}$/i;
+/** Forms that no name has: a long run of digits, a UUID, `ORD-1234`, `mia_li_3668`, or `ch_3MqL8e2eZvKY`. */
+const UNMISTAKABLE = [
+  // What masking puts in a value's place.
+  /^[A-Z][A-Z\d_]*_[\da-f]{12}$/,
+  /\d{6}|^[A-Za-z]{2,12}[-_]\d{5}|^[\da-f]{8}(?:-[\da-f]{4}){3}-/,
+  /^(?:ord|order|inv|tkt|tck|ticket|ref|rma|txn|trk|inc|req|res|bk|po|case|cust|acc|acct|cmd|conf|sku)[-_]?[a-z]?\d{3}/i,
+  /^[a-z]+(?:_[a-z]+)+_\d{3,}$|^[a-z]{2,8}_(?=.*[A-Z])[A-Za-z\d]{12,}$|^[A-Z]{2,5}(?:-[A-Z]*\d[A-Z\d]{2,}){2,}$/,
+];
 const LABELLED_CAPITALS = /\bID(?: is)?[ :*`"]{1,6}([A-Z]{6,12})(?![\w-])/g;
+const DRAWING_OR_SCRIPT = /<(svg|style|script)\b[\s\S]*?(?:<\/\1>|$)/g;
+/** One word in backticks is how answers show an identifier, so only longer spans are code. */
+const CODE_SPAN = /`[^`\n]+`/g;
+
+/** What a conversation knows of a word. */
+export interface Context {
+  /** A quick look at the latest texts, where most values come from. */
+  justSaw(word: string): boolean;
+  likenessOf(word: string): Likeness;
+}
+const NO_CONTEXT: Context = { justSaw: () => false, likenessOf: () => undefined };
 
 /** The identifiers, e-mail addresses and URLs in an answer that `wanted` lets through. */
-export function valuesIn(answer: string, wanted: (value: string) => boolean): Set<string> {
+export function valuesIn(
+  answer: string,
+  wanted: (value: string) => boolean,
+  context: Context = NO_CONTEXT,
+): Set<string> {
   const values = new Set<string>();
-  let text = answer;
+  let text = withAsciiDigits(proseOf(answer));
   let looked = 0;
-  const take = (value: string, index: number): void => {
-    if (value.length > MAX_LENGTH || values.has(value) || ++looked > MAX_VALUES) return;
-    if (wanted(value) && !EXAMPLE.test(before(text, index))) values.add(value);
-  };
+  const isNew = (value: string): boolean =>
+    value.length <= MAX_VALUE_LENGTH && !values.has(value) && ++looked <= MAX_VALUES && wanted(value);
   // Addresses are blanked once taken, so that their parts are not read as identifiers.
   const takeAndBlank = (value: string, index: number): string => {
-    take(value, index);
+    if (isNew(value) && !PLACEHOLDER.test(value) && !isExample(text, index)) values.add(value);
     return " ";
   };
 
@@ -51,51 +75,51 @@ export function valuesIn(answer: string, wanted: (value: string) => boolean): Se
   }
   if (text.includes("@")) text = text.replace(EMAIL, takeAndBlank);
   if (text.includes("www.")) text = text.replace(BARE_HOST, takeAndBlank);
-  if (text.includes("ID")) for (const { 1: code = "", index } of text.matchAll(LABELLED_CAPITALS)) take(code, index);
+  if (text.includes("ID"))
+    for (const { 1: code = "", index } of text.matchAll(LABELLED_CAPITALS)) takeAndBlank(code, index);
 
-  DIGIT_ONWARDS.lastIndex = 0;
-  while (looked <= MAX_VALUES && DIGIT_ONWARDS.test(text)) {
-    let end = DIGIT_ONWARDS.lastIndex;
-    let start = end - 1;
-    while (start > 0 && isWordPart(text.charCodeAt(start - 1))) start -= 1;
-    while (isJoiner(text.charCodeAt(start))) start += 1;
-    while (isJoiner(text.charCodeAt(end - 1))) end -= 1;
-    // JSON answers spell a line break as `\n`.
-    if (text[start - 1] === "\\") start += text[start] === "u" ? 5 : 1;
-    if (end - start < MIN_LENGTH || end - start > MAX_LENGTH) continue;
-    const word = text.slice(start, end);
-    if (isIdentifier(word, text, start)) take(word, start);
-  }
+  eachWordWithDigit(text, (word, start) => {
+    if (!mayBeIdentifier(word, text, start)) return true;
+    if (context.justSaw(word) || !isIdentifier(word, text, start, context)) return ++looked <= MAX_VALUES;
+    if (isNew(word) && !isExample(text, start)) values.add(word);
+    return looked <= MAX_VALUES;
+  });
   return values;
 }
 
-function isIdentifier(word: string, text: string, start: number): boolean {
-  if (/^\d+$/.test(word)) {
-    const around = text.charAt(start - 1) + text.slice(start + word.length, start + word.length + 2);
-    if (/^[$€£¥.,]|[.,]\d$/.test(around)) return false;
-    return (word.length >= MIN_BARE_DIGITS && !word.endsWith("00000")) || LABEL.test(before(text, start));
+/** The answer without its code and drawings, whose values are the agent's to make up. */
+function proseOf(answer: string): string {
+  let text = answer;
+  if ((text.includes("`") || text.includes("~~~")) && jsonOfAnswer(text) === undefined) {
+    text = withoutFences(text).replace(CODE_SPAN, (span) => (/[\s(]/.test(span) ? " " : span));
   }
-  if (DATE_OR_RANGE.test(word) || TERM.test(word) || STANDARD.test(word)) return false;
+  return text.includes("<s") ? text.replace(DRAWING_OR_SCRIPT, " ") : text;
+}
+
+/** False for amounts, dates, times, quantities and common terms. */
+function mayBeIdentifier(word: string, text: string, start: number): boolean {
+  if (/^\d+$/.test(word)) {
+    const after = text.slice(start + word.length, start + word.length + 2);
+    if (/[$€£¥.,]/.test(text.charAt(start - 1)) || /^(?:[.,]\d|\s?[$€£¥%元円원])/.test(after)) return false;
+    return word.length >= MIN_LENGTH || !/^(?:19|20)/.test(word);
+  }
+  if (word.length < MIN_LENGTH || DATE_OR_RANGE.test(word) || TERM.test(word) || STANDARD.test(word)) return false;
   // A long number is part of a name, as in `order-4821937`.
-  return /\d{5}|^[a-z]+-\d{3,}$|^[\d-]+$/.test(word) ? !/^\d+-?[a-z]{1,5}$/.test(word) : !QUANTITY.test(word);
+  if (/\d{5}|^[a-z]+-\d{3,}$|^[\d-]+$/.test(word)) return !/^\d+-?[a-z]{1,5}$/.test(word);
+  return !QUANTITY.test(word) && !TIME.test(word);
 }
 
-function before(text: string, index: number): string {
-  return text.slice(Math.max(0, index - 24), index);
-}
-
-function isJoiner(code: number): boolean {
-  return code === 45 || code === 95;
-}
-
-export function isDigit(code: number): boolean {
-  return code >= 48 && code <= 57;
-}
-
-export function isLetterOrDigit(code: number): boolean {
-  return isDigit(code) || ((code | 32) >= 97 && (code | 32) <= 122);
-}
-
-function isWordPart(code: number): boolean {
-  return isLetterOrDigit(code) || isJoiner(code);
+/** A name can look like an identifier, so it takes a label, a form that no name has, or one that this agent's ids have. */
+function isIdentifier(word: string, text: string, start: number, { likenessOf }: Context): boolean {
+  if (/^\d+$/.test(word)) {
+    if (isLabelled(word, text, start)) return word.length >= MIN_LENGTH || likenessOf(word) !== undefined;
+    return word.length >= MIN_BARE_DIGITS && !word.endsWith("000") && likenessOf(word) !== undefined;
+  }
+  // `s1mple` and `utf8mb4` are names wherever they stand.
+  if (!/[A-Z].*[A-Z\d]|\d.*\d.*\d/.test(word)) return false;
+  if (isLabelled(word, text, start)) return true;
+  if (text[start - 1] === "#") return false;
+  if (UNMISTAKABLE.some((form) => form.test(word))) return true;
+  const likeness = likenessOf(word);
+  return likeness === "prefix" || (likeness === "pattern" && !followsArticle(text, start));
 }

@@ -1,25 +1,13 @@
-import {
-  Autocomplete,
-  Button,
-  CloseButton,
-  Fieldset,
-  Group,
-  Input,
-  NativeSelect,
-  Radio,
-  Stack,
-  Textarea,
-  TextInput,
-} from "@mantine/core";
+import { Button, Fieldset, NativeSelect, Radio, Stack, Textarea, TextInput } from "@mantine/core";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { type Agent, type AgentSettings, putAgent } from "../../../api/agents.ts";
-import { getFilters } from "../../../api/overview.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { SQL_DIALECTS, type SqlDialect } from "../../../core/rules/types.ts";
+import { OPTIONAL_RECOGNISERS, type RecogniserId } from "../../../core/tool-results/recognisers.ts";
 import { useEdit } from "../../api/edits.ts";
-import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { optionsOf } from "../../ui/labels.ts";
+import { ToolRows } from "./tool-rows.tsx";
 
 const FORMATS = {
   text: ["Text", "Not empty, with no leaked tool-call markup or reasoning tags."],
@@ -28,57 +16,6 @@ const FORMATS = {
   schema: ["JSON Schema", "JSON that fits a schema of your own."],
 };
 type Format = keyof typeof FORMATS;
-
-interface ToolRowsProps<Row> {
-  noun: string;
-  label: string;
-  description: string;
-  rows: Row[];
-  blank: Row;
-  onChange: (rows: Row[]) => void;
-  /** A row's fields after the tool's name. */
-  children: (row: Row, change: (fields: Partial<Row>) => void) => ReactNode;
-}
-
-function ToolRows<Row extends { tool: string }>(props: ToolRowsProps<Row>): ReactNode {
-  const { noun, label, description, rows, blank, onChange, children } = props;
-  const tools = useApi(getFilters).data?.tools;
-  return (
-    <Stack gap={6} role="group" aria-label={label}>
-      <div>
-        <Input.Label labelElement="div">{label}</Input.Label>
-        <Input.Description>{description}</Input.Description>
-      </div>
-      {rows.map((row, index) => {
-        const change = (fields: Partial<Row>): void => onChange(rows.with(index, { ...row, ...fields }));
-        return (
-          <Group key={index} gap="xs" wrap="nowrap">
-            <Autocomplete
-              aria-label="Tool"
-              placeholder="Tool"
-              flex={1}
-              required
-              data={tools}
-              limit={50}
-              value={row.tool}
-              onChange={(tool) => change({ ...row, tool })}
-            />
-            {children(row, change)}
-            <CloseButton aria-label={`Remove this ${noun}`} onClick={() => onChange(rows.toSpliced(index, 1))} />
-          </Group>
-        );
-      })}
-      <Button
-        variant="default"
-        size="xs"
-        style={{ alignSelf: "flex-start" }}
-        onClick={() => onChange([...rows, blank])}
-      >
-        Add a {noun}
-      </Button>
-    </Stack>
-  );
-}
 
 export function AgentForm({ agent }: { agent: Agent }): ReactNode {
   const editable = useSession().can("manage");
@@ -89,6 +26,8 @@ export function AgentForm({ agent }: { agent: Agent }): ReactNode {
   const [sqlDialect, setSqlDialect] = useState(agent.sqlDialect);
   const [queryTools, setQueryTools] = useState(agent.queryTools);
   const [handoffTools, setHandoffTools] = useState(agent.handoffTools);
+  const [failurePatterns, setFailurePatterns] = useState(agent.failurePatterns);
+  const [ignoredFailures, setIgnoredFailures] = useState(agent.ignoredFailures);
   const save = useEdit(putAgent, agent, { success: "Saved. It applies to answers from now on." });
 
   const submit = (event: FormEvent): void => {
@@ -96,7 +35,10 @@ export function AgentForm({ agent }: { agent: Agent }): ReactNode {
     try {
       const answerFormat: AgentSettings["answerFormat"] = format === "schema" ? JSON.parse(schema) : format;
       setSchemaFault(undefined);
-      save.mutate({ params: { name: agent.name }, body: { answerFormat, sqlDialect, queryTools, handoffTools } });
+      save.mutate({
+        params: { name: agent.name },
+        body: { answerFormat, sqlDialect, queryTools, handoffTools, failurePatterns, ignoredFailures },
+      });
     } catch (error) {
       setSchemaFault(`This is not JSON: ${messageOf(error)}`);
     }
@@ -173,6 +115,43 @@ export function AgentForm({ agent }: { agent: Agent }): ReactNode {
                 data={optionsOf({ person: "To a person", agent: "To another agent" })}
                 value={row.to}
                 onChange={(event) => change({ to: event.currentTarget.value as typeof row.to })}
+              />
+            )}
+          </ToolRows>
+          <ToolRows
+            noun="failure pattern"
+            label="Failure patterns"
+            description="A result in which the regular expression is found is a failed call. Errors, exit codes and HTTP statuses are found without this."
+            rows={failurePatterns}
+            blank={{ tool: "*", pattern: "" }}
+            onChange={setFailurePatterns}
+          >
+            {(row, change) => (
+              <TextInput
+                aria-label="Pattern"
+                placeholder="^declined"
+                flex={2}
+                required
+                spellCheck={false}
+                value={row.pattern}
+                onChange={(event) => change({ pattern: event.currentTarget.value })}
+              />
+            )}
+          </ToolRows>
+          <ToolRows
+            noun="failure to ignore"
+            label="Ignored failures"
+            description="Switch off a recogniser that a finding names, such as exit_code for a tool that runs tests. The sender’s own error flag always counts."
+            rows={ignoredFailures}
+            blank={{ tool: "*", recogniser: "exit_code" }}
+            onChange={setIgnoredFailures}
+          >
+            {(row, change) => (
+              <NativeSelect
+                aria-label="Recogniser"
+                data={OPTIONAL_RECOGNISERS}
+                value={row.recogniser}
+                onChange={(event) => change({ recogniser: event.currentTarget.value as RecogniserId })}
               />
             )}
           </ToolRows>
