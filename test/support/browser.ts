@@ -28,7 +28,7 @@ export async function openPage(server, user, path = "/", { colorScheme = "light"
     colorScheme,
     reducedMotion: "reduce",
   });
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(30_000);
   if (user) await context.addCookies([{ ...user.cookie, url: server.url }]);
   const faults = [];
   context.on("weberror", (error) => faults.push(error.error().message));

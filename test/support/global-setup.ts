@@ -18,6 +18,9 @@ export default async function setup(project) {
   const postgres = databaseUrl || !initdb ? undefined : await startPostgres();
   project.provide("postgresUrl", databaseUrl ?? postgres?.url);
 
+  // Tests stay on loopback, and reading these certificates would add about 60 ms to the start of each command.
+  delete process.env.NODE_EXTRA_CA_CERTS;
+
   const scratch = scratchFolder();
   process.env.MARKSHEET_TEST_SCRATCH = scratch;
   return async () => {

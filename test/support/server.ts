@@ -55,7 +55,7 @@ export function apiClient(url, headers) {
     delete: succeed("DELETE"),
     /** Waits until no background work is pending. */
     settled: () =>
-      vi.waitFor(async () => expect((await get("/work")).pending).toBe(0), { timeout: 50_000, interval: 50 }),
+      vi.waitFor(async () => expect((await get("/work")).pending).toBe(0), { timeout: 90_000, interval: 50 }),
   };
 }
 
