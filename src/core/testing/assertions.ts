@@ -72,14 +72,7 @@ export async function assertTurn(
   if (turn.minRulesScore !== undefined) {
     add("minRulesScore", await rulesScore(turn.question, reply, turn.minRulesScore, rules));
   }
-  if (isSilent(reply) && results.length > 0 && results.every(({ passed }) => passed)) {
-    return { results: [], unknown: "the answer is empty, so there is nothing to check." };
-  }
   return { results, unknown };
-}
-
-function isSilent({ answer, toolCalls = [] }: AgentReply): boolean {
-  return answer.trim() === "" && toolCalls.length === 0;
 }
 
 function textsIn(value: unknown): string[] {

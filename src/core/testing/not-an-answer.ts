@@ -57,9 +57,3 @@ export function reportsError(reply: unknown): boolean {
 export function isErrorReply(reply: unknown): boolean {
   return reportsError(reply) || (isRecord(reply) && (reply.success === false || reply.ok === false));
 }
-
-/** Whether an answer is a model provider's error object, passed on as it came. */
-export function isProviderError(answer: string): boolean {
-  const value = tryParseJson(answer);
-  return isRecord(value) && isRecord(value.error) && typeof value.error.message === "string";
-}

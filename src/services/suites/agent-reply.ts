@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import type { AgentReply } from "../../core/testing/assertions.ts";
-import { isProviderError, isStream } from "../../core/testing/not-an-answer.ts";
+import { isStream } from "../../core/testing/not-an-answer.ts";
 import { readCall, resultMessage } from "../../formats/chat/tools.ts";
 import { readUsage } from "../../formats/chat/usage.ts";
 import { asText } from "../../formats/values.ts";
@@ -21,11 +21,8 @@ export interface GivenReply {
 /** `quote` makes a part of the reply fit for a message. */
 export function readAgentReply(given: GivenReply, quote: (text: string) => string): AgentReply {
   const reply = readMembers(given);
-  const flaw = isStream(reply.answer)
-    ? "its answer is a stream, and must be sent whole"
-    : isProviderError(reply.answer) && "its answer is a provider's error";
-  if (flaw) throw new AgentFault(`${flaw}: ${quote(reply.answer)}`);
-  return reply;
+  if (!isStream(reply.answer)) return reply;
+  throw new AgentFault(`its answer is a stream, and must be sent whole: ${quote(reply.answer)}`);
 }
 
 function readMembers({ answer, usage, toolCalls, sessionId }: GivenReply): AgentReply {

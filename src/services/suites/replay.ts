@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { JudgeRequest } from "../../core/judging/types.ts";
 import type { RuleSettings } from "../../core/rules/types.ts";
 import { type AgentReply, assertTurn } from "../../core/testing/assertions.ts";
-import type { CaseTurn, TestCase } from "../../core/testing/case-schema.ts";
+import type { TestCase } from "../../core/testing/case-schema.ts";
+import { doubtAbout } from "../../core/testing/doubts.ts";
 import { type RatingsReply, ratingRequest, ratingsIn, TURNS_PER_CALL } from "../../core/testing/judge-request.ts";
 import type { Answered, Replay } from "../../core/testing/results.ts";
 import type { TurnRequest } from "../../core/testing/template.ts";
@@ -39,12 +40,7 @@ export async function askAgent(testCase: TestCase, agent: Agent, options: Replay
       const reply = await agent({ question, messages, turn, conversationId, sessionId, runId }, signal);
       sessionId = reply.sessionId ?? sessionId;
       history.push({ role: "assistant", content: reply.answer });
-      const { results, unknown = unreadTokens(testCase, caseTurn, reply) } = await assertTurn(
-        caseTurn,
-        turn,
-        reply,
-        rules,
-      );
+      const { results, unknown } = await assertTurn(caseTurn, turn, reply, rules);
       answers.push({
         answer: reply.answer,
         tools: reply.toolCalls?.map(({ call }) => call.name) ?? [],
@@ -52,21 +48,14 @@ export async function askAgent(testCase: TestCase, agent: Agent, options: Replay
         timeMs: Math.round(reply.timeMs),
         assertions: results,
       });
-      if (unknown) return { answers, error: `Turn ${turn} could not be checked: ${unknown}` };
+      const doubt = unknown ?? doubtAbout(testCase, caseTurn, reply, results);
+      if (doubt) return { answers, error: `Turn ${turn} could not be checked: ${doubt}` };
     } catch (error) {
       if (!(error instanceof AgentFault)) throw error;
       return { answers, error: `The agent failed in turn ${turn}: ${error.message}` };
     }
   }
   return { answers };
-}
-
-/** An agent may count no tokens, but a path that leads nowhere would switch a threshold off unnoticed. */
-function unreadTokens({ performance }: TestCase, { baseline }: CaseTurn, reply: AgentReply): string | undefined {
-  const isHeld = baseline?.tokens && Object.keys(performance.tokens ?? {}).length > 0;
-  return isHeld && reply.missedUsagePath
-    ? `the reply has nothing at the usagePath ${reply.missedUsagePath}.`
-    : undefined;
 }
 
 /** Adds to `replay` the ratings that it lacks, or the judge's fault. Safe to call again after `judge` threw. */

@@ -119,7 +119,13 @@ function Details({ alert }: { alert: Alert }): ReactNode {
   const history = usePagedApi(listAlertHistory, { params, query: { limit: 20 } }, { poll: REFRESH_MS });
   const patch = useApiMutation(patchAlert);
   const attach = ({ id }: { id: string }): void =>
-    patch.mutate({ params, body: { destinations: [...alert.destinations.map((each) => each.id), id] } });
+    patch.mutate({
+      params,
+      body: {
+        destinations: [...alert.destinations.map((each) => each.id), id],
+        base: { destinations: alert.destinations },
+      },
+    });
   const schedule = (
     <>
       Checked every {minutesText(alert.everyMinutes).replace(/^1 /, "")}, last at <Time value={alert.lastCheck?.at} />.

@@ -1,0 +1,23 @@
+import { isErrorText } from "../rules/error-answer.ts";
+import type { AgentReply } from "./assertions.ts";
+import { type CaseTurn, listOf, type TestCase } from "./case-schema.ts";
+import type { AssertionResult } from "./results.ts";
+
+/** Why a turn must not pass although none of its assertions failed. */
+export function doubtAbout(
+  { dimensions, performance }: TestCase,
+  turn: CaseTurn,
+  { answer, toolCalls = [], missedUsagePath }: AgentReply,
+  results: readonly AssertionResult[],
+): string | undefined {
+  if (results.some(({ passed }) => !passed)) return undefined;
+  // An agent may count no tokens, but a path that leads nowhere would switch a threshold off unnoticed.
+  if (missedUsagePath && turn.baseline?.tokens && Object.keys(performance.tokens ?? {}).length > 0) {
+    return `the reply has nothing at the usagePath ${missedUsagePath}.`;
+  }
+  // A judge sees such an answer for what it is, and a case may ask for an error's wording.
+  const isLeftToJudge = dimensions.length > 0 && results.length === 0;
+  if (isLeftToJudge || listOf(turn.contains).length > 0) return undefined;
+  if (answer.trim() === "" && toolCalls.length === 0) return "the answer is empty, so there is nothing to check.";
+  return isErrorText(answer, turn.question) ? "the answer is an error message." : undefined;
+}
