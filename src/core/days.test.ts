@@ -6,6 +6,8 @@ test.each([
   ["2026-03-30", "Europe/Berlin", "2026-03-29T22:00:00Z"],
   ["2026-01-01", "Asia/Kathmandu", "2025-12-31T18:15:00Z"],
   ["2026-01-01", "Pacific/Kiritimati", "2025-12-31T10:00:00Z"],
+  // Midnight came twice.
+  ["2026-11-01", "America/Havana", "2026-11-01T04:00:00Z"],
   // Clocks went from 23:59 to 01:00.
   ["2018-11-04", "America/Sao_Paulo", "2018-11-04T03:00:00Z"],
 ])("%s starts in %s at %s", (day, zone, start) => {

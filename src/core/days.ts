@@ -1,3 +1,4 @@
+import { BoundedCache } from "./bounded-cache.ts";
 import { UserError } from "./errors.ts";
 
 export const DAY_MS = 86_400_000;
@@ -59,16 +60,29 @@ export function daysIn(range: DayRange): string[] {
   return Array.from({ length: lengthInDays(range) }, (_, index) => addDays(range.from, index));
 }
 
-/** The first moment of a day. Searched for, since daylight saving can skip midnight. */
+const offsetFormats = new BoundedCache<Intl.DateTimeFormat>(20);
+
+function offsetAt(time: number, timeZone: string): number {
+  const format =
+    offsetFormats.get(timeZone) ??
+    offsetFormats.set(timeZone, new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }));
+  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(time)) ?? [];
+  return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
+}
+
+/**
+ * The moment at which a zone's clocks show what `wall` is in UTC. A time that they showed twice is the first, and one
+ * that they skipped keeps the offset from before.
+ */
+export function fromWallClock(wall: number, timeZone: string): number {
+  const before = offsetAt(wall - DAY_MS, timeZone);
+  if (offsetAt(wall - before, timeZone) === before) return wall - before;
+  const after = offsetAt(wall + DAY_MS, timeZone);
+  return wall - (offsetAt(wall - after, timeZone) === after ? after : before);
+}
+
 export function startOfDay(day: string, timeZone: string): number {
-  let before = (Date.parse(day) - DAY_MS) / QUARTER_HOUR_MS;
-  let within = (Date.parse(day) + DAY_MS) / QUARTER_HOUR_MS;
-  while (within - before > 1) {
-    const middle = Math.floor((before + within) / 2);
-    if (dayOf(middle * QUARTER_HOUR_MS, timeZone) < day) before = middle;
-    else within = middle;
-  }
-  return within * QUARTER_HOUR_MS;
+  return fromWallClock(Date.parse(day), timeZone);
 }
 
 const isDay = (text: string): boolean => text.length === 10;

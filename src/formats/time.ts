@@ -1,5 +1,4 @@
-import { BoundedCache } from "../core/bounded-cache.ts";
-import { DAY_MS } from "../core/days.ts";
+import { fromWallClock } from "../core/days.ts";
 import { FieldError, isAbsent, wrongValue } from "./values.ts";
 
 /** An epoch number below this counts seconds. As milliseconds it is March 1973. */
@@ -95,24 +94,6 @@ function fromDate(text: string, { dateOrder, timeZone }: TimeOptions): number | 
   const second = (hour * 60 + Number(minutes ?? 0) - offset) * 60 + Number(seconds ?? 0);
   const time = midnight + second * 1000 + Number((fraction ?? "").slice(0, 3).padEnd(3, "0"));
   return timeZone && !utc && !sign ? fromWallClock(time, timeZone) : time;
-}
-
-const offsetFormats = new BoundedCache<Intl.DateTimeFormat>(20);
-
-function offsetAt(time: number, timeZone: string): number {
-  const format =
-    offsetFormats.get(timeZone) ??
-    offsetFormats.set(timeZone, new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }));
-  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(time)) ?? [];
-  return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
-}
-
-/** A time that the clocks showed twice is the first, and one that they skipped keeps the offset from before. */
-function fromWallClock(wall: number, timeZone: string): number {
-  const before = offsetAt(wall - DAY_MS, timeZone);
-  if (offsetAt(wall - before, timeZone) === before) return wall - before;
-  const after = offsetAt(wall + DAY_MS, timeZone);
-  return wall - (offsetAt(wall - after, timeZone) === after ? after : before);
 }
 
 function withMonthAsNumber(text: string): string {

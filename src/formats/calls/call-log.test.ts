@@ -96,6 +96,14 @@ test("a summary that the user asked for is an answer, as are those of an agent t
   expect((await inSession(summary("One"), summary("One and two"))).turns).toHaveLength(2);
 });
 
+test("an agent whose own task is a summary keeps the answer that follows its tools", async () => {
+  const task = system("Summarize the customer's chat.");
+  const calls = chat("a")
+    .slice(0, 2)
+    .map((each) => ({ ...each, request: { messages: [task, ...each.request.messages.slice(1)] } }));
+  expect(said(await inSession(...calls))).toEqual(["a? Nine."]);
+});
+
 test("a log too large to hold still gives every answer once", { tags: "full" }, async () => {
   const calls = Array.from({ length: 200 }, (_, at) => chat(`${at} ${"x".repeat(100_000)}`)).flat();
   const { conversations, turns } = await readText(jsonLines(...calls));

@@ -77,8 +77,12 @@ export class CallLog {
   }
 }
 
-const sizeOf = (calls: readonly Call[]): number =>
-  calls.reduce((sum, { history, added }) => sum + CALL_OVERHEAD + charactersIn(history) + charactersIn(added), 0);
+function sizeOf(calls: readonly Call[]): number {
+  return calls.reduce(
+    (sum, { history, added, sideTask }) => sum + CALL_OVERHEAD + charactersIn([history, added, sideTask]),
+    0,
+  );
+}
 
 function listAt<T>(lists: Map<string, T[]>, key: string): T[] {
   const list = lists.get(key) ?? [];

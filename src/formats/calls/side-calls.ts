@@ -9,8 +9,8 @@ const TASKS = [
 ].join("|");
 /** As a user's own words, these ask for an answer. */
 const SYSTEM_TASKS = [
-  "^[^.]{0,40}\\b(write|generate|create|give|suggest|produce)s?\\b[^.]{0,40}\\b(title|summary)\\b",
-  "\\btitle generator\\b|^summari[sz]e\\b",
+  "^[^.]{0,40}\\b(write|generate|create|give|suggest|produce)s?\\b[^.]{0,40}\\btitle\\b",
+  "\\btitle generator\\b",
   "\\byou are an? [\\w ]{0,30}\\b(guard(rail)?|moderator|classifier|safety (checker|filter))\\b",
   "^[^.]{0,40}\\b(check|decide|determine|classify|judge)\\b[^.]{0,100}\\b(safe|unsafe|harmful|toxic|violat\\w+|jailbreak|injection)\\b",
 ].join("|");
@@ -21,6 +21,7 @@ const GUARD_VERDICT = /^(safe|unsafe(\s+S\d+(,S\d+)*)?)$/;
 const OPENING = 200;
 /** So much of a message is looked for in the prompt that may quote it. */
 const QUOTE = 40;
+const QUOTING_MESSAGES = 6;
 
 /** A call that is worded as such a task. It is one only if it is also about another call. */
 export interface SideTask {
@@ -30,17 +31,25 @@ export interface SideTask {
 }
 
 export function sideTaskOf(request: readonly Message[], reply: readonly Message[]): SideTask | undefined {
-  if (reply.some((message) => message.toolCalls)) return undefined;
+  if (request.at(-1)?.role === "tool" || reply.some((message) => message.toolCalls)) return undefined;
   const opening = (message: Message | undefined): string => message?.content.slice(0, OPENING).trim() ?? "";
   const system = opening(request.find(({ role }) => role === "system"));
-  const isInstructed = INSTRUCTED.test(system) || GUARD_VERDICT.test(opening(reply.at(-1)));
+  const hasHistory = request.some(({ role }) => role === "assistant");
+  const isVerdict = GUARD_VERDICT.test(opening(reply.at(-1))) && !(hasHistory && request.at(-1)?.role === "user");
+  const isInstructed = isVerdict || INSTRUCTED.test(system);
   const last = request.at(-1);
   const asked = last?.role === "user" ? opening(last) : "";
   if (!isInstructed && !ASKED.test(asked)) return undefined;
   // A user may well ask for a summary of the chat, but hardly for its title.
-  const wantsTitle = /\btitle\b/i.test(asked) && request.some(({ role }) => role === "assistant");
-  return { isInstructed: isInstructed || wantsTitle, prompt: request.map(({ content }) => content).join("\n") };
+  const wantsTitle = /\btitle\b/i.test(asked) && hasHistory;
+  return { isInstructed: isInstructed || wantsTitle, prompt: promptOf(request) };
 }
+
+const promptOf = (request: readonly Message[]): string =>
+  request
+    .slice(-QUOTING_MESSAGES)
+    .map(({ content }) => content)
+    .join("\n");
 
 /** True where the task's prompt quotes one of `messages`. */
 export function isAbout({ prompt, isInstructed }: SideTask, messages: readonly Message[]): boolean {

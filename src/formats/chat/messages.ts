@@ -211,13 +211,25 @@ function callsOf(raw: Fields): Part[] | undefined {
   const calls = readList(list, raw.toolCalls ? "toolCalls" : "tool_calls", (call) =>
     invocationPart(readObject(call, "")),
   );
-  if (calls?.length) return calls;
+  if (calls?.length) return withResults(calls, raw.toolResults ?? raw.tool_results);
   const single = raw.function_call ?? raw.functionCall ?? raw.tool_call ?? raw.toolCall ?? extra?.function_call;
   try {
     return isAbsent(single) ? undefined : [{ call: readCall(single) }];
   } catch (error) {
     throw under("function_call", error);
   }
+}
+
+/** Some logs list the results beside the calls, in the same order. */
+function withResults(calls: Part[], list: unknown): Part[] {
+  if (!Array.isArray(list)) return calls;
+  const results = readParts(
+    recordsIn(list).map((each) => ({ ...each, type: "tool_result" })),
+    "toolResults",
+  );
+  return results.length === calls.length
+    ? calls.map((part, at) => ({ ...results[at], ...part }))
+    : [...calls, ...results];
 }
 
 function isUsersCall(raw: Fields): boolean {

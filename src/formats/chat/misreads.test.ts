@@ -192,6 +192,19 @@ describe("a table", () => {
     expect(await table(["input", "output"], [input, output])).toMatchObject({ turns: [exchange], rejected: [] });
   });
 
+  test("has the calls beside its answer, as a message may have their results", async () => {
+    const [call, result] = [
+      { id: "c", name: "hours" },
+      { call_id: "c", output: "Error: shut" },
+    ];
+    for (const { turns } of [
+      await table(["question", "answer", "tool_calls"], [QUESTION, ANSWER, [{ ...call, output: result.output }]]),
+      await answered({ content: ANSWER, toolCalls: [call], toolResults: [result] }),
+    ]) {
+      expect(turns).toMatchObject([{ ...exchange, toolCalls: [{ name: "hours", status: "error" }] }]);
+    }
+  });
+
   test("keeps a speaker's own quotes", async () => {
     expect((await table(["input", "output"], [QUESTION, '"Nine"'])).turns[0].answer).toBe('"Nine"');
   });
@@ -214,9 +227,10 @@ describe("a table", () => {
       ["d", "", "", "None"],
     );
     expect(turns.map(({ stopReason }) => stopReason)).toEqual(["token_limit", "error", undefined, undefined]);
-    expect((await read({ prompt: { raw: QUESTION }, error: "Timeout" })).turns).toMatchObject([
-      { stopDetail: "Timeout" },
-    ]);
+    for (const response of [undefined, null, { error: "Timeout" }]) {
+      const row = { vars: { question: QUESTION, answer: "The reference." }, error: "Timeout", response };
+      expect((await read(row)).turns).toMatchObject([{ answer: "", stopDetail: "Timeout" }]);
+    }
   });
 
   const rows = (text) =>

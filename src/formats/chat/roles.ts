@@ -6,7 +6,7 @@ import { type Fields, plainWord } from "../values.ts";
 /** `call` is ShareGPT's speaker for a tool call. */
 export type Speaker = Message["role"] | "call";
 
-/** What help desks call their bots, and their people. */
+/** What help desks call their bots, their customers and their staff. */
 const BOT_WORDS = [
   "bot",
   "chatbot",
@@ -19,23 +19,12 @@ const BOT_WORDS = [
   "virtualassistant",
   "fin",
 ];
+const CUSTOMER_WORDS = ["enduser", "visitor", "client", "contact", "lead", "requester", "guest", "caller"];
 const STAFF_WORDS = ["admin", "staff", "teammate", "humanagent", "liveagent", "supportagent", "representative"];
 
 const WORDS: Record<Speaker, string[]> = {
   system: ["system", "developer"],
-  user: [
-    "user",
-    "human",
-    "customer",
-    "enduser",
-    "visitor",
-    "client",
-    "contact",
-    "lead",
-    "requester",
-    "guest",
-    "caller",
-  ],
+  user: ["user", "human", "customer", ...CUSTOMER_WORDS],
   assistant: ["assistant", "gpt", "chatgpt", "ai", "model", "agent", ...BOT_WORDS, ...STAFF_WORDS],
   tool: ["tool", "function", "observation", "functionresponse", "toolresponse", "toolresult", "ipython"],
   call: ["functioncall", "toolcall"],
@@ -64,7 +53,9 @@ export function speakerOf(raw: Fields): Speaker | undefined {
   if (typeof word === "string") return SPEAKERS.get(word) ?? SPEAKERS.get(plainWord(word));
   if (word !== undefined || typeof raw.type !== "string") return undefined;
   // LangChain has a type such as `ai` or `AIMessage`. A span's `AGENT` or `TOOL` is no speaker.
-  return SPEAKERS.get(/^(\w+)Message(Chunk)?$/.exec(raw.type)?.[1]?.toLowerCase() ?? raw.type);
+  const type = /^(\w+)Message(Chunk)?$/.exec(raw.type)?.[1]?.toLowerCase() ?? raw.type;
+  // As a type, `contact` or `client` may be any kind of thing.
+  return CUSTOMER_WORDS.includes(type) || STAFF_WORDS.includes(type) ? undefined : SPEAKERS.get(type);
 }
 
 /** The type of a Responses item that is no message: a call, a call's output, or the model's own notes. */

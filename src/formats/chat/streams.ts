@@ -1,6 +1,6 @@
 import { isRecord, tryParseJson } from "../../core/json.ts";
 import { objectIn, recordsIn } from "../shapes/shape.ts";
-import { checkDepth, type Fields } from "../values.ts";
+import { type Fields, isTooDeep } from "../values.ts";
 
 const text = (value: unknown): string => (typeof value === "string" ? value : "");
 
@@ -8,8 +8,7 @@ const text = (value: unknown): string => (typeof value === "string" ? value : ""
 export function eventsIn(body: string): unknown[] | undefined {
   if (!/^(event: \S+\r?\n)?data: ?\{/.test(body)) return undefined;
   const events = body.split("\n").flatMap((line) => (line.startsWith("data:") && tryParseJson(line.slice(5))) || []);
-  checkDepth(events);
-  return events;
+  return isTooDeep(events) ? undefined : events;
 }
 
 /** The response that a streamed one adds up to. Undefined for a list that holds no stream's events. */

@@ -3,7 +3,7 @@ import { isRecord } from "../../core/json.ts";
 import type { Fields } from "../values.ts";
 import { type MessageShape, objectIn, recordsIn } from "./shape.ts";
 
-const BOOKKEEPING = /^(progress|attachment|result|[a-z]+(-[a-z]+)+)$/;
+const BOOKKEEPING = /^(progress|attachment|result|queue-operation)$/;
 /** What the program writes in the user's name. */
 const NOT_THE_USERS = /^(<(local-command-\w+|bash-\w+|system-reminder)>|\[Request interrupted by user)/;
 const COMMAND = /^<command-(name|message)>/;
@@ -14,7 +14,7 @@ function textOf({ content }: Fields): string {
 }
 
 function isUnspoken(raw: Fields): boolean {
-  if (!isRecord(raw.message)) return BOOKKEEPING.test(String(raw.type)) || typeof raw.subtype === "string";
+  if (!isRecord(raw.message)) return BOOKKEEPING.test(String(raw.type)) || (raw.type === "system" && "subtype" in raw);
   if (raw.isMeta || raw.isCompactSummary) return true;
   if (raw.type === "assistant") return raw.message.model === "<synthetic>" && !raw.isApiErrorMessage;
   return recordsIn(raw.message.content).length <= 1 && NOT_THE_USERS.test(textOf(raw.message));

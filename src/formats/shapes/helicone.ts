@@ -5,9 +5,11 @@ import { hasContent, labelsOf, objectIn, type RecordShape, UNLOGGED_REQUEST, unq
 const NO_CHAT = /embeddings|moderations|\/images|\/audio/;
 const NO_TEXT = "The call was exported without its text. Export from Helicone with --include-body.";
 
+/** In place of a body that is stored apart, Helicone's API gives a note. */
+const isBody = (body: unknown): boolean => hasContent(body) && objectIn(body).helicone_message === undefined;
+
 export const helicone: RecordShape = {
   isCall: true,
-  columns: ["request_body", "response_body"],
   matches: (raw) =>
     ("request_body" in raw && "response_body" in raw) || ("request_created_at" in raw && "response_status" in raw),
   respell(raw) {
@@ -19,12 +21,12 @@ export const helicone: RecordShape = {
     const status = Number(raw.response_status ?? 200);
     if (status === -2) return undefined;
     const failed = status >= 400 || status < 0;
-    if (!failed && !(hasContent(request) && hasContent(response))) throw new UserError("invalid", NO_TEXT);
+    if (!failed && !(isBody(request) && isBody(response))) throw new UserError("invalid", NO_TEXT);
     const properties = labelsOf(unquoted(raw.request_properties ?? raw.properties));
     const session = Object.keys(properties).find((key) => /^helicone-session-id$/i.test(key));
     const latency = Number(raw.delay_ms ?? raw.latency);
     return {
-      id: raw.request_id ?? raw.id,
+      id: raw.request_id ?? raw.response_id ?? raw.id,
       session: session ? properties[session] : raw.session_id,
       startedAt: raw.request_created_at ?? raw.created_at,
       userId: raw.request_user_id ?? raw.user_id,
@@ -34,7 +36,7 @@ export const helicone: RecordShape = {
       response_cost: raw.cost ?? raw.costUSD ?? raw.cost_usd,
       rating: raw.feedback_rating,
       metadata: properties,
-      request: hasContent(request) ? request : UNLOGGED_REQUEST,
+      request: isBody(request) ? request : UNLOGGED_REQUEST,
       response: failed ? undefined : response,
       error: failed ? (objectIn(response).error ?? `Status ${status}`) : undefined,
     };

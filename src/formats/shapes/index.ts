@@ -13,7 +13,7 @@ import { pydanticAiMessage } from "./pydantic-ai.ts";
 import { rasaEvent, rasaTracker } from "./rasa.ts";
 import type { MessageShape, RecordShape } from "./shape.ts";
 
-export const RECORD_SHAPES: readonly RecordShape[] = [
+const RECORD_SHAPES: readonly RecordShape[] = [
   adkSession,
   atifTrajectory,
   autogenChatResult,
@@ -27,6 +27,9 @@ export const RECORD_SHAPES: readonly RecordShape[] = [
   rasaTracker,
 ];
 
+/** Most records are native and have `messages`, so they are tried only against the shapes that have it too. */
+const BESIDE_MESSAGES: readonly RecordShape[] = [inspectSample, litellm];
+
 const MESSAGE_SHAPES: readonly MessageShape[] = [
   adkEvent,
   atifStep,
@@ -38,7 +41,7 @@ const MESSAGE_SHAPES: readonly MessageShape[] = [
 ];
 
 export function recordShapeOf(raw: Fields): RecordShape | undefined {
-  return RECORD_SHAPES.find((shape) => shape.matches(raw));
+  return (Array.isArray(raw.messages) ? BESIDE_MESSAGES : RECORD_SHAPES).find((shape) => shape.matches(raw));
 }
 
 export function messageShapeOf(raw: Fields): MessageShape | undefined {

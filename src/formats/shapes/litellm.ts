@@ -12,7 +12,6 @@ const NO_TEXT =
 
 export const litellm: RecordShape = {
   isCall: true,
-  columns: ["call_type", "proxy_server_request"],
   matches: (raw) =>
     typeof raw.call_type === "string" && ("proxy_server_request" in raw || ("startTime" in raw && "model" in raw)),
   respell(raw) {

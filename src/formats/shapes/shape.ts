@@ -1,6 +1,6 @@
 import { isRecord, tryParseJson } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { checkDepth, type Fields, isName } from "../values.ts";
+import { type Fields, isName, isTooDeep } from "../values.ts";
 
 /** One product's way to write a conversation or a model call. It is respelled, and then read as any other record. */
 export interface RecordShape {
@@ -10,8 +10,6 @@ export interface RecordShape {
   respell(raw: Fields): Fields | undefined;
   /** Each record is one call of a model, whose request repeats the calls before it. `session` may group them. */
   isCall?: true;
-  /** The columns that tell a CSV export of such records. */
-  columns?: readonly string[];
 }
 
 /** One product's way to write a message. It is asked only about objects that have no `role`. */
@@ -29,9 +27,7 @@ export const objectIn = (value: unknown): Fields => (isRecord(value) ? value : {
 /** Databases and CSV files hold nested values as JSON in a string. */
 export function unquoted(value: unknown): unknown {
   const parsed = typeof value === "string" && /^\s*[[{]/.test(value) ? tryParseJson(value) : undefined;
-  if (parsed === undefined) return value;
-  checkDepth(parsed);
-  return parsed;
+  return parsed === undefined || isTooDeep(parsed) ? value : parsed;
 }
 
 /** The scalar fields that fit as metadata. The user did not write these for Marksheet, so the others are no fault. */

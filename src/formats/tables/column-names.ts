@@ -70,7 +70,7 @@ const NAMES = {
   latencyMs: ["latencyms", "durationms responsetimems"],
   inputTokens: ["inputtokens", "prompttokens"],
   outputTokens: ["outputtokens", "completiontokens"],
-  toolCalls: ["toolcalls"],
+  toolCalls: ["toolcalls", "toolscalled"],
   toolCallId: ["toolcallid"],
   tool: ["toolname", "tool"],
   metadata: ["metadata"],
@@ -95,7 +95,7 @@ const TEXT_KEYS = ["text", "content", "value", "raw", "message"];
 
 /** Sure names rank below this, and those of nested keys and of whole objects above the others. */
 export const SURE = 1;
-const [INNER_KEY, OUTER_KEY, STRAY_KEY, WHOLE_OBJECT] = [10, 20, 25, 30];
+const [INNER_KEY, OUTER_KEY, WHOLE_OBJECT, STRAY_KEY] = [10, 20, 30, 40];
 
 /** A number or a flag under `settings.answer` or the like is no answer. */
 export const isStrayName = (name: string): boolean => rankOf("answer", name) === STRAY_KEY;

@@ -136,7 +136,7 @@ function flatten(row: Fields, isAMessage: boolean): [string[], unknown[]] {
     !isAMessage &&
     row.error &&
     errorText(row.error) !== undefined &&
-    !names.some((name) => rankOf("answer", name) !== undefined)
+    !names.some((name) => rankOf("answer", name) !== undefined && !isStrayName(name))
   ) {
     names.push("answer");
     cells.push("");

@@ -28,7 +28,6 @@ const ONLY_IN: Partial<Record<Field, RowKind>> = {
   answer: "pair",
   role: "message",
   content: "message",
-  toolCalls: "message",
   toolCallId: "message",
   tool: "message",
   messages: "record",
@@ -77,8 +76,8 @@ export function findLayout(names: readonly string[], map: ColumnMap, isMessage =
   for (const field of FIELDS) {
     if ((ONLY_IN[field] ?? kind) !== kind) continue;
     const { at } = candidates(field);
-    // These tell how an answer ended, and stay metadata as well.
-    if (field === "error" || field === "stopReason") {
+    // These are read only where they fit, and stay metadata as well.
+    if (field === "error" || field === "stopReason" || (field === "toolCalls" && kind !== "message")) {
       if (at[0] !== undefined) columns[field] = at[0];
       continue;
     }

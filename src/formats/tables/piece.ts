@@ -129,9 +129,20 @@ function pairOf(row: TableRow, common: Fields): Fields[] {
   // An empty question still parts its answer from the one before.
   return [
     { role: "user", content: question, timestamp: common.timestamp },
-    ...answers.slice(0, -1),
+    ...(answers.length > 1 ? answers.slice(0, -1) : callsBeside(row)),
     { ...last, ...defined(common), ...endingOf(row, last.content) },
   ];
+}
+
+/** The calls that led to a row's answer. A column of that name may also hold a count, or names alone. */
+function callsBeside(row: TableRow): Fields[] {
+  const calls = unpacked(cellOf(row, "toolCalls"));
+  const isCall = (call: unknown): boolean =>
+    isRecord(call) &&
+    typeof (call.name ?? call.toolName ?? call.tool_name ?? objectIn(call.function).name) === "string";
+  return Array.isArray(calls) && calls.length > 0 && calls.every(isCall)
+    ? [{ role: "assistant", toolCalls: calls }]
+    : [];
 }
 
 /** An error counts only in place of an answer: beside one, it may be a failed check of an evaluation. */

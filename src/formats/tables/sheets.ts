@@ -1,15 +1,13 @@
 import { UserError } from "../../core/errors.ts";
 import { DamagedInput } from "../bytes.ts";
 import { WrongEncoding } from "../encoding.ts";
-import { RECORD_SHAPES } from "../shapes/index.ts";
+import { recordShapeOf } from "../shapes/index.ts";
 import { isBlank } from "./cells.ts";
 import { columnsNamed, findLayout, isClear, isKnownName, type Layout, noSuchColumn, type Unclear } from "./layout.ts";
 import type { TableSettings } from "./options.ts";
 import type { RowReader, RowSink } from "./row-reader.ts";
 import { tablesIn } from "./table.ts";
 import type { Table } from "./types.ts";
-
-const SHAPE_COLUMNS = new Set(RECORD_SHAPES.flatMap(({ columns }) => columns ?? []));
 
 /** Gives `reader` the rows of separated text or of a workbook, and pauses after each batch with the line reached. */
 export async function* readSheets(
@@ -20,13 +18,10 @@ export async function* readSheets(
 ): AsyncGenerator<number> {
   let line = 1;
   try {
-    const tables = await tablesIn(
-      bytes,
-      (name) => isKnownName(name, reader.settings.map) || SHAPE_COLUMNS.has(name),
-      maxBytes,
-    );
-    for (const table of tables.filter(holdsRecords)) yield* readRecords(table, sink);
-    if (tables.some(holdsRecords)) return;
+    const tables = await tablesIn(bytes, (name) => isKnownName(name, reader.settings.map), maxBytes);
+    const logs = reader.settings.map.answer ? [] : tables.filter(holdsRecords);
+    for (const table of logs) yield* readRecords(table, sink);
+    if (logs.length > 0) return;
     const sheets = tables.map((table) => ({ ...table, layout: layoutOf(table, reader.settings) }));
     // Beside a sheet of conversations, one of notes or totals is no fault.
     const usable = sheets.filter(({ layout }) => layout.kind !== "unknown");
@@ -58,7 +53,7 @@ export async function* readSheets(
 }
 
 const holdsRecords = ({ header }: Table): boolean =>
-  RECORD_SHAPES.some(({ columns }) => columns?.every((column) => header.includes(column)));
+  recordShapeOf(Object.fromEntries(header.map((name) => [name, ""])))?.isCall === true;
 
 /** A gateway's log that was exported as a table, with its bodies as JSON in the cells. */
 async function* readRecords({ header, rows }: Table, sink: RowSink): AsyncGenerator<number> {

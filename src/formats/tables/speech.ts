@@ -6,7 +6,7 @@ import { isChatRecord } from "../chat/locate.ts";
 import { readRecord } from "../chat/record.ts";
 import { answerIn, isEnvelope, replyMessages } from "../chat/replies.ts";
 import { isMessage } from "../chat/roles.ts";
-import { asText, checkDepth, type Fields, kindOf } from "../values.ts";
+import { asText, type Fields, isTooDeep, kindOf } from "../values.ts";
 import { unpacked } from "./cells.ts";
 
 const QUESTION_KEYS = ["question", "query", "input", "prompt", "user_input", "message", "text", "content"];
@@ -73,7 +73,7 @@ function questionIn(cell: unknown): string {
 function answersIn(cell: unknown, serialised: boolean): Fields[] {
   const value = unpacked(cell);
   const plain = (content: string): Fields[] => [{ role: "assistant", content }];
-  if (typeof value === "object") checkDepth(value);
+  if (isTooDeep(value)) return plain(asText(cell));
   // Text that only tells of an error is what the agent said.
   const isOwnError = value !== cell && !serialised && isRecord(value) && typeof value.error === "string";
   const reply = isOwnError
