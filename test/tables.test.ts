@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { strToU8, zipSync } from "fflate";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -22,6 +22,27 @@ test("score says which flag helps, and then scores the table", async () => {
   expect(unmapped).toMatchObject({ code: 2, stderr: expect.stringMatching(/stdin:3: .*"Frage".*--map question=/) });
   const { code, stdout } = await cli(["score", "-", "--json", ...FLAGS], { input: GERMAN });
   expect([code, JSON.parse(stdout).answers]).toEqual([0, 2]);
+});
+
+test("every command and route that reads a table refuses another encoding, and reads it once it is named", async () => {
+  const folder = scratchFolder();
+  const input = Buffer.from("id,question,answer\nq-gbk,\xbc\xb8\xb5\xe3,\xbe\xc5\xb5\xe3\n", "latin1");
+  writeFileSync(join(folder, "a.csv"), input);
+  writeFileSync(join(folder, "suite.yaml"), "agent: zh\ncases: []\n");
+  for (const args of [
+    ["score", "a.csv"],
+    ["compare", "a.csv", "a.csv"],
+    ["suite", "import", "a.csv", "suite.yaml"],
+    ["import", "a.csv", "--agent", "zh", "--model", "named"],
+  ]) {
+    const run = (...more) => cli([...args, ...more], { cwd: folder, env: server.env });
+    expect(await run(), args[0]).toMatchObject({ code: 2, stderr: expect.stringContaining("--encoding") });
+    expect((await run("--encoding", "gbk")).code, args[0]).not.toBe(2);
+  }
+  expect(readFileSync(join(folder, "suite.yaml"), "utf8")).toContain("几点");
+  await expect(server.post("/conversations?agent=zh", input)).rejects.toThrow(/--encoding/);
+  await server.post("/conversations?agent=zh&encoding=gbk&model=named", input);
+  expect(await answersOf("zh")).toMatchObject([{ question: "几点", answer: "九点", model: "named" }]);
 });
 
 test("import and the upload read a table alike, and a second time changes nothing", async () => {

@@ -33,6 +33,21 @@ describe.skipIf(!chromium)("the import page", () => {
     expect((await server.get("/answers")).items).toMatchObject([{ timestamp: "2026-02-01T08:30:00.000Z" }]);
   });
 
+  test("asks for a file's encoding, and names the model", async () => {
+    const page = await openPage(server, await signedInUser(server, "owner"), "/import", { width: 1024 });
+    const buffer = Buffer.from("question,answer\nWo?,Dr\xfcben.\n", "latin1");
+    await page.locator("input[type=file]").setInputFiles({ name: "old.csv", mimeType: "text/csv", buffer });
+    await page.getByRole("combobox", { name: "Agent" }).fill("western");
+    await page.getByRole("combobox", { name: "Model" }).fill("named");
+    await page.getByRole("button", { name: "Import 1 file" }).click();
+    await page.getByText(/The file is not UTF-8 text/).waitFor();
+    await page.getByRole("combobox", { name: "Encoding" }).click();
+    await page.getByRole("option", { name: "windows-1252" }).click();
+    await page.getByRole("button", { name: "Import 1 file" }).click();
+    await page.getByText("1 conversation, 1 answer").waitFor();
+    expect((await server.get("/answers?agent=western")).items).toMatchObject([{ answer: "Drüben.", model: "named" }]);
+  });
+
   test("asks before it replaces stored text, and says what was new", async () => {
     const table = (answer) => `id,question,answer\nq-1,Capital?,${answer}\n`;
     await server.post("/conversations?import=true&agent=first", table("Paris"));

@@ -100,5 +100,10 @@ describe.skipIf(!chromium)("the Tests pages", { timeout: 240_000 }, () => {
     await page.getByLabel("Table of cases").setInputFiles(table);
     await page.getByRole("link", { name: "Open today?" }).waitFor();
     await expectAccessible(page);
+    const buffer = Buffer.from("question,expected\nCaf\xe9 open?,Yes.\n", "latin1");
+    await page.getByLabel("Table of cases").setInputFiles({ ...table, buffer });
+    await page.getByRole("combobox", { name: "The table's encoding" }).click();
+    await page.getByRole("option", { name: "windows-1252" }).click();
+    await page.getByRole("link", { name: "Café open?" }).waitFor();
   });
 });

@@ -1,6 +1,7 @@
 // Google ADK. Its API writes keys in camel case, and `model_dump` in snake case.
 import { stopReasonOf } from "../../core/conversation/stop-reason.ts";
 import { isRecord } from "../../core/json.ts";
+import { asText } from "../values.ts";
 import { type MessageShape, objectIn, type RecordShape, recordsIn } from "./shape.ts";
 
 const ASKS_THE_USER = /^adk_request_(confirmation|credential|input)$/;
@@ -29,7 +30,7 @@ export const adkEvent: MessageShape = {
     const common = { id: raw.id, timestamp: raw.timestamp, content: parts };
     if (raw.author === "user") return [{ role: "user", ...common }];
     const waits = parts.some((part) =>
-      ASKS_THE_USER.test(String(objectIn(part.functionCall ?? part.function_call).name)),
+      ASKS_THE_USER.test(asText(objectIn(part.functionCall ?? part.function_call).name)),
     );
     const stopped = code ? (stopReasonOf(code) ?? "error") : (raw.finishReason ?? raw.finish_reason);
     return [

@@ -1,6 +1,6 @@
 // AutoGen from 0.4 on, and the `ChatResult` of AutoGen 0.2 and AG2.
 import { isRecord } from "../../core/json.ts";
-import type { Fields } from "../values.ts";
+import { asText, type Fields } from "../values.ts";
 import { type MessageShape, objectIn, type RecordShape, recordsIn } from "./shape.ts";
 
 const SPEECH = /^(Text|MultiModal|Handoff|ToolCallSummary|Structured|Assistant)Message(\[.*\])?$/;
@@ -16,7 +16,7 @@ export const autogenMessage: MessageShape = {
     (RESULTS.test(type) ||
       (typeof source === "string" && (SPEECH.test(type) || /^([A-Z]\w+Event|StopMessage)$/.test(type)))),
   respell(raw) {
-    const type = String(raw.type);
+    const type = asText(raw.type);
     const timestamp = raw.created_at;
     if (RESULTS.test(type)) {
       // `is_error` is false for every tool that did not raise, whatever it returned.
@@ -35,7 +35,7 @@ export const autogenMessage: MessageShape = {
     const content = Array.isArray(raw.content)
       ? raw.content.map((item) => (isRecord(item) ? { type: "image" } : item))
       : raw.content;
-    if (USER.test(String(raw.source))) return [{ role: "user", id: raw.id, timestamp, content }];
+    if (USER.test(asText(raw.source))) return [{ role: "user", id: raw.id, timestamp, content }];
     return [{ role: "assistant", ...common, content, handoffTo: raw.target === "user" ? undefined : raw.target }];
   },
 };
@@ -64,7 +64,7 @@ export const autogenChatResult: RecordShape = {
       return [inverted ? { ...message, role } : message];
     };
     return {
-      id: raw.chat_id === undefined || raw.chat_id === null ? undefined : String(raw.chat_id),
+      id: asText(raw.chat_id),
       messages: history.flatMap(respell),
     };
   },

@@ -1,7 +1,7 @@
 // Amazon Bedrock's model invocation logs, and the output of its batch inference.
 import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
-import type { Fields } from "../values.ts";
+import { asText, type Fields } from "../values.ts";
 import { labelsOf, objectIn, type RecordShape, UNLOGGED_REQUEST, unquoted } from "./shape.ts";
 
 const NO_CHAT_MODEL = /embed|rerank|image|canvas|stability|reel/i;
@@ -18,7 +18,7 @@ export const bedrockInvocation: RecordShape = {
   isCall: true,
   matches: (raw) => raw.schemaType === "ModelInvocationLog" || (isRecord(raw.input) && "inputBodyJson" in raw.input),
   respell(raw) {
-    if (NO_CHAT_MODEL.test(String(raw.modelId))) return undefined;
+    if (NO_CHAT_MODEL.test(asText(raw.modelId))) return undefined;
     const [input, output, given] = [objectIn(raw.input), objectIn(raw.output), objectIn(raw.requestMetadata)];
     if (!raw.errorCode && !(input.inputBodyJson && output.outputBodyJson)) throw withoutBody(input, output);
     return {

@@ -1,6 +1,6 @@
 // The lines of a Claude Code transcript that are not what they seem. Its plain messages need no respelling.
 import { isRecord } from "../../core/json.ts";
-import type { Fields } from "../values.ts";
+import { asText, type Fields } from "../values.ts";
 import { type MessageShape, objectIn, recordsIn } from "./shape.ts";
 
 const BOOKKEEPING = /^(progress|attachment|result|queue-operation)$/;
@@ -14,7 +14,7 @@ function textOf({ content }: Fields): string {
 }
 
 function isUnspoken(raw: Fields): boolean {
-  if (!isRecord(raw.message)) return BOOKKEEPING.test(String(raw.type)) || (raw.type === "system" && "subtype" in raw);
+  if (!isRecord(raw.message)) return BOOKKEEPING.test(asText(raw.type)) || (raw.type === "system" && "subtype" in raw);
   if (raw.isMeta || raw.isCompactSummary) return true;
   if (raw.type === "assistant") return raw.message.model === "<synthetic>" && !raw.isApiErrorMessage;
   return recordsIn(raw.message.content).length <= 1 && NOT_THE_USERS.test(textOf(raw.message));
@@ -36,7 +36,7 @@ export const claudeCodeLine: MessageShape = {
       id: raw.uuid,
       replyId: raw.message.id,
       timestamp: raw.timestamp,
-      conversation_id: subAgent ? `${session}/${subAgent}` : session,
+      conversation_id: subAgent ? `${asText(session)}/${asText(subAgent)}` : session,
     };
     if (raw.isApiErrorMessage) return [{ ...message, content: "", model: null, stopReason: "error", stopDetail: text }];
     if (!COMMAND.test(text)) return [message];

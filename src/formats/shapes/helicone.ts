@@ -1,5 +1,6 @@
 // Helicone's requests, as its API and its export tool give them.
 import { UserError } from "../../core/errors.ts";
+import { asText } from "../values.ts";
 import { hasContent, labelsOf, objectIn, type RecordShape, UNLOGGED_REQUEST, unquoted } from "./shape.ts";
 
 const NO_CHAT = /embeddings|moderations|\/images|\/audio/;
@@ -16,15 +17,15 @@ export const helicone: RecordShape = {
     const [request, response] = [unquoted(raw.request_body), unquoted(raw.response_body)];
     // Entries with a `_type` are an application's own notes on tools and vector stores.
     const isNote = objectIn(request)._type !== undefined;
-    if (isNote || NO_CHAT.test(String(raw.request_path ?? raw.target_url))) return undefined;
+    if (isNote || NO_CHAT.test(asText(raw.request_path ?? raw.target_url))) return undefined;
     // Helicone's own statuses are negative: −2 is pending, and the others are a timeout, a cancelled or a blocked call.
-    const status = Number(raw.response_status ?? 200);
+    const status = Number(asText(raw.response_status ?? 200));
     if (status === -2) return undefined;
     const failed = status >= 400 || status < 0;
     if (!failed && !(isBody(request) && isBody(response))) throw new UserError("invalid", NO_TEXT);
     const properties = labelsOf(unquoted(raw.request_properties ?? raw.properties));
     const session = Object.keys(properties).find((key) => /^helicone-session-id$/i.test(key));
-    const latency = Number(raw.delay_ms ?? raw.latency);
+    const latency = Number.parseFloat(asText(raw.delay_ms ?? raw.latency));
     return {
       id: raw.request_id ?? raw.response_id ?? raw.id,
       session: session ? properties[session] : raw.session_id,

@@ -1,4 +1,5 @@
 // The samples of an Inspect log in JSON.
+import { asText } from "../values.ts";
 import { labelsOf, objectIn, type RecordShape, recordsIn } from "./shape.ts";
 
 export const inspectSample: RecordShape = {
@@ -17,10 +18,10 @@ export const inspectSample: RecordShape = {
     }
     return {
       // A sample's own id comes again in each epoch and in each log.
-      id: raw.uuid ?? `${raw.id}_epoch_${raw.epoch}`,
+      id: raw.uuid ?? `${asText(raw.id)}_epoch_${raw.epoch}`,
       startedAt: raw.started_at,
       model: output.model,
-      usage: objectIn(raw.model_usage)[String(output.model)] ?? output.usage,
+      usage: objectIn(raw.model_usage)[asText(output.model)] ?? output.usage,
       metadata: {
         ...labelsOf(raw.metadata),
         ...labelsOf({ sample: raw.id, epoch: raw.epoch, target: raw.target }),

@@ -2,7 +2,7 @@
 import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { tryReadTime } from "../time.ts";
-import type { Fields } from "../values.ts";
+import { asText, type Fields } from "../values.ts";
 import { hasContent, labelsOf, objectIn, type RecordShape, recordsIn, UNLOGGED_REQUEST, unquoted } from "./shape.ts";
 
 const NO_CHAT = /embedding|moderation|image|video|transcription|speech|rerank|search|mcp|file|batch|ocr/i;
@@ -15,7 +15,7 @@ export const litellm: RecordShape = {
   matches: (raw) =>
     typeof raw.call_type === "string" && ("proxy_server_request" in raw || ("startTime" in raw && "model" in raw)),
   respell(raw) {
-    if (NO_CHAT.test(String(raw.call_type))) return undefined;
+    if (NO_CHAT.test(asText(raw.call_type))) return undefined;
     const about = objectIn(unquoted(raw.metadata));
     const failure = objectIn(raw.error_information ?? about.error_information);
     const failed = raw.status === "failure" || about.status === "failure";

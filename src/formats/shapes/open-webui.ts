@@ -1,6 +1,6 @@
 // Open WebUI's export of chats.
 import { isRecord, tryParseJson } from "../../core/json.ts";
-import type { Fields } from "../values.ts";
+import { asText, type Fields } from "../values.ts";
 import { labelsOf, objectIn, type RecordShape, recordsIn } from "./shape.ts";
 
 /** Reasoning and tool calls stand in the answer's text, as HTML. A block that is never closed takes the rest. */
@@ -23,7 +23,7 @@ function shownMessages(chat: Fields): Fields[] {
   const { messages, currentId } = objectIn(chat.history);
   const byId = new Map(Object.entries(objectIn(messages)));
   const branch = new Set<Fields>();
-  for (let at = byId.get(String(currentId)); isRecord(at) && !branch.has(at); at = byId.get(String(at.parentId))) {
+  for (let at = byId.get(asText(currentId)); isRecord(at) && !branch.has(at); at = byId.get(asText(at.parentId))) {
     branch.add(at);
   }
   return branch.size > 0 ? [...branch].reverse() : recordsIn(chat.messages);

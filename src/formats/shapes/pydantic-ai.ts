@@ -1,6 +1,6 @@
 // Pydantic AI's `all_messages_json()`.
 import { isRecord } from "../../core/json.ts";
-import type { Fields } from "../values.ts";
+import { asText, type Fields } from "../values.ts";
 import { type MessageShape, objectIn, recordsIn } from "./shape.ts";
 
 export const pydanticAiMessage: MessageShape = {
@@ -23,13 +23,13 @@ function requestMessage(part: Fields): Fields[] {
     return [{ role: "tool", timestamp, ...resultOf(part) }];
   }
   // A request to try again comes from the framework, so it starts no turn.
-  return kind === "system-prompt" || /^retry-/.test(String(kind)) ? [{ role: "system", timestamp, content }] : [];
+  return kind === "system-prompt" || /^retry-/.test(asText(kind)) ? [{ role: "system", timestamp, content }] : [];
 }
 
 function userBlock(item: unknown): unknown {
   if (!isRecord(item)) return item;
   if (item.kind === "text-content") return item.content;
-  return item.kind === "cache-point" ? "" : { type: /^(image|audio|video)/.exec(String(item.kind))?.[0] ?? "file" };
+  return item.kind === "cache-point" ? "" : { type: /^(image|audio|video)/.exec(asText(item.kind))?.[0] ?? "file" };
 }
 
 /** `success` says only that the tool did not raise, so then the result's text decides. */

@@ -1,6 +1,6 @@
 // Rasa's trackers, and the single events that its event broker and `rasa export` write.
 import { isRecord } from "../../core/json.ts";
-import type { Fields } from "../values.ts";
+import { asText, type Fields } from "../values.ts";
 import { type MessageShape, objectIn, type RecordShape, recordsIn } from "./shape.ts";
 
 const SPEAKS = /^(user|bot|agent)$/;
@@ -15,7 +15,7 @@ export const rasaTracker: RecordShape = {
       const last = messages.at(-1);
       // A bot answers in several bubbles, which are one answer.
       const goesOn = [last, message].every((each) => each?.role === "assistant" && !each.author);
-      if (last && goesOn) last.content = `${last.content}\n\n${message.content}`;
+      if (last && goesOn) last.content = `${asText(last.content)}\n\n${asText(message.content)}`;
       else messages.push(message);
     }
     return messages.length === 0 ? undefined : { id: raw.sender_id, channel: raw.latest_input_channel, messages };
@@ -31,8 +31,8 @@ export const rasaEvent: MessageShape = {
 };
 
 function messagesOf({ event, text, data, timestamp }: Fields): Fields[] {
-  if (!SPEAKS.test(String(event))) return [];
-  if (event === "user") return CONTROL.test(String(text)) ? [] : [{ role: "user", content: text ?? "", timestamp }];
+  if (!SPEAKS.test(asText(event))) return [];
+  if (event === "user") return CONTROL.test(asText(text)) ? [] : [{ role: "user", content: text ?? "", timestamp }];
   const shown = Object.entries(objectIn(data)).find(
     ([, value]) => value && (!isRecord(value) || Object.keys(value).length),
   );

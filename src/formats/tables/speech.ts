@@ -29,7 +29,7 @@ const isJsonText = (cell: unknown): boolean =>
 const areBlocks = (value: unknown): boolean =>
   Array.isArray(value) &&
   value.length > 0 &&
-  value.every((item) => isRecord(item) && CONTENT_BLOCK.test(String(item.type)));
+  value.every((item) => isRecord(item) && CONTENT_BLOCK.test(asText(item.type)));
 
 /** The content of a row that is one message. A tool's result stays as it is. */
 export function textIn(cell: unknown, isResult: boolean): unknown {
