@@ -153,6 +153,12 @@ describe("a message", () => {
     expect((await answered(message)).turns[0].citations).toEqual([citation]);
   });
 
+  test("of LangChain's has the status success by default, so its text decides", async () => {
+    const result = { type: "tool", tool_call_id: "c", status: "success", content: "Error: shut" };
+    const { turns } = await read({ messages: [ask, { type: "ai", content: "", tool_calls: [call] }, result, reply] });
+    expect(turns[0].toolCalls).toMatchObject([{ status: "error" }]);
+  });
+
   test("may wait for approval", async () => {
     const part = { type: "tool-pay", toolCallId: "c", state: "approval-requested", input: {} };
     const item = { type: "mcp_approval_request", id: "c", name: "pay", arguments: "{}" };

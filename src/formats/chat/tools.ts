@@ -56,5 +56,7 @@ function outcomeOf(raw: Fields): ToolStatus | undefined {
   if (typeof raw.status !== "string") return undefined;
   // "completed" is left out: it says that the result arrived, not that it is good.
   if (/^(error|failed|failure)$/i.test(raw.status)) return "error";
-  return /^(ok|success)$/i.test(raw.status) ? "ok" : undefined;
+  // Nor does LangChain's "success", which every tool gets that did not raise.
+  const isLangChains = raw.role === undefined && (raw.type === "tool" || raw.type === "ToolMessage");
+  return !isLangChains && /^(ok|success)$/i.test(raw.status) ? "ok" : undefined;
 }
