@@ -71,7 +71,7 @@ async function scoresASecondWithOneMore(store) {
   await Promise.race([once(child.stdout, "data"), exited]);
   if (child.exitCode !== null) throw new Error("The worker did not start.");
   const mark = async () => {
-    const { rows } = await store.query("select count(*)::int as scored from evaluations where status = 'scored'");
+    const { rows } = await store.query("select count(*)::int as scored from scores where status = 'scored'");
     return { scored: rows[0].scored, at: performance.now() };
   };
   await sleep(WARM_UP_S * 1000);

@@ -6,15 +6,16 @@ import { DAY_MS } from "../../dist/core/days.js";
 import { findingsOf } from "../../dist/core/pipelines/report.js";
 import { seededRandom } from "../../dist/core/stats/random.js";
 import { createApp } from "../../dist/server/compose.js";
-import { changeScores } from "../../dist/services/change-scores.js";
 import { readConfig } from "../../dist/services/config.js";
 import { writeProject } from "../../dist/services/context.js";
 import { applyUpdates } from "../../dist/services/ingest/apply.js";
-import { recordFindings } from "../../dist/services/pipelines/record.js";
-import { loadSubjects } from "../../dist/services/pipelines/subject.js";
+import { findingChanges } from "../../dist/services/pipelines/record.js";
+import { loadConversations } from "../../dist/services/scoring/conversation-subject.js";
+import { joinChanges, saveScores } from "../../dist/services/scoring/save-scores.js";
 import { answersOfEach } from "../../dist/store/answers.js";
 import { conversationsById } from "../../dist/store/conversations.js";
 import { insertProject, updateSettings } from "../../dist/store/projects.js";
+import { blankScore } from "../../dist/store/scoring/scores.js";
 import { NO_PROJECT } from "../../dist/store/store.js";
 import { environment, newLocation } from "./server.mjs";
 
@@ -64,7 +65,7 @@ function conversation(number, startedAt, day, random) {
 }
 
 /** What judges would have found: an evaluator's score for a tenth of the answers, and all five pipelines for a fifth of the conversations. */
-async function addJudgements(tx, project, ids, random) {
+async function addJudgements(app, tx, project, ids, random) {
   const conversations = (await conversationsById(tx, project.key, ids)).filter(
     ({ source }) => source !== "personal_chat",
   );
@@ -75,18 +76,24 @@ async function addJudgements(tx, project, ids, random) {
   );
   const rows = answers.map(({ key, at }) => {
     const score = 25 * Math.min(4, Math.floor(1.5 + 4 * random()));
-    const scored = { status: "scored", score, firstScore: score, samples: 1, chance: 0.1, reason: "Generated." };
-    return { answerKey: key, evaluatorId: "ev_bench", projectKey: project.key, version: "1", ...scored, updatedAt: at };
+    const id = {
+      subjectKey: key,
+      metric: "ev_bench",
+      projectKey: project.key,
+      target: "answer",
+      kind: "grade",
+      updatedAt: at,
+    };
+    return blankScore(id, { version: "1", value: score, firstValue: score, samples: 1, chance: 0.1, weight: 10 });
   });
-  await changeScores(tx, answers, () => tx.insertMany("evaluations", rows));
 
   const high = () => 1 - 0.55 * random() ** 3;
   const grade = () => Math.ceil(5 * high());
-  const subjects = await loadSubjects(
+  const subjects = await loadConversations(
     tx,
     conversations.filter(() => random() < 0.2),
   );
-  const submissions = subjects.map((subject) => {
+  const results = subjects.map((subject) => {
     const report = {
       quality: { scores: { helpfulness: grade(), accuracy: grade(), professionalism: 5, instructionFollowing: 4 } },
       hallucination: { faithfulness: high(), consistency: high() },
@@ -94,9 +101,9 @@ async function addJudgements(tx, project, ids, random) {
       knowledge: { retrievalPrecision: high(), citationRate: high(), gap: random() < 0.02 },
       context: { score: high() },
     };
-    return { ...subject, findings: findingsOf(report, subject.counted), origin: "api", model: null, chance: 1 };
+    return findingChanges(project, subject, findingsOf(report, subject.counted), { origin: "api", at: Date.now() });
   });
-  await recordFindings(tx, project, submissions, Date.now());
+  await saveScores(app, tx, project, joinChanges([{ rows }, ...results]));
 }
 
 /** Fills the project `default` with so many answers over the last 90 days, through the product's own ingest. */
@@ -119,6 +126,7 @@ async function fillStore(location, answers) {
     await writeProject(app, key, async (tx, project) => {
       await applyUpdates(app, tx, project, updates);
       await addJudgements(
+        app,
         tx,
         project,
         updates.map(({ id }) => id),

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { CAUSE_KINDS, CHANGE_METRICS, CHANGE_VERDICTS } from "../core/insights/changes/types.ts";
-import { count, dayRangeView, filterQuery, mean } from "./common.ts";
+import { CAUSE_KINDS, CHANGE_VERDICTS } from "../core/insights/changes/types.ts";
+import { count, dayRangeView, filterQuery, mean, name } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 
 const period = z.object({ mean, count: count.describe("The scores that the mean rests on.") });
@@ -12,7 +12,11 @@ const parts = z.object({
 });
 
 const cause = parts.extend({
-  by: z.string().describe("agent, prompt, model, skill, tool, source, channel, environment, scorer or a metadata key."),
+  by: z
+    .string()
+    .describe(
+      "agent, prompt, model, skill, tool, source, channel, environment, scorer, a metadata key or a label metric.",
+    ),
   value: z.string(),
   label: z.string(),
   kind: z.enum(CAUSE_KINDS),
@@ -29,9 +33,10 @@ const cause = parts.extend({
 export type CauseView = z.output<typeof cause>;
 
 const changes = z.object({
-  metric: z.enum(CHANGE_METRICS),
+  metric: z.string(),
+  share: z.string().nullable().describe("Of a label metric, the label whose share is compared."),
   verdict: z.enum(CHANGE_VERDICTS),
-  change: mean.describe("Signed: 0–100 for rules and evaluators, 0–1 for overall."),
+  change: mean.describe("Signed, on the metric's scale."),
   low: mean.describe("With `high`, the 95% interval of `change`."),
   high: mean,
   sentence: z.string(),
@@ -44,13 +49,16 @@ const changes = z.object({
 });
 export type Changes = z.output<typeof changes>;
 
-export const changesQuery = filterQuery.extend({ metric: z.enum(CHANGE_METRICS).default("rules") });
+export const changesQuery = filterQuery.extend({
+  metric: name.default("rules").describe("The id of any metric."),
+  share: name.optional().describe("Of a label metric, the label to compare; by default the one that moved most."),
+});
 export type ChangesQuery = z.output<typeof changesQuery>;
 
 export const getChanges = endpoint({
   method: "GET",
   path: "/changes",
-  summary: "Whether a score changed against the period before, and why; by default over 7 days",
+  summary: "Whether a metric changed against the period before, and why; by default over 7 days",
   access: "dashboards",
   query: changesQuery,
   response: changes,

@@ -38,6 +38,10 @@ export const filterQuery = rangeQuery.extend({
     .record(name, z.string().max(LIMITS.metadataValueLength))
     .optional()
     .meta({ description: "Declared keys only: metadata[intent]=refund.", param: { style: "deepObject" } }),
+  label: z
+    .record(name, name)
+    .optional()
+    .meta({ description: "By the id of a label metric: label[intent]=refund.", param: { style: "deepObject" } }),
 });
 export type FilterQuery = z.output<typeof filterQuery>;
 

@@ -3,6 +3,7 @@ import { CONFLICT_CHOICES, CONFLICTS, SOURCES } from "../core/conversation/types
 import { answer, spokenMessage } from "./answers.ts";
 import { count, filterQuery, flag, name, page, pageQuery, time } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
+import { evaluation } from "./evaluators.ts";
 
 const text = z.string().nullable();
 
@@ -29,6 +30,7 @@ export const conversation = conversationSummary.extend({
   metadata: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
   opening: z.array(spokenMessage).describe("The system prompt and any greeting."),
   turns: z.array(answer),
+  evaluations: z.array(evaluation).describe("Of the evaluators that judge whole conversations."),
   trailing: z.array(spokenMessage).describe("A last user message that nothing follows."),
 });
 export type ConversationView = z.output<typeof conversation>;

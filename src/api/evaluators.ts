@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { LANGUAGE_TAG } from "../core/access/language.ts";
-import { DEFAULT_RUBRIC, EVALUATOR_LIMITS, JUDGED_SOURCES } from "../core/evaluators/defaults.ts";
-import { SKIP_CAUSES } from "../core/evaluators/skips.ts";
+import { EVALUATOR_LIMITS, EVALUATOR_OUTPUTS, JUDGED_SOURCES } from "../core/evaluators/defaults.ts";
+import { METRIC_TARGETS } from "../core/scoring/metric.ts";
+import { SCORE_LIMITS } from "../core/scoring/own-scores.ts";
+import { LABEL_LIMITS } from "../core/scoring/project-metric.ts";
+import { SKIP_CAUSES } from "../core/scoring/skips.ts";
 import { count, estimate, mean, name, page, pageQuery, rangeQuery, time } from "./common.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
@@ -10,12 +13,24 @@ import { grade, judgedAnswer } from "./reviews.ts";
 const text = z.string().nullable();
 const percent = z.number().min(0).max(100);
 
-/** An evaluator's outcome for one answer. */
+const output = z.enum(EVALUATOR_OUTPUTS);
+const value = z
+  .union([z.number(), z.boolean(), z.string()])
+  .nullable()
+  .describe("The grade as 0–100, whether it passed, or the label.");
+
+/** An evaluator's outcome for one answer or conversation. */
 export const evaluation = z.object({
   evaluatorId: z.string(),
   evaluatorName: z.string(),
   status: z.enum(["pending", "scored", "skipped", "failed"]),
-  score: mean.describe("The mean of its scorings."),
+  output,
+  score: mean.describe("Of a grade, the mean of its scorings."),
+  value,
+  rescoring: z
+    .object({ status: z.enum(["pending", "skipped", "failed"]), reason: text })
+    .nullable()
+    .describe("Set while this score stands in for a newer one that has not been had."),
   samples: count.describe("How many scorings: 2 where the first was below the review threshold."),
   reason: text.describe("The judge's reason, or why there is no score."),
   skipped: z.enum(SKIP_CAUSES).nullable(),
@@ -34,6 +49,22 @@ const fields = z.strictObject({
     .array(z.enum(JUDGED_SOURCES, `must be among ${JUDGED_SOURCES.join(", ")}; a personal chat is never judged`))
     .min(1)
     .transform((sources) => JUDGED_SOURCES.filter((source) => sources.includes(source))),
+  agents: z
+    .array(name)
+    .max(EVALUATOR_LIMITS.agents)
+    .nullable()
+    .transform((names) => [...new Set(names)])
+    .describe("Empty for all."),
+  output: output.describe("It cannot be changed later, and neither can the target."),
+  choices: z
+    .array(name.pipe(z.string().max(SCORE_LIMITS.labelLength)))
+    .max(LABEL_LIMITS.values)
+    .refine(
+      (labels) => new Set(labels.map((label) => label.toLowerCase())).size === labels.length,
+      "must not repeat a label",
+    )
+    .describe("The labels of the output label."),
+  target: z.enum(METRIC_TARGETS),
   samplePercent: percent,
   providerId: name.nullable().describe("Null: the first available provider."),
   model: name.nullable().describe("Null: the provider's default."),
@@ -45,7 +76,11 @@ const changes = fields.partial();
 export type EvaluatorChanges = z.output<typeof changes>;
 
 const newEvaluator = fields.extend({
-  rubric: fields.shape.rubric.default(DEFAULT_RUBRIC),
+  rubric: fields.shape.rubric.optional().describe("By default a general one."),
+  agents: fields.shape.agents.default([]),
+  output: fields.shape.output.default("grade"),
+  choices: fields.shape.choices.default([]),
+  target: fields.shape.target.default("answer"),
   sources: fields.shape.sources.default([...JUDGED_SOURCES]),
   samplePercent: percent.default(10),
   providerId: fields.shape.providerId.default(null),
@@ -60,7 +95,9 @@ const evaluator = z.object({
   id: z.string(),
   ...fields.shape,
   sources: z.array(z.enum(JUDGED_SOURCES)),
-  version: count.describe("Rises when its rubric, provider, model, temperature or instructions change."),
+  agents: z.array(z.string()),
+  choices: z.array(z.string()),
+  version: count.describe("Rises when its rubric, choices, provider, model, temperature or instructions change."),
   createdAt: time,
   updatedAt: time,
 });
@@ -68,7 +105,7 @@ export type EvaluatorView = z.output<typeof evaluator>;
 
 const listedEvaluator = evaluator.extend({
   scored: count.describe("In the last 30 days, as is the estimate."),
-  estimate: estimate.nullable(),
+  estimate: estimate.nullable().describe("0–100 for grades, 0–1 for a pass rate, and null for labels."),
   pending: count,
   failed: count,
 });
@@ -124,11 +161,13 @@ const trial = newEvaluator.extend({
 export type Trial = z.output<typeof trial>;
 
 const triedAnswer = z.object({
-  answerId: z.string(),
+  conversationId: z.string(),
+  answerId: z.string().describe("Of a whole conversation, its last answer."),
   question: z.string(),
   answer: z.string(),
   status: z.enum(["scored", "skipped", "failed"]),
   score: mean,
+  value,
   reason: z.string(),
   tokens: count,
 });
@@ -158,7 +197,7 @@ export const estimatePastScoring = endpoint({
   access: "manage",
   body: pastScoring,
   response: z.object({
-    answers: count.describe("In the range."),
+    answers: count.describe("The answers in the range, or the conversations where those are judged."),
     toScore: count,
     tokens: count.describe("Input and output, without second scorings."),
   }),

@@ -20,6 +20,7 @@ import { prompts } from "./features/prompts.ts";
 import { providers } from "./features/providers.ts";
 import { query } from "./features/query.ts";
 import { reviews } from "./features/reviews.ts";
+import { scoring } from "./features/scoring.ts";
 import { settings } from "./features/settings.ts";
 import { suites } from "./features/suites.ts";
 import { traces } from "./features/traces.ts";
@@ -34,6 +35,7 @@ export const FEATURES: readonly Feature[] = [
   work,
   traces,
   providers,
+  scoring,
   evaluators,
   reviews,
   pipelines,
@@ -49,7 +51,17 @@ export const FEATURES: readonly Feature[] = [
 ];
 
 export async function createApp(config: Config): Promise<App> {
-  const store = await openStore(config);
+  // A log that cannot be written, as on a full disk, must not end the server.
+  const log = pino(
+    { level: config.logLevel, base: undefined },
+    destination({ fd: 2, sync: true }).on("error", () => {}),
+  );
+  let reported = 0;
+  const store = await openStore(config, (step, of) => {
+    if (step > reported)
+      log.warn(`Upgrading the store, step ${step} of ${of}. If this is stopped, the next start goes on from here.`);
+    reported = step;
+  });
   const secretKey = await agreeOnSecretKey(config, store).catch(async (error: unknown) => {
     await store.close();
     throw error;
@@ -59,11 +71,8 @@ export async function createApp(config: Config): Promise<App> {
     store,
     secrets: createSecrets(secretKey),
     hooks: FEATURES.flatMap((feature) => feature.listeners ?? []),
-    // A log that cannot be written, as on a full disk, must not end the server.
-    log: pino(
-      { level: config.logLevel, base: undefined },
-      destination({ fd: 2, sync: true }).on("error", () => {}),
-    ),
+    scorers: FEATURES.flatMap((feature) => feature.scorers ?? []),
+    log,
     now: Date.now,
   };
 }

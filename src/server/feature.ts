@@ -2,6 +2,7 @@ import type { HttpBindings } from "@hono/node-server";
 import type { Hono } from "hono";
 import type { App } from "../services/context.ts";
 import type { Listeners } from "../services/hooks.ts";
+import type { Scorers } from "../services/scoring/judge.ts";
 import type { Job, JobOutcome, Lane } from "../store/jobs/types.ts";
 import type { Project } from "../store/projects.ts";
 import type { Route } from "./route.ts";
@@ -27,6 +28,7 @@ export interface Feature {
     run(app: App, job: Job): Promise<JobOutcome | undefined>;
     abandon?(app: App, job: Job, error: string): Promise<void>;
   }[];
+  scorers?: Scorers;
   periodic?: readonly PeriodicTask[];
   /** Adds to the project Demo once its traffic is stored, in the features' order. Runs again if it was cut short. */
   fillDemo?(app: App, project: Project): Promise<void>;

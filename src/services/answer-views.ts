@@ -6,9 +6,11 @@ import type { Message } from "../core/conversation/types.ts";
 import { isoTime } from "../core/days.ts";
 import { groupBy } from "../core/group-by.ts";
 import { feedback } from "../core/rules/feedback.ts";
-import type { Findings, Signal } from "../core/rules/types.ts";
+import { RULE_KEYS } from "../core/rules/registry.ts";
+import type { Findings, RuleScores, Signal } from "../core/rules/types.ts";
 import type { AnswerPreview } from "../store/answers.ts";
 import { detailsOf, type StoredTurn, turnsOf } from "../store/conversations.ts";
+import type { Project } from "../store/projects.ts";
 import { ASKER, ratingsOf } from "../store/ratings.ts";
 import { reviewsOf } from "../store/reviews/queue.ts";
 import type { AnswerRow, ConversationRow, RatingRow } from "../store/schema/conversations.ts";
@@ -17,8 +19,7 @@ import { loadEvaluationViews } from "./evaluators/views.ts";
 import { answerReviewOf } from "./reviews/views.ts";
 
 export function ruleScoresOf(row: AnswerRow): Answer["rules"] {
-  const { rulesScore: score, toolSuccess, evidence, queryValidity, answerFormat, completion, feedback } = row;
-  return { score, toolSuccess, evidence, queryValidity, answerFormat, completion, feedback };
+  return { score: row.rulesScore, ...(Object.fromEntries(RULE_KEYS.map((rule) => [rule, row[rule]])) as RuleScores) };
 }
 
 export function summaryOf(row: AnswerPreview): AnswerSummary {
@@ -99,6 +100,7 @@ function fullView(
 /** Answers of one conversation, whole, in order of position. */
 export async function answerViews(
   reader: Reader,
+  project: Project,
   conversation: ConversationRow,
   answers: readonly AnswerRow[],
 ): Promise<Answer[]> {
@@ -106,7 +108,7 @@ export async function answerViews(
   const [turns, ratings, evaluationsOf, reviews] = await Promise.all([
     turnsOf(reader, answers),
     ratingsOf(reader, keys),
-    loadEvaluationViews(reader, conversation.projectKey, keys),
+    loadEvaluationViews(reader, project, "answer", keys),
     reviewsOf(reader, keys),
   ]);
   const ratingsByAnswer = groupBy(ratings, (rating) => rating.answerKey);
@@ -114,7 +116,11 @@ export async function answerViews(
   const url = detailsOf(conversation).url ?? null;
   return turns.map((stored) => ({
     ...fullView(stored, url, ratingsByAnswer.get(stored.answer.key) ?? []),
-    evaluations: evaluationsOf(stored),
+    evaluations: evaluationsOf({
+      ...stored.answer,
+      captured: stored.turn.captured && !stored.turn.stepsMissing,
+      quiet: stored.answer.quiet === 1,
+    }),
     review: reviewByAnswer.get(stored.answer.key) ?? null,
   }));
 }

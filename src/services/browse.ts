@@ -19,6 +19,8 @@ import type { AnswerRow, ConversationRow } from "../store/schema/conversations.t
 import type { Reader } from "../store/store.ts";
 import { answerViews, spokenMessages, summaryOf } from "./answer-views.ts";
 import type { App } from "./context.ts";
+import { loadEvaluationViews } from "./evaluators/views.ts";
+import { drawableOf } from "./scoring/draw.ts";
 
 /** Finds an answer by its id or its message's. A personal chat's is not found. */
 async function visibleAnswer(reader: Reader, project: Project, id: string): Promise<AnswerRow> {
@@ -35,7 +37,7 @@ export async function visibleConversation(reader: Reader, project: Project, id: 
 export async function readAnswer({ store }: App, project: Project, id: string): Promise<Answer> {
   const answer = await visibleAnswer(store, project, id);
   const conversation = found(await conversationByKey(store, answer.conversationKey), `answer ${id}`);
-  return found((await answerViews(store, conversation, [answer]))[0], `answer ${id}`);
+  return found((await answerViews(store, project, conversation, [answer]))[0], `answer ${id}`);
 }
 
 export async function findAnswers(
@@ -68,11 +70,19 @@ export async function readConversation({ store }: App, project: Project, id: str
     metadata = {},
   } = detailsOf(row);
   const { opening, trailing } = transcriptOf(row, []);
+  const answers = await answersOf(store, row.key);
+  const turns = await answerViews(store, project, row, answers);
+  const evaluationsOf = await loadEvaluationViews(store, project, "conversation", [row.key]);
   return {
     ...conversationSummary(row),
     ...{ teamId, automationId, incidentId, url, facts, metadata },
     opening: spokenMessages(opening),
-    turns: await answerViews(store, row, await answersOf(store, row.key)),
+    turns,
+    evaluations: evaluationsOf({
+      ...drawableOf(row),
+      captured: turns.some((turn) => turn.captured),
+      quiet: answers.every((answer) => answer.quiet),
+    }),
     trailing: spokenMessages(trailing),
   };
 }

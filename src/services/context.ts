@@ -5,6 +5,7 @@ import { type Project, projectByKey } from "../store/projects.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Config } from "./config.ts";
 import type { Listeners } from "./hooks.ts";
+import type { Scorers } from "./scoring/judge.ts";
 import type { Secrets } from "./secrets.ts";
 
 /** What every use case is given. */
@@ -13,6 +14,7 @@ export interface App {
   readonly config: Config;
   readonly secrets: Secrets;
   readonly hooks: readonly Listeners[];
+  readonly scorers: readonly Scorers[];
   readonly log: Logger;
   now(): number;
 }

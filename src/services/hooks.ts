@@ -15,8 +15,11 @@ export interface Events {
       grew: boolean;
       /** An import that asked for no judges or alerts. */
       quiet: boolean;
-      /** Those that are new, or whose text changed and which therefore lost their evaluations. */
+      isNew: boolean;
+      /** The answers that are new, or whose text changed. */
       scored: AnswerRow[];
+      /** The keys of those of them that had other text before. */
+      rewritten: number[];
     }[];
   };
   /** An answer's rating or rules score changed under the same text. */
@@ -25,6 +28,8 @@ export interface Events {
     /** It was rated or unrated, perhaps by an import that asked for no judges or alerts, or the rules ran again. */
     cause: "rating" | "quiet_rating" | "rules";
   };
+  /** A scorer is through with these subjects, or their scores changed. The labels of `relabelled` conversations did. */
+  scored: { answerKeys: number[]; conversationKeys: number[]; relabelled: number[] };
   /** The text of these must go wherever it was copied to, for they turned personal or are being erased. */
   textErased: {
     conversations: Pick<ConversationRow, "key" | "id">[];
@@ -34,6 +39,8 @@ export interface Events {
   };
   /** These score rows are being deleted, and with them must go all that refers to them. */
   answersDeleted: { answerKeys: number[] };
+  /** It has lost its last answer, perhaps `into` another conversation, and was deleted. */
+  conversationDeleted: { conversation: ConversationRow; into?: ConversationRow };
   /** These answers keep their keys, and now stand in `to`. With `emptied` they were all of `from`, which is gone. */
   answersMoved: { answers: AnswerRow[]; from: ConversationRow; to: ConversationRow; emptied: boolean };
   /** Conversations changed their day or tags, because the time zone or the declared metadata keys did. */

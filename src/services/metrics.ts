@@ -27,7 +27,7 @@ export async function metrics(app: App, project: Project): Promise<string> {
     usageIn(slow, project.key, ALL_DAYS),
     jobs.counts(project.key),
   ]);
-  const recent = agents.map((sums) => ({ labels: { agent: sums.value }, ...summarise(sums) }));
+  const recent = agents.map((sums) => ({ labels: { agent: sums.value }, ...summarise([sums]) }));
   const used = (purpose: string, measure: "calls" | "inputTokens" | "outputTokens"): number =>
     usage.reduce((sum, row) => sum + (row.purpose === purpose ? row[measure] : 0), 0);
   const today = dayOf(app.now(), project.settings.timeZone);

@@ -3,15 +3,15 @@ import type { ResponseOf } from "../api/endpoint.ts";
 import type { getFilters, Overview } from "../api/overview.ts";
 import { daysIn } from "../core/days.ts";
 import { groupBy } from "../core/group-by.ts";
-import { addScoreSums, type Facet, NO_SCORES, type ScoreSums } from "../core/insights/measures.ts";
-import { meanScore, summarise } from "../core/insights/scores.ts";
+import { type Facet, sumsOver } from "../core/insights/measures.ts";
+import { meanScore, type SummarySums, summarise } from "../core/insights/scores.ts";
 import { readTags } from "../core/insights/tags.ts";
-import { RULE_KEYS } from "../core/rules/registry.ts";
+import { RULE_KEYS, SIGNAL_KINDS } from "../core/rules/registry.ts";
 import { rollupFilter } from "../store/filters.ts";
 import { namesOf } from "../store/names.ts";
 import type { Project } from "../store/projects.ts";
 import { countReviews } from "../store/reviews/queue.ts";
-import { lastDayWithAnswers, sumScores, sumTotals } from "../store/rollups.ts";
+import { lastDayIn, sumRollup, sumScores, sumTotals } from "../store/rollups.ts";
 import type { App } from "./context.ts";
 
 const MAX_GROUPS = 50;
@@ -19,11 +19,15 @@ const MAX_FILTER_VALUES = 1000;
 
 type Groups = Overview["bySource"];
 
-const total = (rows: readonly ScoreSums[] = []): ScoreSums => rows.reduce(addScoreSums, NO_SCORES);
+const BUILT_IN_MEASURES = [
+  ...(["answers", "toolCalls", "toolErrors", "handoffsSum", "latencyCount", "latencySum"] as const),
+  ...RULE_KEYS.flatMap((rule) => [`${rule}Count`, `${rule}Sum`] as const),
+  ...SIGNAL_KINDS.map((kind) => `${kind}Sum` as const),
+];
 
-function groupsOf<Row extends ScoreSums>(rows: readonly Row[], valueOfRow: (row: Row) => string | undefined): Groups {
+function groupsOf<Row extends SummarySums>(rows: readonly Row[], valueOfRow: (row: Row) => string | undefined): Groups {
   return [...groupBy(rows, valueOfRow)]
-    .flatMap(([value, members]) => (value === undefined ? [] : { value, ...summarise(total(members)) }))
+    .flatMap(([value, members]) => (value === undefined ? [] : { value, ...summarise(members) }))
     .sort((a, b) => b.answers - a.answers)
     .slice(0, MAX_GROUPS);
 }
@@ -35,8 +39,9 @@ export async function overview(app: App, project: Project, query: FilterQuery): 
   const groups = async (facet: Facet): Promise<Groups> =>
     groupsOf(await sumScores(slow, filter, facet, ["value"], MAX_GROUPS), (row) => row.value);
 
-  const [totals, cells, tagged, byAgent, byPrompt, bySkill, byModel, waitingReviews] = await Promise.all([
+  const [totals, builtInRows, cells, tagged, byAgent, byPrompt, bySkill, byModel, waitingReviews] = await Promise.all([
     sumTotals(slow, filter),
+    sumRollup(slow, "daily_builtins", BUILT_IN_MEASURES, filter, { by: [] }),
     sumScores(slow, filter, "all", ["day", "source"]),
     metadataKeys.length > 0 ? sumScores(slow, filter, "all", ["tags"]) : [],
     groups("agent"),
@@ -45,24 +50,24 @@ export async function overview(app: App, project: Project, query: FilterQuery): 
     groups("model"),
     countReviews(slow, { ...filter, status: "waiting" }),
   ]);
-  const all = total(cells);
+  const all = sumsOver(BUILT_IN_MEASURES, builtInRows);
   const days = groupBy(cells, (cell) => cell.day);
   const withTags = tagged.map((row) => ({ ...row, values: readTags(row.tags) }));
   const tokens = (sum: number): number | null => (totals.usageCount > 0 ? sum : null);
   const rules = RULE_KEYS.map((rule) => {
-    const count = totals[`${rule}Count`];
-    return [rule, { mean: meanScore(totals[`${rule}Sum`], count), count }];
+    const count = all[`${rule}Count`];
+    return [rule, { mean: meanScore(all[`${rule}Sum`], count), count }];
   });
   return {
-    ...summarise(all),
+    ...summarise(cells),
     range: { ...filter.days, timeZone },
     conversations: totals.conversations,
     unansweredConversations: totals.unanswered,
     helpful: totals.helpful,
     notHelpful: totals.notHelpful,
     waitingReviews,
-    handoffs: totals.handoffs,
-    handoffRate: all.answers > 0 ? totals.handoffs / all.answers : null,
+    handoffs: all.handoffsSum,
+    handoffRate: all.answers > 0 ? all.handoffsSum / all.answers : null,
     toolCalls: all.toolCalls,
     toolErrors: all.toolErrors,
     tokens: {
@@ -72,16 +77,12 @@ export async function overview(app: App, project: Project, query: FilterQuery): 
       cachedInput: tokens(totals.cachedInputTokens),
     },
     latency: {
-      answers: totals.latencyCount,
-      meanMs: totals.latencyCount > 0 ? totals.latencySum / totals.latencyCount : null,
+      answers: all.latencyCount,
+      meanMs: all.latencyCount > 0 ? all.latencySum / all.latencyCount : null,
     },
     rules: Object.fromEntries(rules) as Overview["rules"],
-    signals: {
-      unsupported_value: totals.unsupported_value,
-      repeated_reply: totals.repeated_reply,
-      tool_loop: totals.tool_loop,
-    },
-    days: daysIn(filter.days).map((day) => ({ day, ...summarise(total(days.get(day))) })),
+    signals: Object.fromEntries(SIGNAL_KINDS.map((kind) => [kind, all[`${kind}Sum`]])) as Overview["signals"],
+    days: daysIn(filter.days).map((day) => ({ day, ...summarise(days.get(day)) })),
     bySource: groupsOf(cells, (cell) => cell.source),
     byAgent: filter.agent === undefined ? byAgent : groupsOf(cells, () => filter.agent),
     ...{ byPrompt, bySkill, byModel },
@@ -102,6 +103,6 @@ export async function filterValues({ store }: App, project: Project): Promise<Re
     prompts: await values("prompt"),
     skills: await values("skill"),
     tools: await values("tool"),
-    lastAnswerDay: await lastDayWithAnswers(store, project.key),
+    lastAnswerDay: await lastDayIn(store, "daily_scores", "answers", project.key),
   };
 }

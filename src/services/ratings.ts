@@ -10,11 +10,11 @@ import { deleteRating, raterOf, ratingsOf, saveRatings } from "../store/ratings.
 import type { AnswerRow } from "../store/schema/conversations.ts";
 import type { Tx } from "../store/store.ts";
 import { ruleScoresOf } from "./answer-views.ts";
-import { changeScores } from "./change-scores.ts";
 import { type App, writeProject } from "./context.ts";
 import { emit } from "./hooks.ts";
 import { setRating } from "./ingest/rows.ts";
 import { maskText } from "./privacy/masking.ts";
+import { changeScores } from "./scoring/change-scores.ts";
 
 export interface RatingTarget {
   by: "answer" | "message" | "conversation";

@@ -1,7 +1,7 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { AnswerFilterQuery } from "../api/answers.ts";
 import { addDays, DAY_MS, startOfDay, type TimeRange } from "../core/days.ts";
-import type { Facet, Totals } from "../core/insights/measures.ts";
+import type { Facet } from "../core/insights/measures.ts";
 import type { RollupFilter, RowFilter } from "./filters.ts";
 import { scopeCondition } from "./rollups.ts";
 import type { Reader } from "./store.ts";
@@ -41,13 +41,13 @@ function daysWithMatches(
 ): Promise<string[]> | undefined {
   const rated = query.rating && (query.rating === "helpful" ? "helpful" : "notHelpful");
   const rule = query.failedRule ?? query.rule;
-  const measure: keyof Totals | undefined =
-    query.signal ?? (query.handoff ? "handoffs" : (rated ?? (rule && `${rule}Count`)));
+  const builtIn = query.signal ? `${query.signal}Sum` : query.handoff ? "handoffsSum" : rule && `${rule}Count`;
   const facet = (["prompt", "skill", "tool", "model", "channel"] as const satisfies Facet[]).find(
     (each) => query[each] !== undefined,
   );
   if (facet) return daysWithValue(reader, filter, facet, query[facet] ?? "");
-  if (measure) return daysWhere(reader, "daily_totals", filter, sql`${sql.ref(measure)} > 0`);
+  if (rated) return daysWhere(reader, "daily_totals", filter, sql`${sql.ref(rated)} > 0`);
+  if (builtIn) return daysWhere(reader, "daily_builtins", filter, sql`facet = 'all' and ${sql.ref(builtIn)} > 0`);
   const plain = filter.source === undefined && filter.environment === undefined && filter.tags.length === 0;
   return plain ? undefined : daysWithValue(reader, filter, "all", "");
 }

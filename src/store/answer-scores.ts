@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { CLUSTER_SIZE, clusterStart } from "../core/insights/rollup-delta.ts";
+import { CLUSTER_SIZE, clusterStart } from "../core/insights/facts.ts";
 import { answersOf } from "./answers.ts";
 import type { AnswerRow } from "./schema/conversations.ts";
 import type { Reader, Tx } from "./store.ts";
@@ -28,7 +28,7 @@ export async function answersOfClusters(
   return rows;
 }
 
-export async function saveScores(
+export async function saveAnswerScores(
   { db, dialect }: Tx,
   scores: readonly Pick<AnswerRow, "key" | "score">[],
 ): Promise<void> {

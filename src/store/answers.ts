@@ -3,7 +3,6 @@ import type { AnswerFilterQuery } from "../api/answers.ts";
 import type { Page, PageQuery } from "../api/common.ts";
 import { parseAnswerId } from "../core/conversation/answer-id.ts";
 import { UserError } from "../core/errors.ts";
-import type { Judgement } from "../core/insights/rollup-delta.ts";
 import { signalBit } from "../core/rules/registry.ts";
 import { timesWithMatches } from "./answer-days.ts";
 import { allOf, matchesFilter, type RowFilter, rowFilter } from "./filters.ts";
@@ -96,36 +95,6 @@ export async function answerByMessageId(
   return rows[0];
 }
 
-/** The scored evaluations of these answers, by answer key. */
-export async function judgementsOf(
-  { db, dialect }: Reader,
-  answers: readonly { key: number }[],
-): Promise<Map<number, Judgement[]>> {
-  const judgements = new Map<number, Judgement[]>();
-  if (answers.length === 0) return judgements;
-  const rows = await db
-    .selectFrom("evaluations")
-    .select(["answerKey", "evaluatorId", "version", "score", "firstScore", "chance"])
-    .where(
-      isAnyOf(
-        dialect,
-        "answerKey",
-        answers.map((answer) => answer.key),
-      ),
-    )
-    .orderBy("answerKey")
-    .orderBy("evaluatorId")
-    .execute();
-  for (const { answerKey, score, firstScore, ...rest } of rows) {
-    if (score === null) continue;
-    judgements.set(answerKey, [
-      ...(judgements.get(answerKey) ?? []),
-      { ...rest, score, firstScore: firstScore ?? score },
-    ]);
-  }
-  return judgements;
-}
-
 /** The condition that an answer can be shown and fits the query. Text search needs `turns` joined. */
 function answerMatches(
   dialect: Dialect,
@@ -149,7 +118,7 @@ function answerMatches(
   if (query.tool !== undefined) need(contains(dialect, "answers.tools", `[${JSON.stringify(query.tool)},`));
   if (query.low) need(sql`${column("score")} < ${project.settings.reviewThreshold}`);
   if (query.judged !== undefined) {
-    const judged = sql`exists (select 1 from evaluations where "answerKey" = answers.key and evaluations.score is not null)`;
+    const judged = sql`exists (select 1 from scores where "subjectKey" = answers.key and kind = 'grade' and value is not null)`;
     need(query.judged ? sql`${judged}` : sql`not ${judged}`);
   }
   if (query.rule) need(sql`${column(query.rule)} is not null`);

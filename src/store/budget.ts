@@ -25,6 +25,13 @@ export function storeUsage(tx: Tx, rows: readonly UsageRow[]): Promise<void> {
   return tx.insertMany("token_usage", rows, { key: USAGE_KEY, action: "replace" });
 }
 
+/** Counts one evaluator's call that the budget turned away. */
+export async function countSkip(tx: Tx, projectKey: number, day: string, now: number): Promise<void> {
+  const stored = (await usageIn(tx, projectKey, { from: day, to: day })).find(({ purpose }) => purpose === "evaluator");
+  const row = stored ?? emptyUsage(projectKey, day, "evaluator");
+  await storeUsage(tx, [{ ...row, skipped: row.skipped + 1, skippedAt: now }]);
+}
+
 export async function reservedTokens({ db }: Reader, projectKey: number): Promise<number> {
   const { tokens } = await db
     .selectFrom("token_reservations")

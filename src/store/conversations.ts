@@ -124,6 +124,21 @@ export async function hasReceipt({ db }: Reader, conversationKey: number, receip
 
 export type ListedConversation = Omit<ConversationRow, "details" | "opening" | "trailing">;
 
+// biome-ignore format: one list of columns.
+const LISTED = [
+  "key", "projectKey", "id", "agent", "environment", "channel", "source", "userId", "startedAt", "day", "tags",
+  "receivedAt", "ended", "unanswered", "turnCount",
+] as const satisfies (keyof ListedConversation)[];
+
+/** Without their text. */
+export function listedByKey({ db, dialect }: Reader, keys: readonly number[]): Promise<ListedConversation[]> {
+  return db
+    .selectFrom("conversations")
+    .select(LISTED)
+    .where(isAnyOf(dialect, "key", keys))
+    .execute();
+}
+
 export interface ConversationFilter extends RowFilter {
   userId?: string;
   unanswered?: boolean;
@@ -138,20 +153,7 @@ export async function pageOfConversations(
 ): Promise<Page<ListedConversation>> {
   let query = db
     .selectFrom("conversations")
-    .select([
-      "key",
-      "projectKey",
-      "id",
-      "agent",
-      "environment",
-      "channel",
-      "source",
-      "userId",
-      "startedAt",
-      "day",
-      "tags",
-    ])
-    .select(["receivedAt", "ended", "unanswered", "turnCount"])
+    .select(LISTED)
     .where(matchesFilter(dialect, filter, "conversations", "startedAt"));
   if (!filter.withPersonal) query = query.where("source", "<>", "personal_chat");
   if (filter.userId !== undefined) query = query.where("userId", "=", filter.userId);

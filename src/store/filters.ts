@@ -2,7 +2,7 @@ import { type Expression, type SqlBool, sql } from "kysely";
 import type { FilterQuery } from "../api/common.ts";
 import type { Source } from "../core/conversation/types.ts";
 import { type DayRange, dayRange, type TimeRange, timeRange } from "../core/days.ts";
-import { filterFragments } from "../core/insights/tags.ts";
+import { filterFragments, labelFragment } from "../core/insights/tags.ts";
 import type { Project } from "./projects.ts";
 import { contains } from "./sql.ts";
 import type { Dialect } from "./store.ts";
@@ -26,13 +26,16 @@ export interface RollupFilter extends Filter {
   days: DayRange;
 }
 
-function filterOf(project: Project, { agent, environment, source, metadata }: FilterQuery): Filter {
+function filterOf(project: Project, { agent, environment, source, metadata, label }: FilterQuery): Filter {
   return {
     projectKey: project.key,
     agent,
     environment,
     source,
-    tags: filterFragments(metadata, project.settings.metadataKeys),
+    tags: [
+      ...filterFragments(metadata, project.settings.metadataKeys),
+      ...Object.entries(label ?? {}).map(([metric, value]) => labelFragment(metric, value)),
+    ],
   };
 }
 

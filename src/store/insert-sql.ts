@@ -22,7 +22,7 @@ export function insertSql(
     .map((column) => {
       const [stored, given] = [`${table}.${column}`, `excluded.${column}`];
       if (action === "replace") return `${column} = ${given}`;
-      if (action === "add") return `${column} = ${stored} + ${given}`;
+      if (action === "add") return `${column} = coalesce(${stored}, 0) + ${given}`;
       return `${column} = ${dialect === "sqlite" ? "min" : "least"}(${stored}, ${given})`;
     });
   return { head, tail: `${target}update set ${assignments.join(", ")}` };

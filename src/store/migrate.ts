@@ -1,8 +1,9 @@
 import { sql } from "kysely";
 import { UserError } from "../core/errors.ts";
+import { installationFact, setInstallationFact } from "./installation.ts";
 import { MIGRATIONS } from "./schema/index.ts";
-import { COLUMN_TYPES } from "./schema/migration.ts";
-import type { Reader } from "./store.ts";
+import { COLUMN_TYPES, type Migration } from "./schema/migration.ts";
+import { NO_PROJECT, type Reader, type Store, type Tx } from "./store.ts";
 
 export async function appliedMigrations({ db, dialect }: Reader): Promise<string[]> {
   const table =
@@ -29,13 +30,47 @@ export async function isUpToDate(reader: Reader): Promise<boolean> {
   return MIGRATIONS.every(({ name }) => applied.includes(name));
 }
 
-/** Call it in a transaction. With `only`, it makes the schema of an earlier version. */
+async function apply(tx: Reader, { name, statements }: Migration): Promise<void> {
+  for (const statement of statements(COLUMN_TYPES[tx.dialect])) await sql.raw(statement).execute(tx.db);
+  await tx.db.insertInto("migrations").values({ name }).execute();
+}
+
+/**
+ * Call it in a transaction. It leaves the migrations that have steps to `finishMigrations`. With `only`, it makes the
+ * schema of a store that has had just those.
+ */
 export async function migrate(tx: Reader, only?: readonly string[]): Promise<void> {
   const applied = await appliedMigrations(tx);
   if (applied.length === 0) await sql`create table if not exists migrations (name text primary key)`.execute(tx.db);
-  for (const { name, statements } of MIGRATIONS) {
-    if (applied.includes(name) || (only && !only.includes(name))) continue;
-    for (const statement of statements(COLUMN_TYPES[tx.dialect])) await sql.raw(statement).execute(tx.db);
-    await tx.db.insertInto("migrations").values({ name }).execute();
+  for (const migration of MIGRATIONS) {
+    // A new store has no rows to work on.
+    const due = only ? only.includes(migration.name) : !migration.loadSteps || applied.length === 0;
+    if (due && !applied.includes(migration.name)) await apply(tx, migration);
+  }
+}
+
+/** Runs the migrations that have steps. Each step commits with its place, so after a kill the next start goes on there. */
+export async function finishMigrations(store: Store, onStep: (step: number, of: number) => void): Promise<void> {
+  const applied = await appliedMigrations(store);
+  for (const migration of MIGRATIONS) {
+    if (!migration.loadSteps || applied.includes(migration.name)) continue;
+    const steps = await migration.loadSteps();
+    const fact = `migration-${migration.name}`;
+    const advance = async (tx: Tx): Promise<boolean> => {
+      // Another server may be starting too, and taking turns.
+      if ((await appliedMigrations(tx)).includes(migration.name)) return false;
+      const [index, after] = JSON.parse((await installationFact(tx, fact)) ?? "[0]") as [number, string?];
+      const step = steps[index];
+      if (!step) {
+        await apply(tx, migration);
+        await tx.db.deleteFrom("installation").where("name", "=", fact).execute();
+        return false;
+      }
+      onStep(index + 1, steps.length);
+      const next = await step(tx, after);
+      await setInstallationFact(tx, fact, JSON.stringify(next === undefined ? [index + 1] : [index, next]));
+      return true;
+    };
+    while (await store.write(NO_PROJECT, advance));
   }
 }

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { promptLabel, type ToolUse } from "../core/insights/rollup-delta.ts";
+import { promptLabel, type ToolUse } from "../core/insights/facts.ts";
 import { readTags } from "../core/insights/tags.ts";
 import type { AnswerRow } from "./schema/conversations.ts";
 import type { NameRow } from "./schema/rollups.ts";

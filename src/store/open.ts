@@ -1,13 +1,25 @@
 import { describeLocation, explainFault, type StoreLocation } from "./location.ts";
+import { finishMigrations } from "./migrate.ts";
 import type { Store } from "./store.ts";
 
-/** Opens the store and brings its schema up to date. Only the driver in use is loaded. */
-export async function openStore(location: StoreLocation): Promise<Store> {
-  const { data, databaseUrl } = location;
+/** Only the driver in use is loaded. */
+async function connect({ data, databaseUrl }: StoreLocation): Promise<Store> {
+  if (databaseUrl) return (await import("./postgres/postgres-store.ts")).openPostgresStore(databaseUrl);
+  return (await import("./sqlite/sqlite-store.ts")).openSqliteStore(data);
+}
+
+/** Opens the store and brings it up to date. `onUpgrade` hears of each step of a long migration. */
+export async function openStore(
+  location: StoreLocation,
+  onUpgrade: (step: number, of: number) => void = () => {},
+): Promise<Store> {
+  let store: Store | undefined;
   try {
-    if (databaseUrl) return await (await import("./postgres/postgres-store.ts")).openPostgresStore(databaseUrl);
-    return await (await import("./sqlite/sqlite-store.ts")).openSqliteStore(data);
+    store = await connect(location);
+    await finishMigrations(store, onUpgrade);
+    return store;
   } catch (error) {
+    await store?.close();
     throw explainFault(`Cannot open ${describeLocation(location)}`, error);
   }
 }

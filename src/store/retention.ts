@@ -75,7 +75,7 @@ export async function lastAnswerTimes({ db, dialect }: Reader, keys: readonly nu
 /** The tables of what outlives a conversation: each one's time, its conversation, and what its rows are deleted by. */
 const OUTLIVING = {
   answers: { at: "at", conversation: "conversationKey", key: "key" },
-  pipeline_results: { at: "at", conversation: "conversationKey", key: "conversationKey" },
+  scored_conversations: { at: "at", conversation: "key", key: "key" },
   removed_conversations: { at: "startedAt", conversation: "key", key: "key" },
 } as const;
 export type Outliving = keyof typeof OUTLIVING;

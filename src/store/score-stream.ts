@@ -10,6 +10,7 @@ import { allOf, matchesFilter, type RowFilter } from "./filters.ts";
 import type { Dialect, Reader } from "./store.ts";
 
 const ANSWER_ID = `r."conversationId" || ':' || r.number`;
+const REASON = `(select reason from score_notes n where n."subjectKey" = e."subjectKey" and n.metric = e.metric)`;
 const COPIED = {
   timestamp: "r.at",
   agent: "r.agent",
@@ -58,26 +59,25 @@ const EVALUATOR_ROW: typeof RULES_ROW = {
     completion: "null",
     feedback: "null",
   },
-  scorer: `e."evaluatorId"`,
+  scorer: `e.metric`,
   scorer_kind: "'evaluator'",
-  score: "e.score / 100",
+  score: "e.value / 100",
   samples: "e.samples",
-  weight: "1 / e.chance",
-  reason: "e.reason",
+  weight: "e.weight",
+  reason: REASON,
   evaluator_model: "e.model",
 };
 
-const PIPELINE_ROW: Record<keyof typeof CONVERSATION_SCORE_COLUMNS, string> = {
+const PIPELINE_ROW: Record<Exclude<keyof typeof CONVERSATION_SCORE_COLUMNS, "measures">, string> = {
   ...COPIED,
   agents: "r.agents",
   chat_id: `r."conversationId"`,
-  pipeline: "r.pipeline",
-  score: "r.score",
-  flagged: "case when r.flags > 0 then 1 else 0 end",
-  measures: "r.measures",
-  weight: "1 / r.chance",
-  reason: `(select reason from pipeline_notes n where n."conversationKey" = r."conversationKey" and n.pipeline = r.pipeline)`,
-  evaluator_model: "r.model",
+  pipeline: "substr(e.metric, length('pipeline.') + 1)",
+  score: "e.value",
+  flagged: "case when e.flags > 0 then 1 else 0 end",
+  weight: "1 / e.chance",
+  reason: REASON,
+  evaluator_model: "e.model",
 };
 
 interface Source {
@@ -94,13 +94,23 @@ const ANSWERS: Source = {
   parts: [
     { values: RULES_ROW, join: "", where: `r."rulesScore" is not null` },
     // A cross join fixes the order of the tables on SQLite.
-    { values: EVALUATOR_ROW, join: "cross join evaluations e", where: `e."answerKey" = r.key and e.score is not null` },
+    {
+      values: EVALUATOR_ROW,
+      join: "cross join scores e",
+      where: `e."subjectKey" = r.key and e.kind = 'grade' and e.value is not null`,
+    },
   ],
 };
 const PIPELINES: Source = {
-  table: "pipeline_results",
-  key: "conversationKey",
-  parts: [{ values: PIPELINE_ROW, join: "", where: "true" }],
+  table: "scored_conversations",
+  key: "key",
+  parts: [
+    {
+      values: PIPELINE_ROW,
+      join: "cross join scores e",
+      where: `e."subjectKey" = r.key and e.kind = 'pipeline' and e.detail is not null`,
+    },
+  ],
 };
 
 const sourceOf = (table: StreamTable): Source => (table === SCORES_TABLE ? ANSWERS : PIPELINES);
@@ -110,6 +120,8 @@ function columnValue(
   values: Record<string, string>,
   { name, metadataKey }: StreamColumn,
 ): Expression<unknown> {
+  if (metadataKey === undefined && name === "measures")
+    return sql`${sql.raw(dialect === "sqlite" ? "e.detail" : "e.detail::json")} ->> 'measures'`;
   if (metadataKey === undefined) return sql.raw(values[name] ?? "null");
   // PostgreSQL refuses to read JSON that spells a NUL.
   return dialect === "sqlite"

@@ -34,7 +34,7 @@ for (const { store, skip } of STORES) {
       await runSql(
         location,
         `update daily_scores set "rulesSum" = "rulesSum" + 1 where day = '2026-05-01';
-       update daily_totals set day = '2026-05-04' where day = '2026-05-03'`,
+       update daily_builtins set day = '2026-05-04' where day = '2026-05-03'`,
       );
       const { code, result } = await onStore(location, ["doctor"]);
       expect([code, ...result.problems.map(({ day }) => day)]).toEqual([1, "2026-05-01", "2026-05-03", "2026-05-04"]);

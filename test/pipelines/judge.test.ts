@@ -191,10 +191,13 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
         Array.from({ length: 600 }, (_, index) => ended(`many-${index}`, { agent: "many" })),
         "?import=true",
       );
-      expect(await api.post("/pipelines/estimate", { agent: "many", samplePercent: 10 })).toMatchObject({
-        conversations: 60,
-        exact: false,
-      });
+      const estimate = (samplePercent) => api.post("/pipelines/estimate", { agent: "many", samplePercent });
+      const [tenth, all] = [await estimate(10), await estimate(100)];
+      expect([tenth, all]).toMatchObject([
+        { conversations: 62, exact: true },
+        { conversations: 600, exact: false },
+      ]);
+      expect(all.tokens / 600).toBeCloseTo(tenth.tokens / 62, 0);
     });
 
     test("a used-up budget skips the conversation, and says so", async () => {

@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openStore } from "../../dist/store/open.js";
-import { checkPipelineRollups, repairPipelineRollups } from "../../dist/store/pipelines/recount.js";
-import { anonymiseResults } from "../../dist/store/pipelines/results.js";
+import { onStore } from "../operations/support.ts";
 import { chat } from "../support/records.ts";
 import { STORES, startServer } from "../support/server.ts";
 import { close, DAY, faithful, quality, scene } from "./support.ts";
@@ -49,6 +48,8 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       await direct.close();
       await api.stop();
     });
+
+    const problems = async (...flags) => (await onStore(api.location, ["doctor", ...flags])).result.problems;
 
     async function perform(environment, known, { labels, grade, faithfulness, ...step }) {
       const id = `${environment}-${step.id}`;
@@ -108,21 +109,20 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
         }
       });
       await fc.assert(property, { seed: 5, numRuns: 8 });
-      for (const day of DAYS) expect(await checkPipelineRollups(direct, projectKey, day)).toBe(0);
+      expect(await problems()).toEqual([]);
     });
 
     test("a recount finds damage, and a repair undoes it", async () => {
       const view = scene(api);
       await view.add([quality(1, 2)]);
-      const before = [await view.monitor(), await view.flagged()];
+      const nearly = (_name, value) => (typeof value === "number" ? close(value) : value);
+      const before = JSON.parse(JSON.stringify([await view.monitor(), await view.flagged()]), nearly);
       for (const damage of [
-        ({ db }) => db.updateTable("daily_pipelines").set({ qualitySum: 9 }).where("day", "=", DAY).execute(),
-        ({ db }) => db.deleteFrom("daily_rubric").where("day", "=", DAY).execute(),
-        ({ db }) => db.deleteFrom("pipeline_flags").where("day", "=", DAY).execute(),
+        ({ db }) => db.updateTable("daily_monitor").set({ qualitySum: 9 }).where("day", "=", DAY).execute(),
+        ({ db }) => db.deleteFrom("daily_metrics").where("day", "=", DAY).execute(),
       ]) {
         await direct.write(projectKey, damage);
-        expect(await checkPipelineRollups(direct, projectKey, DAY)).toBeGreaterThan(0);
-        await direct.write(projectKey, (tx) => repairPipelineRollups(tx, projectKey, DAY));
+        expect(await problems("--repair")).toMatchObject([{ check: "rollups", day: DAY, repaired: true }]);
         expect([await view.monitor(), await view.flagged()]).toEqual(before);
       }
     });
@@ -130,16 +130,13 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
     test("erasing the text keeps the scores, and removes the reason and the flagged row", async () => {
       const view = scene(api);
       const [id] = await view.add([faithful(0.1, { reason: "Quotes the user." })]);
-      const { key } = await direct.db
-        .selectFrom("conversations")
-        .select("key")
-        .where("id", "=", id)
-        .executeTakeFirstOrThrow();
-      await direct.write(projectKey, (tx) => anonymiseResults(tx, [key]));
+      await api.delete(`/conversations/${id}`);
       expect(await view.monitor()).toMatchObject({ overall: 0.1, flags: 1 });
       expect((await view.flagged()).items).toEqual([]);
-      expect((await api.get(`/conversations/${id}/pipeline-results`)).results).toMatchObject([{ reason: null }]);
-      expect(await checkPipelineRollups(direct, projectKey, DAY)).toBe(0);
+      expect(
+        await direct.db.selectFrom("score_notes").select("reason").where("reason", "=", "Quotes the user.").execute(),
+      ).toEqual([]);
+      expect(await problems()).toEqual([]);
     });
 
     test("a new time zone or metadata key moves the results", async () => {

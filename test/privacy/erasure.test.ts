@@ -59,8 +59,8 @@ describe.for(STORES)("erasure on $store", ({ store, skip }) => {
 
   // biome-ignore format: a list reads better in rows.
   const EVERYWHERE = [
-    "answers", "check_pairs", "conversations", "evaluations", "pipeline_notes", "pipeline_results", "ratings", "receipts",
-    "regression_set", "reviews", "suite_cases", "trace_parts", "traces", "turns",
+    "answers", "check_pairs", "conversations", "ratings", "receipts",
+    "regression_set", "reviews", "score_notes", "scored_conversations", "suite_cases", "trace_parts", "traces", "turns",
   ];
 
   async function expectGone(mark) {

@@ -88,7 +88,7 @@ describe.for(STORES)("masking on $store", ({ store, skip }) => {
     const placeholder = question.split("\n")[1];
     expect(await tablesWith(server.location, placeholder)).toEqual(
       // biome-ignore format: a list reads better in rows.
-      ["check_pairs", "conversations", "pipeline_notes", "ratings", "regression_set", "suite_results", "trace_parts", "turns"],
+      ["check_pairs", "conversations", "ratings", "regression_set", "score_notes", "suite_results", "trace_parts", "turns"],
     );
     expect(await tablesWith(server.location, "Logged Mine")).toEqual(["trace_parts"]);
     expect(await tablesWith(server.location, ...SECRETS)).toEqual([]);

@@ -83,7 +83,8 @@ describe.for(STORES)("retention on $store", ({ store, skip }) => {
     expect(sealed).toMatchObject({ conversations: 3, answers: 3 });
     await change({ scoreRetentionDays: 30 });
     expect([await ids(), await scoreRows("b")]).toEqual([["early", "long"], 3]);
-    expect(await select(server.location, "select * from pipeline_results")).toEqual([]);
+    expect(await select(server.location, "select * from scored_conversations")).toEqual([]);
+    expect(await select(server.location, "select * from scores where target = 'conversation'")).toEqual([]);
 
     await change({ scoreRetentionDays: 0 });
     for (const timeZone of ["UTC", "Asia/Tokyo", "America/Los_Angeles"]) {

@@ -1,4 +1,4 @@
-import type { ToolUse } from "../insights/rollup-delta.ts";
+import type { ToolUse } from "../insights/facts.ts";
 
 export interface Intake {
   answers: number;

@@ -1,66 +1,71 @@
 import type { Source } from "../conversation/types.ts";
+import { PIPELINE_MEASURES } from "../pipelines/sums.ts";
+import { RULE_KEYS, SIGNAL_KINDS } from "../rules/registry.ts";
 
-/** The counters of `daily_totals`. Each rule has a count and a sum, and each signal a count. */
-export const TOTAL_MEASURES = [
-  "conversations",
-  "unanswered",
-  "helpful",
-  "notHelpful",
-  "handoffs",
-  "usageCount",
-  "inputTokens",
-  "outputTokens",
-  "cachedInputTokens",
-  "latencyCount",
-  "latencySum",
-  "toolSuccessCount",
-  "toolSuccessSum",
-  "evidenceCount",
-  "evidenceSum",
-  "queryValidityCount",
-  "queryValiditySum",
-  "answerFormatCount",
-  "answerFormatSum",
-  "completionCount",
-  "completionSum",
-  "feedbackCount",
-  "feedbackSum",
-  "unsupported_value",
-  "repeated_reply",
-  "tool_loop",
-] as const;
-export type Totals = Record<(typeof TOTAL_MEASURES)[number], number>;
-
-/**
- * The sums of `daily_scores`. With S a cluster's weighted sum of scores and W its weight, `…SS`, `…SW` and `…WW` add up
- * S², S·W and W² over clusters, from which an interval follows. Rules have weight 1; `judgedWeight` and
- * `judgedWeighted` cover first scorings, weighted by 1 / their chance, and `judgedSum` is the plain sum of scores.
+/*
+ * The daily rollups. A metric that is built in has columns, since every answer has all of them; any other has rows.
+ *
+ * A metric is summed in six columns. With W the weight of a cluster's scores and S their weighted sum, these hold ΣW,
+ * ΣS, the number of clusters, ΣS², ΣS·W and ΣW², from which a mean and its interval follow.
  */
-export const SCORE_MEASURES = [
-  "answers",
-  "toolCalls",
-  "toolErrors",
-  "rulesCount",
-  "rulesSum",
-  "rulesClusters",
-  "rulesSS",
-  "rulesSW",
-  "rulesWW",
-  "judgedCount",
-  "judgedSum",
-  "judgedWeight",
-  "judgedWeighted",
-  "judgedClusters",
-  "judgedSS",
-  "judgedSW",
-  "judgedWW",
+
+/** The six columns of a metric whose scores all weigh 1. */
+export const columnsOf = <Id extends string>(id: Id) =>
+  [`${id}Count`, `${id}Sum`, `${id}Clusters`, `${id}SS`, `${id}SW`, `${id}WW`] as const;
+
+/** The answers or conversations in a group, whether scored or not, and their tool calls. */
+const TRAFFIC = ["answers", "toolCalls", "toolErrors"] as const;
+
+export const TOTAL_MEASURES = [
+  ...(["conversations", "unanswered", "helpful", "notHelpful"] as const),
+  ...(["usageCount", "inputTokens", "outputTokens", "cachedInputTokens"] as const),
 ] as const;
-export type ScoreSums = Record<(typeof SCORE_MEASURES)[number], number>;
+
+/** `judged…` pools all evaluators' grades of answers. `judgedSum` is their plain sum; the last six are weighted. */
+export const SCORE_MEASURES = [
+  ...TRAFFIC,
+  ...columnsOf("rules"),
+  ...(["judgedCount", "judgedSum", "judgedSampled"] as const),
+  ...(["judgedWeight", "judgedWeighted", "judgedClusters", "judgedSS", "judgedSW", "judgedWW"] as const),
+] as const;
+
+/** The metrics in `daily_builtins`. All but `turns` are of answers. */
+export const BUILT_IN_COLUMNS = [
+  ...RULE_KEYS,
+  ...SIGNAL_KINDS,
+  ...(["handoffs", "tokens", "latency", "cost", "turns"] as const),
+];
+export type BuiltInColumn = (typeof BUILT_IN_COLUMNS)[number];
+
+export const METRIC_MEASURES = [
+  ...TRAFFIC,
+  ...(["count", "plainSum", "sampled"] as const),
+  ...(["weight", "sum", "clusters", "ss", "sw", "ww"] as const),
+] as const;
+
+export const SCOPE_COLUMNS = ["tagged", "agent", "day", "environment", "source", "tags"] as const;
+const GROUP_COLUMNS = [...SCOPE_COLUMNS, "facet", "value"] as const;
+
+/** Each rollup's key, after the project, and the sums that it holds. */
+export const ROLLUPS = {
+  daily_totals: { key: SCOPE_COLUMNS, measures: TOTAL_MEASURES },
+  /** Apart from the other built-in metrics, so that the Overview reads narrow rows. */
+  daily_scores: { key: GROUP_COLUMNS, measures: SCORE_MEASURES },
+  daily_builtins: { key: GROUP_COLUMNS, measures: [...TRAFFIC, ...BUILT_IN_COLUMNS.flatMap(columnsOf)] },
+  daily_monitor: { key: GROUP_COLUMNS, measures: PIPELINE_MEASURES },
+  /** A label metric has a row with the label "" for all its scores, and one for each label. */
+  daily_metrics: { key: [...GROUP_COLUMNS, "metric", "label"], measures: METRIC_MEASURES },
+} as const;
+export type RollupName = keyof typeof ROLLUPS;
+export const ROLLUP_NAMES = Object.keys(ROLLUPS) as RollupName[];
+
+export type MeasureOf<Name extends RollupName> = (typeof ROLLUPS)[Name]["measures"][number];
+export type Totals = Record<MeasureOf<"daily_totals">, number>;
+export type ScoreSums = Record<MeasureOf<"daily_scores">, number>;
 
 /**
- * What `daily_scores` groups by. `all` has the one value "". A `prompt` is `key@version`; a `scorer` is
- * `rules@version` or `<evaluator id>@version`; a `tool` covers the answers that called it. An answer without a model,
- * prompt or skill has no row under that facet.
+ * What the rollups group by. `all` has the one value "". A `prompt` is `key@version`, and a `scorer` is `id@version`.
+ * A `tool` covers the answers that called it. An answer without a model, prompt or skill has no row under that facet.
  */
 export type Facet = "all" | "agent" | "channel" | "model" | "prompt" | "skill" | "tool" | "scorer";
 
@@ -77,45 +82,23 @@ export interface RollupScope {
   tags: string;
 }
 
-export type TotalsCell = RollupScope & Totals;
-export type ScoresCell = RollupScope & { facet: Facet; value: string } & ScoreSums;
+/** A row of any rollup, without its project. A sum that is missing or null is 0. */
+export type RollupRow = Record<string, string | number | null>;
+export type RollupRows = Record<RollupName, RollupRow[]>;
 
-/** Spelt out, as is the next, since spreading zeros into a cell cost more than all the rest of ingest. */
-export function emptyTotalsCell({ tagged, agent, day, environment, source, tags }: RollupScope): TotalsCell {
-  // biome-ignore format: a table reads better in rows.
-  return {
-    tagged, agent, day, environment, source, tags,
-    conversations: 0, unanswered: 0, helpful: 0, notHelpful: 0, handoffs: 0, usageCount: 0, inputTokens: 0,
-    outputTokens: 0, cachedInputTokens: 0, latencyCount: 0, latencySum: 0, toolSuccessCount: 0, toolSuccessSum: 0,
-    evidenceCount: 0, evidenceSum: 0, queryValidityCount: 0, queryValiditySum: 0, answerFormatCount: 0,
-    answerFormatSum: 0, completionCount: 0, completionSum: 0, feedbackCount: 0, feedbackSum: 0,
-    unsupported_value: 0, repeated_reply: 0, tool_loop: 0,
-  };
+export function eachRollup<Value>(value: (name: RollupName) => Value): Record<RollupName, Value> {
+  return Object.fromEntries(ROLLUP_NAMES.map((name) => [name, value(name)])) as Record<RollupName, Value>;
 }
 
-export function emptyScoresCell(
-  { tagged, agent, day, environment, source, tags }: RollupScope,
-  facet: Facet,
-  value: string,
-): ScoresCell {
-  // biome-ignore format: a table reads better in rows.
-  return {
-    tagged, agent, day, environment, source, tags, facet, value,
-    answers: 0, toolCalls: 0, toolErrors: 0, rulesCount: 0, rulesSum: 0, rulesClusters: 0, rulesSS: 0, rulesSW: 0,
-    rulesWW: 0, judgedCount: 0, judgedSum: 0, judgedWeight: 0, judgedWeighted: 0, judgedClusters: 0, judgedSS: 0,
-    judgedSW: 0, judgedWW: 0,
-  };
-}
-
-function zeros<K extends string>(measures: readonly K[]): Readonly<Record<K, number>> {
-  return Object.fromEntries(measures.map((measure) => [measure, 0])) as Record<K, number>;
-}
-
-export const NO_TOTALS = zeros(TOTAL_MEASURES);
-export const NO_SCORES = zeros(SCORE_MEASURES);
-
-export function addScoreSums(a: ScoreSums, b: ScoreSums): ScoreSums {
-  const sum = { ...NO_SCORES };
-  for (const measure of SCORE_MEASURES) sum[measure] = a[measure] + b[measure];
-  return sum;
+export function sumsOver<Measure extends string>(
+  measures: readonly Measure[],
+  rows: readonly Partial<Record<Measure, number>>[],
+): Record<Measure, number> {
+  const sums = {} as Record<Measure, number>;
+  for (const measure of measures) {
+    let sum = 0;
+    for (const row of rows) sum += row[measure] ?? 0;
+    sums[measure] = sum;
+  }
+  return sums;
 }

@@ -1,293 +1,311 @@
-import type { Rating, Source } from "../conversation/types.ts";
-import { RULE_KEYS, SIGNAL_KINDS, signalBit } from "../rules/registry.ts";
-import type { Handoff, RuleScores } from "../rules/types.ts";
+import { RUBRIC_METRIC, resultOf } from "../pipelines/metrics.ts";
+import { PIPELINE_MEASURES, sumsOf } from "../pipelines/sums.ts";
+import type { Result } from "../pipelines/types.ts";
+import type { CountedScore, ScoresByKey } from "../scoring/stored-score.ts";
 import {
+  type AnswerFacts,
+  builtInValues,
+  CLUSTER_SIZE,
+  clusterStart,
+  type Labels,
+  type ScoredConversationFacts,
+  type Uses,
+  usesOf,
+} from "./facts.ts";
+import {
+  BUILT_IN_COLUMNS,
   EVERY,
-  emptyScoresCell,
-  emptyTotalsCell,
+  eachRollup,
   type Facet,
+  METRIC_MEASURES,
+  type RollupName,
+  type RollupRow,
+  type RollupRows,
   SCORE_MEASURES,
-  type ScoresCell,
   TOTAL_MEASURES,
   type Totals,
-  type TotalsCell,
 } from "./measures.ts";
+import { Cell, type Layout, layoutOf, rowsOf } from "./rollup-cell.ts";
 
-/**
- * Answers of one conversation are alike, so intervals treat them as a cluster. A cluster is one day's answers within a
- * run of this many, which bounds what must be read to keep its sums exact however long the conversation grows.
- */
-export const CLUSTER_SIZE = 50;
+const LAYOUTS: Record<RollupName, Layout> = {
+  daily_totals: layoutOf("daily_totals"),
+  daily_scores: layoutOf("daily_scores", ["rulesCount", "judgedWeight"]),
+  daily_builtins: layoutOf(
+    "daily_builtins",
+    BUILT_IN_COLUMNS.map((id) => `${id}Count`),
+  ),
+  daily_monitor: layoutOf("daily_monitor"),
+  daily_metrics: layoutOf("daily_metrics", ["weight"]),
+};
+const [RULES, JUDGED] = [0, 1];
+const TURNS = BUILT_IN_COLUMNS.indexOf("turns");
+/** Where a weighted metric's count, plain sum and number of sampled scores begin. */
+const JUDGED_COUNT = SCORE_MEASURES.indexOf("judgedCount");
+const METRIC_COUNT = METRIC_MEASURES.indexOf("count");
+const NO_SCORES: readonly CountedScore[] = [];
 
-/** The number of the first answer in the same cluster. */
-export function clusterStart(number: number): number {
-  return number - ((number - 1) % CLUSTER_SIZE);
+type Sign = 1 | -1;
+
+/** One day of one agent, or of all, in one environment and source, with or without tags. */
+interface Scope {
+  key: RollupRow;
+  totals?: Cell;
+  groups: Partial<Record<Facet, Map<string, Group>>>;
 }
 
-interface Labels {
-  day: string;
-  agent: string;
-  environment: string;
-  source: Source;
-  tags: string;
+/** One value of one facet within a scope. Its cells are found by their rollup's name, or by their metric and label. */
+interface Group {
+  key: RollupRow;
+  cells: Map<string, Cell>;
 }
 
-export interface AnswerFacts extends Labels, RuleScores {
-  key: number;
-  conversationKey: number;
-  number: number;
-  channel: string;
-  model: string | null;
-  promptKey: string | null;
-  promptVersion: string | null;
-  skill: string | null;
-  inputTokens: number | null;
-  outputTokens: number | null;
-  cachedInputTokens: number | null;
-  latencyMs: number | null;
-  handoff: Handoff | null;
-  tools: string;
-  signals: number;
-  rating: Rating | null;
-  rulesVersion: string;
-  rulesScore: number | null;
-}
-
-export interface Judgement {
-  evaluatorId: string;
-  version: string;
-  score: number;
-  firstScore: number;
-  chance: number;
-}
-
-/** The scored evaluations of each answer, by its key. */
-export type Judgements = ReadonlyMap<number, readonly Judgement[]>;
-export type ToolUse = [name: string, calls: number, failed: number];
-
-export function promptLabel({
-  promptKey,
-  promptVersion,
-}: Pick<AnswerFacts, "promptKey" | "promptVersion">): string | null {
-  return promptKey === null || promptVersion === null ? promptKey : `${promptKey}@${promptVersion}`;
-}
-
-interface ScoreEntry {
-  sums: ScoresCell;
-  /** The open cluster's own sums, and which cluster that is. */
-  cluster: number;
-  rulesSum: number;
-  rulesCount: number;
-  weighted: number;
-  weight: number;
-}
-
-interface ScopeEntry {
-  totals: TotalsCell;
-  facets: Partial<Record<Facet, Map<string, ScoreEntry>>>;
-}
-
-const RULE_MEASURES = RULE_KEYS.map((rule) => [rule, `${rule}Count`, `${rule}Sum`] as const);
-const NONE: readonly Judgement[] = [];
+/** A group that an answer or conversation belongs to, with the tool calls that it brings there. */
+type Place = [group: Group, calls: number, failed: number];
 
 /** The change that some writes make to the rollups: what was there counts −1, and what is there now +1. */
 export class RollupDelta {
-  private readonly scopes = new Map<string, ScopeEntry>();
-  private open: ScoreEntry[] = [];
-  private cluster = 0;
+  private readonly scopes = new Map<string, Scope>();
+  private readonly cells = eachRollup((): Cell[] => []);
+  private open: Cell[] = [];
 
-  addConversation(conversation: Labels & { unanswered: number }, sign: 1 | -1): void {
-    for (const { totals } of this.scopesOf(conversation)) {
-      totals.conversations += sign;
-      totals.unanswered += sign * conversation.unanswered;
+  /** `answers` must hold the conversation's first cluster, by whose prompts, models, skills and tools it is filed. */
+  addConversation(
+    conversation: Labels & { unanswered: number; turnCount: number },
+    answers: readonly AnswerFacts[],
+    sign: Sign,
+  ): void {
+    for (const scope of this.scopesOf(conversation, [conversation.agent])) {
+      this.addTotal(scope, "conversations", sign);
+      this.addTotal(scope, "unanswered", sign * conversation.unanswered);
     }
+    const first = answers.filter(({ number }) => number <= CLUSTER_SIZE);
+    const agents = [...new Set([conversation.agent, ...first.map(({ agent }) => agent)])];
+    for (const [group] of this.placesOf(conversation, agents, usesOf(first))) {
+      this.cellOf(group, "daily_builtins").observe(this.open, TURNS, conversation.turnCount, 1);
+    }
+    this.closeCluster(sign);
   }
 
   /** `answers` must be whole clusters, in the order of conversation and number. */
-  addAnswers(answers: readonly AnswerFacts[], judgements: Judgements, sign: 1 | -1): void {
+  addAnswers(answers: readonly AnswerFacts[], scores: ScoresByKey, sign: Sign): void {
     let previous: AnswerFacts | undefined;
-    let scopes: ScopeEntry[] = [];
     for (const answer of answers) {
       const sameConversation = previous?.conversationKey === answer.conversationKey;
       if (!previous || !sameConversation || clusterStart(previous.number) !== clusterStart(answer.number)) {
         this.closeCluster(sign);
       }
-      if (!previous || !sameLabels(previous, answer)) scopes = this.scopesOf(answer);
-      const tools = answer.tools === "[]" ? [] : (JSON.parse(answer.tools) as ToolUse[]);
-      for (const scope of scopes) {
-        addTotals(scope.totals, answer, sign);
-        this.addScores(scope, answer, tools, judgements.get(answer.key) ?? NONE, sign);
-      }
+      this.addAnswer(answer, scores.get(answer.key) ?? NO_SCORES, sign);
       previous = answer;
     }
     this.closeCluster(sign);
   }
 
-  /** The cells that change. They are the delta's own, so take them last. */
-  cells(): { totals: TotalsCell[]; scores: ScoresCell[] } {
-    const totals: TotalsCell[] = [];
-    const scores: ScoresCell[] = [];
-    for (const entry of this.scopes.values()) {
-      if (TOTAL_MEASURES.some((measure) => entry.totals[measure] !== 0)) totals.push(entry.totals);
-      for (const values of Object.values(entry.facets)) {
-        for (const { sums } of values.values()) {
-          if (SCORE_MEASURES.some((measure) => sums[measure] !== 0)) scores.push(sums);
-        }
-      }
+  /** The scores of a whole conversation. They are credited to every agent that took part. */
+  addConversationScores(conversation: ScoredConversationFacts, scores: readonly CountedScore[], sign: Sign): void {
+    const [agents, uses] = [JSON.parse(conversation.agents) as string[], JSON.parse(conversation.uses) as Uses];
+    const pipelines = scores.filter(({ kind }) => kind === "pipeline");
+    if (pipelines.length > 0) this.addPipelines(conversation, agents, uses, pipelines, sign);
+    const others = scores.filter(({ kind }) => kind !== "pipeline");
+    // Lists and totals file a conversation under its own agent, which need not have answered.
+    const credited = [...new Set([conversation.agent, ...agents])];
+    if (others.length > 0) {
+      this.addScores(this.scopesOf(conversation, credited), this.placesOf(conversation, credited, uses), others, sign);
     }
-    return { totals, scores };
+    this.closeCluster(sign);
   }
 
-  private scopesOf({ day, agent: ownAgent, environment, source, tags: ownTags }: Labels): ScopeEntry[] {
-    const entries: ScopeEntry[] = [];
-    for (const tags of ownTags === EVERY ? [EVERY] : [EVERY, ownTags]) {
-      for (const agent of [EVERY, ownAgent]) {
-        const key = `${day}\n${agent}\n${environment}\n${source}\n${tags}`;
-        let entry = this.scopes.get(key);
-        if (!entry) {
-          entry = {
-            totals: emptyTotalsCell({ tagged: tags === EVERY ? 0 : 1, agent, day, environment, source, tags }),
-            facets: {},
-          };
-          this.scopes.set(key, entry);
-        }
-        entries.push(entry);
+  /** The rows that change. */
+  rows(): RollupRows {
+    return eachRollup((name) => this.rowsOf(name));
+  }
+
+  rowsOf(name: RollupName): RollupRow[] {
+    return rowsOf(LAYOUTS[name], this.cells[name]);
+  }
+
+  private addAnswer(answer: AnswerFacts, scores: readonly CountedScore[], sign: Sign): void {
+    const scopes = this.scopesOf(answer, [answer.agent]);
+    const places = this.placesOf(answer, [answer.agent], usesOf([answer]), scopes);
+    const grades = scores.length === 0 ? scores : scores.filter(({ kind }) => kind === "grade");
+    const values = builtInValues(answer);
+    const addBuiltIn = (place: Place, judged: readonly CountedScore[]): void => {
+      const headline = addTraffic(this.cellOf(place[0], "daily_scores"), place, sign);
+      if (answer.rulesScore !== null) headline.observe(this.open, RULES, answer.rulesScore, 1);
+      for (const grade of judged) this.addWeighted(headline, JUDGED, JUDGED_COUNT, grade, sign);
+      const builtIn = addTraffic(this.cellOf(place[0], "daily_builtins"), place, sign);
+      for (let index = 0; index < values.length; index++) {
+        const value = values[index];
+        if (value !== null) builtIn.observe(this.open, index, value as number, 1);
+      }
+    };
+    for (const place of places) addBuiltIn(place, grades);
+    for (const scope of scopes) {
+      this.addAnswerTotals(scope, answer, sign);
+      addBuiltIn([this.groupOf(scope, "scorer", `rules@${answer.rulesVersion}`), 0, 0], NO_SCORES);
+      for (const grade of grades) {
+        const group = this.groupOf(scope, "scorer", `${grade.metric}@${grade.version}`);
+        const cell = addTraffic(this.cellOf(group, "daily_scores"), [group, 0, 0], sign);
+        this.addWeighted(cell, JUDGED, JUDGED_COUNT, grade, sign);
       }
     }
-    return entries;
+    this.addScores(scopes, places, scores, sign);
+  }
+
+  private addAnswerTotals(scope: Scope, answer: AnswerFacts, sign: Sign): void {
+    if (answer.rating) this.addTotal(scope, answer.rating === "helpful" ? "helpful" : "notHelpful", sign);
+    if (answer.inputTokens === null) return;
+    this.addTotal(scope, "usageCount", sign);
+    this.addTotal(scope, "inputTokens", sign * answer.inputTokens);
+    this.addTotal(scope, "outputTokens", sign * (answer.outputTokens ?? 0));
+    this.addTotal(scope, "cachedInputTokens", sign * (answer.cachedInputTokens ?? 0));
   }
 
   private addScores(
-    scope: ScopeEntry,
-    answer: AnswerFacts,
-    tools: ToolUse[],
-    judged: readonly Judgement[],
-    sign: number,
+    scopes: readonly Scope[],
+    places: readonly Place[],
+    scores: readonly CountedScore[],
+    sign: Sign,
   ): void {
-    let [allCalls, allFailed] = [0, 0];
-    const add = (facet: Facet, value: string | null, calls = allCalls, failed = allFailed): void => {
-      if (value !== null) addToEntry(this.entry(scope, facet, value), answer.rulesScore, judged, calls, failed, sign);
+    for (const score of scores) {
+      const { metric, version, label } = score;
+      const versions =
+        version === "" ? [] : scopes.map((scope) => this.groupOf(scope, "scorer", `${metric}@${version}`));
+      for (const place of [...places, ...versions.map((group): Place => [group, 0, 0])]) {
+        const whole = addTraffic(this.metricCell(place[0], metric, ""), place, sign);
+        this.addWeighted(whole, 0, METRIC_COUNT, score, sign);
+        if (label === null) continue;
+        const own = this.metricCell(place[0], metric, label, whole);
+        this.addWeighted(own, 0, METRIC_COUNT, { ...score, value: 1 }, sign);
+      }
+    }
+  }
+
+  private addPipelines(
+    labels: Labels,
+    agents: string[],
+    uses: Uses,
+    scores: readonly CountedScore[],
+    sign: Sign,
+  ): void {
+    const add = (groups: readonly Group[], results: readonly Result[]): void => {
+      const sums = sumsOf(results);
+      const amounts = PIPELINE_MEASURES.map((measure) => sign * sums[measure]);
+      for (const group of groups) {
+        const cell = this.cellOf(group, "daily_monitor");
+        for (const [column, amount] of amounts.entries()) cell.add(column, amount);
+      }
     };
-    for (const [name, calls, failed] of tools) {
-      add("tool", name, calls, failed);
-      allCalls += calls;
-      allFailed += failed;
+    const scopes = this.scopesOf(labels, agents);
+    const results = scores.map(resultOf);
+    add(
+      this.placesOf(labels, agents, uses, scopes).map(([group]) => group),
+      results,
+    );
+    for (const [index, { metric, version }] of scores.entries()) {
+      if (version === "") continue;
+      const groups = scopes.map((scope) => this.groupOf(scope, "scorer", `${metric}@${version}`));
+      add(groups, results.slice(index, index + 1));
     }
-    add("all", EVERY);
-    if (scope.totals.agent === EVERY) add("agent", answer.agent);
-    add("channel", answer.channel);
-    add("model", answer.model);
-    add("prompt", promptLabel(answer));
-    add("skill", answer.skill);
-    addToEntry(this.entry(scope, "scorer", `rules@${answer.rulesVersion}`), answer.rulesScore, NONE, 0, 0, sign);
-    for (const judgement of judged) {
-      addToEntry(
-        this.entry(scope, "scorer", `${judgement.evaluatorId}@${judgement.version}`),
-        null,
-        [judgement],
-        0,
-        0,
-        sign,
-      );
+    // Monitor alone shows the rubric, and filters by no other facet.
+    const rubric = Object.entries(results.find((result) => result.pipeline === "quality")?.measures.scores ?? {});
+    for (const scope of scopes) {
+      for (const [dimension, grade] of rubric) {
+        const cell = this.metricCell(this.groupOf(scope, "channel", labels.channel), RUBRIC_METRIC, dimension);
+        cell.add(METRIC_COUNT, sign);
+        cell.add(METRIC_COUNT + 1, sign * grade);
+      }
     }
   }
 
-  private entry(scope: ScopeEntry, facet: Facet, value: string): ScoreEntry {
-    scope.facets[facet] ??= new Map();
-    let entry = scope.facets[facet].get(value);
-    if (!entry) {
-      entry = {
-        sums: emptyScoresCell(scope.totals, facet, value),
-        cluster: -1,
-        rulesSum: 0,
-        rulesCount: 0,
-        weighted: 0,
-        weight: 0,
-      };
-      scope.facets[facet].set(value, entry);
-    }
-    if (entry.cluster !== this.cluster) {
-      entry.cluster = this.cluster;
-      this.open.push(entry);
-    }
-    return entry;
+  private addWeighted(cell: Cell, metric: number, countColumn: number, score: CountedScore, sign: Sign): void {
+    const value = score.value ?? 0;
+    cell.add(countColumn, sign);
+    cell.add(countColumn + 1, sign * value);
+    if (score.weight === 0) return;
+    cell.add(countColumn + 2, sign * score.sampled);
+    cell.observe(this.open, metric, score.firstValue ?? value, score.weight);
   }
 
-  private closeCluster(sign: number): void {
-    for (const entry of this.open) {
-      const { sums, rulesSum, rulesCount, weighted, weight } = entry;
-      sums.rulesCount += sign * rulesCount;
-      sums.rulesSum += sign * rulesSum;
-      sums.rulesClusters += rulesCount > 0 ? sign : 0;
-      sums.rulesSS += sign * rulesSum * rulesSum;
-      sums.rulesSW += sign * rulesSum * rulesCount;
-      sums.rulesWW += sign * rulesCount * rulesCount;
-      sums.judgedWeight += sign * weight;
-      sums.judgedWeighted += sign * weighted;
-      sums.judgedClusters += weight > 0 ? sign : 0;
-      sums.judgedSS += sign * weighted * weighted;
-      sums.judgedSW += sign * weighted * weight;
-      sums.judgedWW += sign * weight * weight;
-      entry.rulesSum = entry.rulesCount = entry.weighted = entry.weight = 0;
+  private addTotal(scope: Scope, measure: keyof Totals, amount: number): void {
+    scope.totals ??= this.newCell("daily_totals", scope.key);
+    scope.totals.add(TOTAL_MEASURES.indexOf(measure), amount);
+  }
+
+  private scopesOf({ day, environment, source, tags: ownTags }: Labels, agents: readonly string[]): Scope[] {
+    const scopes: Scope[] = [];
+    for (const tags of ownTags === EVERY ? [EVERY] : [EVERY, ownTags]) {
+      for (const agent of [EVERY, ...agents]) {
+        const name = `${day}\n${agent}\n${environment}\n${source}\n${tags}`;
+        let scope = this.scopes.get(name);
+        if (!scope) {
+          scope = { key: { tagged: tags === EVERY ? 0 : 1, agent, day, environment, source, tags }, groups: {} };
+          this.scopes.set(name, scope);
+        }
+        scopes.push(scope);
+      }
     }
+    return scopes;
+  }
+
+  private placesOf(
+    labels: Labels,
+    agents: readonly string[],
+    uses: Uses,
+    scopes = this.scopesOf(labels, agents),
+  ): Place[] {
+    let [calls, failed] = [0, 0];
+    for (const tool of uses.tools) [calls, failed] = [calls + tool[1], failed + tool[2]];
+    const places: Place[] = [];
+    for (const scope of scopes) {
+      const add = (facet: Facet, value: string): unknown =>
+        places.push([this.groupOf(scope, facet, value), calls, failed]);
+      add("all", EVERY);
+      add("channel", labels.channel);
+      if (scope.key.agent === EVERY) for (const agent of agents) add("agent", agent);
+      for (const prompt of uses.prompts) add("prompt", prompt);
+      for (const model of uses.models) add("model", model);
+      for (const skill of uses.skills) add("skill", skill);
+      for (const tool of uses.tools) places.push([this.groupOf(scope, "tool", tool[0]), tool[1], tool[2]]);
+    }
+    return places;
+  }
+
+  private groupOf(scope: Scope, facet: Facet, value: string): Group {
+    scope.groups[facet] ??= new Map();
+    let group = scope.groups[facet].get(value);
+    if (!group) {
+      group = { key: { ...scope.key, facet, value }, cells: new Map() };
+      scope.groups[facet].set(value, group);
+    }
+    return group;
+  }
+
+  private cellOf({ key, cells }: Group, name: RollupName): Cell {
+    if (!cells.has(name)) cells.set(name, this.newCell(name, key));
+    return cells.get(name) as Cell;
+  }
+
+  private metricCell({ key, cells }: Group, metric: string, label: string, whole?: Cell): Cell {
+    const name = `${metric}\n${label}`;
+    if (!cells.has(name)) cells.set(name, this.newCell("daily_metrics", { ...key, metric, label }, whole));
+    return cells.get(name) as Cell;
+  }
+
+  private newCell(name: RollupName, key: RollupRow, whole?: Cell): Cell {
+    const cell = new Cell(LAYOUTS[name], key, whole);
+    this.cells[name].push(cell);
+    return cell;
+  }
+
+  private closeCluster(sign: Sign): void {
+    Cell.close(this.open, sign);
     this.open = [];
-    this.cluster += 1;
   }
 }
 
-function sameLabels(a: Labels, b: Labels): boolean {
-  return (
-    a.day === b.day &&
-    a.agent === b.agent &&
-    a.environment === b.environment &&
-    a.source === b.source &&
-    a.tags === b.tags
-  );
-}
-
-function addToEntry(
-  entry: ScoreEntry,
-  rulesScore: number | null,
-  judged: readonly Judgement[],
-  calls: number,
-  failed: number,
-  sign: number,
-): void {
-  const { sums } = entry;
-  sums.answers += sign;
-  sums.toolCalls += sign * calls;
-  sums.toolErrors += sign * failed;
-  if (rulesScore !== null) {
-    entry.rulesCount += 1;
-    entry.rulesSum += rulesScore;
-  }
-  for (const { score, firstScore, chance } of judged) {
-    sums.judgedCount += sign;
-    sums.judgedSum += sign * score;
-    entry.weight += 1 / chance;
-    entry.weighted += firstScore / chance;
-  }
-}
-
-function addTotals(totals: Totals, answer: AnswerFacts, sign: number): void {
-  if (answer.rating) totals[answer.rating === "helpful" ? "helpful" : "notHelpful"] += sign;
-  if (answer.handoff) totals.handoffs += sign;
-  if (answer.inputTokens !== null) {
-    totals.usageCount += sign;
-    totals.inputTokens += sign * answer.inputTokens;
-    totals.outputTokens += sign * (answer.outputTokens ?? 0);
-    totals.cachedInputTokens += sign * (answer.cachedInputTokens ?? 0);
-  }
-  if (answer.latencyMs !== null) {
-    totals.latencyCount += sign;
-    totals.latencySum += sign * answer.latencyMs;
-  }
-  for (const [rule, count, sum] of RULE_MEASURES) {
-    const score = answer[rule];
-    if (score === null) continue;
-    totals[count] += sign;
-    totals[sum] += sign * score;
-  }
-  if (answer.signals === 0) return;
-  for (const kind of SIGNAL_KINDS) if (answer.signals & signalBit(kind)) totals[kind] += sign;
+function addTraffic(cell: Cell, [, calls, failed]: Place, sign: Sign): Cell {
+  cell.add(0, sign);
+  cell.add(1, sign * calls);
+  cell.add(2, sign * failed);
+  return cell;
 }

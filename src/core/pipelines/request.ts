@@ -1,10 +1,8 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
-import type { Message, Transcript } from "../conversation/types.ts";
+import type { Transcript } from "../conversation/types.ts";
 import type { Json } from "../json.ts";
-import { cut } from "../judging/cut.ts";
-import { delimit } from "../judging/delimit.ts";
-import { renderTurns } from "../judging/render.ts";
+import { renderConversation } from "../judging/render-conversation.ts";
 import type { JudgeRequest } from "../judging/types.ts";
 import { hasGuardrails, hasRetrieval } from "./facts.ts";
 import { grade, type PipelineReport, share } from "./report.ts";
@@ -15,8 +13,6 @@ export interface RubricDimension {
   description: string;
 }
 
-/** In characters, each: the agent's instructions, its greeting, the incident's facts and an unanswered message. */
-const SIDE_TEXT_LIMIT = 4000;
 const REPLY_ROOM = 2048;
 
 const RUBRIC: RubricDimension[] = [
@@ -94,20 +90,6 @@ export function pipelineVersion(pipeline: PipelineKey, custom: readonly RubricDi
   return hash("sha256", TASK + analysisOf(pipeline, custom, true).task).slice(0, 8);
 }
 
-function material({ opening, turns, trailing }: Transcript, facts: Json | undefined): string {
-  const side = (tag: string, text: string): string => text && delimit(tag, cut(text, SIDE_TEXT_LIMIT));
-  const textOf = (messages: Message[]): string => messages.map(({ content }) => content).join("\n\n");
-  return [
-    side("agent_instructions", textOf(opening.filter(({ role }) => role === "system"))),
-    side("facts", facts === undefined ? "" : JSON.stringify(facts)),
-    side("greeting", textOf(opening.filter(({ role }) => role === "assistant"))),
-    renderTurns(turns),
-    side("last_user_message", textOf(trailing)),
-  ]
-    .filter(Boolean)
-    .join("\n");
-}
-
 /** A reply without `turns` is read, yet the schema asks for them: providers enforce only one with no optional member. */
 function replyOf(measures: z.ZodRawShape): z.ZodType {
   const shape = { reason: z.string(), turns: z.array(z.number()).optional(), ...measures };
@@ -131,7 +113,7 @@ export function pipelineRequest(
       ...analyses.map(({ key, task }) => `## ${key}\n${task}`),
       `The reply's form:\n{${forms.join(",\n ")}}`,
     ].join("\n\n"),
-    prompt: material(transcript, facts),
+    prompt: renderConversation(transcript, facts),
     reply: reply as z.ZodType as z.ZodType<PipelineReport>,
     maxTokens: REPLY_ROOM,
   };

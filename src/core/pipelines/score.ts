@@ -67,6 +67,9 @@ export function healthOf(results: readonly Pick<Result, "score" | "flags">[]): n
   return scores.length > 0 ? Math.min(...scores) : null;
 }
 
+/** A conversation's place in the flagged list: its health in billionths, with none after all others. */
+export const rankOf = (health: number | null): number => Math.round((health ?? 2) * 1e9);
+
 export function flagBits(flags: readonly FlagReason[]): number {
   return flags.reduce((bits, reason) => bits | (1 << FLAG_REASONS.indexOf(reason)), 0);
 }

@@ -5,7 +5,7 @@ import { PIPELINE_KEYS, type PipelineKey, type Result } from "./types.ts";
 const PER_PIPELINE = ["Evaluated", "Flagged", "Count", "Sum", "Squares"] as const;
 
 /**
- * The sums of `daily_pipelines`. `…Count`, `…Sum` and `…Squares` are over the scores that exist, and those of
+ * The sums of `daily_monitor`. `…Count`, `…Sum` and `…Squares` are over the scores that exist, and those of
  * `overall` over each conversation's own overall score.
  */
 export const PIPELINE_MEASURES = [
@@ -95,7 +95,7 @@ export function groupOverall(sums: PipelineSums): number | null {
   return overallOf(PIPELINE_KEYS.map((pipeline) => ({ pipeline, score: pipelineScore(sums, pipeline) })));
 }
 
-/** All that the Agents page reads: for many agents, each further column is felt. */
+/** All that the Agents page reads. Each extra column slows its query when there are many agents. */
 export const AGENT_MEASURES = [
   "conversations",
   ...PIPELINE_KEYS.map((key) => `${key}Evaluated` as const),

@@ -1,5 +1,3 @@
-import type { Source } from "../conversation/types.ts";
-
 export const PIPELINE_KEYS = ["quality", "hallucination", "guardrails", "knowledge", "context"] as const;
 export type PipelineKey = (typeof PIPELINE_KEYS)[number];
 
@@ -35,17 +33,6 @@ export type FlagReason = (typeof FLAG_REASONS)[number];
 
 export const HEALTH_STATUSES = ["critical", "warning", "healthy", "no_data"] as const;
 export type HealthStatus = (typeof HEALTH_STATUSES)[number];
-
-/** Where a conversation's results are filed. All results of one conversation have the same. */
-export interface Labels {
-  day: string;
-  environment: string;
-  channel: string;
-  source: Source;
-  tags: string;
-  /** Every agent that took part. */
-  agents: string[];
-}
 
 export type Result = Measured & { score: number | null; flags: FlagReason[] };
 

@@ -1,4 +1,4 @@
-import type { ToolUse } from "../insights/rollup-delta.ts";
+import type { ToolUse } from "../insights/facts.ts";
 import { RULE_KEYS, ruleBit, SIGNAL_KINDS, signalBit } from "../rules/registry.ts";
 import type { RuleKey, RuleScores, SignalKind } from "../rules/types.ts";
 

@@ -1,7 +1,7 @@
 import * as api from "../../api/evaluators.ts";
 import { fillDemoEvaluator } from "../../services/evaluators/demo.ts";
-import { runEvaluation } from "../../services/evaluators/evaluate.ts";
 import { answerToGrade, drawBatch, giveGrade, openBatch, readTrust } from "../../services/evaluators/grading.ts";
+import { evaluatorScorers } from "../../services/evaluators/judge.ts";
 import { evaluatorListeners } from "../../services/evaluators/listeners.ts";
 import {
   addEvaluator,
@@ -11,10 +11,8 @@ import {
   removeEvaluator,
   requireEvaluator,
 } from "../../services/evaluators/manage.ts";
-import { REWEIGH_JOB, runReweighing } from "../../services/evaluators/reweigh.ts";
-import { EVALUATE_JOB } from "../../services/evaluators/schedule.ts";
-import { estimatePast, runScorePast, SCORE_PAST_JOB, startPast } from "../../services/evaluators/score-past.ts";
-import { tryOnRecentAnswers } from "../../services/evaluators/try.ts";
+import { estimatePastEvaluation, startPastEvaluation } from "../../services/evaluators/past.ts";
+import { tryOnRecent } from "../../services/evaluators/try.ts";
 import { pageOf, readCursor } from "../../store/paging.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
@@ -30,7 +28,7 @@ export const evaluators: Feature = {
       evaluatorView(await addEvaluator(app, project.key, actor, body)),
     ),
     route(api.tryEvaluator, async ({ app, project, actor, body, http }) => ({
-      items: await tryOnRecentAnswers(app, project, actor, body, http.req.raw.signal),
+      items: await tryOnRecent(app, project, actor, body, http.req.raw.signal),
     })),
     route(api.getEvaluator, async ({ app, project, params }) =>
       evaluatorView(await requireEvaluator(app.store, project.key, params.id)),
@@ -42,9 +40,11 @@ export const evaluators: Feature = {
       removeEvaluator(app, project.key, actor, params.id),
     ),
 
-    route(api.estimatePastScoring, ({ app, project, params, body }) => estimatePast(app, project, params.id, body)),
+    route(api.estimatePastScoring, ({ app, project, params, body }) =>
+      estimatePastEvaluation(app, project, params.id, body),
+    ),
     route(api.startPastScoring, async ({ app, project, actor, params, body }) => {
-      await startPast(app, project.key, actor, params.id, body);
+      await startPastEvaluation(app, project.key, actor, params.id, body);
       return { status: "started" as const };
     }),
 
@@ -63,9 +63,5 @@ export const evaluators: Feature = {
   ],
   listeners: evaluatorListeners,
   fillDemo: fillDemoEvaluator,
-  jobs: [
-    { kind: EVALUATE_JOB, lane: "judge", run: runEvaluation },
-    { kind: SCORE_PAST_JOB, lane: "upkeep", run: runScorePast },
-    { kind: REWEIGH_JOB, lane: "upkeep", run: runReweighing },
-  ],
+  scorers: evaluatorScorers,
 };

@@ -1,13 +1,12 @@
 import { getMonitor, listFlagged } from "../../api/monitor.ts";
 import { getPerformance } from "../../api/performance.ts";
 import { estimatePipelineRun, getPipelineResults, postPipelineResults, startPipelineRun } from "../../api/pipelines.ts";
-import { judgeConversation } from "../../services/pipelines/judge.ts";
+import { pipelineScorers } from "../../services/pipelines/judge.ts";
 import { pipelineListeners } from "../../services/pipelines/listeners.ts";
 import { flaggedConversations, monitor } from "../../services/pipelines/monitor.ts";
-import { estimatePast, PAST_JOB, runPast, startPast } from "../../services/pipelines/past.ts";
+import { estimatePipelines, startPipelines } from "../../services/pipelines/past.ts";
 import { performance } from "../../services/pipelines/performance.ts";
 import { readResults, receiveReport } from "../../services/pipelines/results.ts";
-import { JUDGE_JOB } from "../../services/pipelines/schedule.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 
@@ -15,9 +14,9 @@ export const pipelines: Feature = {
   routes: [
     route(postPipelineResults, ({ app, project, params, body }) => receiveReport(app, project.key, params.id, body)),
     route(getPipelineResults, ({ app, project, params }) => readResults(app, project, params.id)),
-    route(estimatePipelineRun, ({ app, project, body }) => estimatePast(app, project, body)),
+    route(estimatePipelineRun, ({ app, project, body }) => estimatePipelines(app, project, body)),
     route(startPipelineRun, async ({ app, project, body }) => {
-      await startPast(app, project.key, body);
+      await startPipelines(app, project.key, body);
       return { status: "started" as const };
     }),
     route(getMonitor, ({ app, project, query }) => monitor(app, project, query)),
@@ -25,9 +24,6 @@ export const pipelines: Feature = {
     route(getPerformance, ({ app, project, query }) => performance(app, project, query)),
   ],
   listeners: pipelineListeners,
-  jobs: [
-    { kind: JUDGE_JOB, lane: "judge", run: judgeConversation },
-    { kind: PAST_JOB, lane: "upkeep", run: runPast },
-  ],
+  scorers: pipelineScorers,
   fillDemo: async (app, project) => (await import("../../services/pipelines/demo.ts")).fillDemoResults(app, project),
 };

@@ -1,11 +1,16 @@
 import { getWork, listFailedWork, retryWork } from "../../api/work.ts";
 import { mapPage, pageOf, readCursor } from "../../store/paging.ts";
+import { countOverBudget } from "../../store/scoring/scores.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 
 export const work: Feature = {
   routes: [
-    route(getWork, ({ app, project }) => app.store.jobs.counts(project.key)),
+    route(getWork, async ({ app, project }) => {
+      const jobs = await app.store.jobs.counts(project.key);
+      const { pending, skipped } = await countOverBudget(app.store.slow, project.key);
+      return { ...jobs, waitingForBudget: pending, skippedForBudget: skipped };
+    }),
 
     route(listFailedWork, async ({ app, project, query }) => {
       const cursor = readCursor(query.cursor, [0, "", ""]);

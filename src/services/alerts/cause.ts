@@ -3,13 +3,13 @@ import type { CauseView, ChangesQuery } from "../../api/changes.ts";
 import type { Definition } from "../../core/alerts/rule.ts";
 import { daysBackIn, windowsEnding } from "../../core/alerts/windows.ts";
 import { dayOf } from "../../core/days.ts";
-import type { AnswerMetric } from "../../core/insights/changes/answer-groups.ts";
 import { explainAnswers } from "../../core/insights/changes/from-answers.ts";
 import { latestAnswers } from "../../store/alerts/metrics.ts";
-import { judgementsOf } from "../../store/answers.ts";
 import type { Project } from "../../store/projects.ts";
+import { countedScoresOf } from "../../store/scoring/scores.ts";
 import { causeView, named, whatChanged } from "../changes/changes.ts";
 import type { App } from "../context.ts";
+import { metricsOf } from "../scoring/metrics.ts";
 import { filterOf, windowEnd } from "./measure.ts";
 
 const DAYS = 7;
@@ -24,7 +24,7 @@ async function causeInWindow(
   app: App,
   project: Project,
   rule: Definition,
-  query: ChangesQuery & { metric: AnswerMetric },
+  query: ChangesQuery,
   now: number,
 ): Promise<CauseView | undefined> {
   const { slow } = app.store;
@@ -36,11 +36,14 @@ async function causeInWindow(
   let before = (await Promise.all(days)).flat();
   if (before.length < FEW_ANSWERS)
     before = await latestAnswers(slow, { ...filter, time: { start: 0, end: window.start } }, MOST_ANSWERS);
-  const judgements = await judgementsOf(slow, query.metric === "evaluators" ? [...before, ...after] : []);
-  const { verdict, causes } = explainAnswers({ before, after }, judgements, query.metric, metadataKeys);
+  const metrics = await metricsOf(app, app.store, project);
+  const metric = metrics.find(({ id }) => id === query.metric);
+  if (!metric) return undefined;
+  const scores = await countedScoresOf(slow, metric.origin === "built_in" ? [] : [...before, ...after]);
+  const { verdict, causes } = explainAnswers({ before, after }, scores, metric, metadataKeys);
   if (!causes[0] || !fits(rule, verdict)) return undefined;
   const range = { from: dayOf(window.start, timeZone), to: dayOf(window.end - 1, timeZone) };
-  return causeView(await named(app, project, range, causes[0]), query, range, dayOf(now, timeZone));
+  return causeView(await named(app, project, metrics, range, causes[0]), metric, query, range, dayOf(now, timeZone));
 }
 
 /** A rise is a cause only for a rule that watches for more than a fall of quality. */

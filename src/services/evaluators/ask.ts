@@ -1,16 +1,14 @@
 import { UserError } from "../../core/errors.ts";
-import { type Criteria, type EvaluatorReply, evaluatorRequest } from "../../core/evaluators/request.ts";
+import { type Criteria, evaluatorRequest } from "../../core/evaluators/request.ts";
 import type { JudgedAnswer } from "../../core/evaluators/snapshot.ts";
 import { estimateTokens } from "../../core/judging/tokens.ts";
 import type { Evaluator } from "../../store/evaluators/evaluators.ts";
-import type { Project } from "../../store/projects.ts";
 import { providerById } from "../../store/providers.ts";
 import type { Reader } from "../../store/store.ts";
 import type { App } from "../context.ts";
-import { type CallOptions, type JudgeOutcome, judge } from "../models/call.ts";
 import { evaluatorInstructions } from "./instructions.ts";
 
-type Judging = Pick<Evaluator, "projectKey" | "rubric" | "language" | "temperature">;
+export type Judging = Pick<Evaluator, "projectKey" | "rubric" | "language" | "temperature">;
 
 /** What `evaluatorRequest` takes, for one of a project's evaluators. */
 export async function criteriaOf(reader: Reader, evaluator: Judging): Promise<Criteria> {
@@ -26,17 +24,4 @@ export async function requireProvider(reader: Reader, projectKey: number, provid
   if (providerId !== null && !(await providerById(reader, projectKey, providerId))) {
     throw new UserError("invalid", `providerId: there is no provider ${providerId}.`);
   }
-}
-
-/** One scoring by one of a project's evaluators. */
-export async function askEvaluator(
-  app: App,
-  project: Project,
-  evaluator: Judging & Pick<Evaluator, "providerId" | "model">,
-  judged: JudgedAnswer,
-  options: Pick<CallOptions, "sampled" | "signal" | "patienceMs">,
-): Promise<JudgeOutcome<EvaluatorReply>> {
-  const request = evaluatorRequest(await criteriaOf(app.store, evaluator), judged);
-  const { providerId, model } = evaluator;
-  return judge(app, project, request, { purpose: "evaluator", providerId, model, ...options });
 }

@@ -1,21 +1,18 @@
 import { DEFAULT_RUBRIC, JUDGED_SOURCES } from "../../core/evaluators/defaults.ts";
-import { gradeOfScore, meanOfScorings, needsAnotherScoring, scoreOfGrade } from "../../core/evaluators/scale.ts";
+import { gradeOfScore } from "../../core/evaluators/scale.ts";
 import { patternKey, readPattern } from "../../core/review/pattern.ts";
 import { type Random, seededRandom, shuffled } from "../../core/stats/random.ts";
-import { judgeableAnswers } from "../../store/evaluators/answers.ts";
-import { saveEvaluations } from "../../store/evaluators/evaluations.ts";
+import { answersByKey } from "../../store/answers.ts";
 import { type Evaluator, saveEvaluator } from "../../store/evaluators/evaluators.ts";
 import type { Project } from "../../store/projects.ts";
 import type { AnswerRow } from "../../store/schema/conversations.ts";
-import type { EvaluationRow } from "../../store/schema/evaluations.ts";
 import type { GradeRow } from "../../store/schema/evaluators.ts";
-import { changeScores } from "../change-scores.ts";
+import type { ScoreRow } from "../../store/schema/scores.ts";
 import { type App, writeProject } from "../context.ts";
-import { ALL_TIME } from "../ingest/refresh.ts";
-import { admitToReview } from "../reviews/admit.ts";
-import { drawFor, pendingEvaluation } from "./schedule.ts";
+import { fillDemoScores } from "../scoring/demo.ts";
+import type { ScoreChanges } from "../scoring/save-scores.ts";
+import { judgeOf, readVerdict } from "./judge.ts";
 
-const ANSWERS_PER_WRITE = 300;
 const GRADED = 60;
 
 function demoEvaluator({ key: projectKey, createdAt }: Project): Evaluator {
@@ -23,6 +20,7 @@ function demoEvaluator({ key: projectKey, createdAt }: Project): Evaluator {
   return {
     id: "ev_demo", projectKey, name: "Answer quality (generated)", rubric: DEFAULT_RUBRIC, sources: [...JUDGED_SOURCES],
     samplePercent: 30, providerId: null, model: null, temperature: 0, enabled: false, language: "en", version: 1,
+    agents: [], output: "grade", choices: [], target: "answer", samplingFrom: null,
     position: 0, createdAt, updatedAt: createdAt, deletedAt: null,
   };
 }
@@ -43,35 +41,32 @@ function assess(answer: AnswerRow): [number, string] {
 const near = (grade: number, spread: number, random: Random): number =>
   Math.min(5, Math.max(1, Math.round(grade + (random() - 0.5) * spread)));
 
-function generatedEvaluation(project: Project, evaluator: Evaluator, answer: AnswerRow): EvaluationRow | [] {
-  const draw = drawFor(answer, evaluator);
-  if (!draw) return [];
+function generatedScore(project: Project, evaluator: Evaluator, answer: AnswerRow, row: ScoreRow): ScoreChanges {
   const random = seededRandom(answer.at);
   const [typical, why] = assess(answer);
-  const scores: number[] = [];
-  do scores.push(scoreOfGrade(near(typical, 1.6, random)));
-  while (needsAnotherScoring(scores, project.settings.reviewThreshold));
-  const reason = `Generated for the demo: ${why}`;
-  const scorings = scores.map((score) => ({
-    score,
-    reason,
-    rawReply: JSON.stringify({ reason, score: gradeOfScore(score) }),
-  }));
-  return {
-    ...pendingEvaluation(answer, evaluator, draw, answer.at),
-    ...{ status: "scored", score: meanOfScorings(scores), firstScore: scores[0] as number, samples: scores.length },
-    ...{ reason, replies: JSON.stringify(scorings) },
-  };
+  let changes: ScoreChanges = {};
+  do {
+    const verdict = { reason: `Generated for the demo: ${why}`, score: near(typical, 1.6, random) };
+    const notes = new Map(changes.notes?.map((note) => [note.metric, note]));
+    changes = readVerdict(
+      evaluator,
+      project,
+      verdict,
+      { row, notes, model: null, rawReply: JSON.stringify(verdict) },
+      "",
+    );
+  } while (changes.rows?.[0]?.status === "pending");
+  return changes;
 }
 
 /** Reviewers who are a little stricter than the judge. */
-function generatedGrades(scored: readonly EvaluationRow[], now: number): GradeRow[] {
+function generatedGrades(scored: readonly ScoreRow[], now: number): GradeRow[] {
   const random = seededRandom(GRADED);
   return shuffled(scored, random)
     .slice(0, GRADED)
-    .map(({ projectKey, evaluatorId, version, answerKey, firstScore }, index) => ({
+    .map(({ projectKey, metric: evaluatorId, version, subjectKey: answerKey, firstValue }, index) => ({
       ...{ id: `gr_demo${index}`, projectKey, evaluatorId, version, answerKey },
-      grade: near(gradeOfScore(firstScore ?? 0) - 0.15, random() < 0.12 ? 4.5 : 1.2, random),
+      grade: near(gradeOfScore(firstValue ?? 0) - 0.15, random() < 0.12 ? 4.5 : 1.2, random),
       ...{ gradedBy: "generated", drawnAt: now, gradedAt: now },
     }));
 }
@@ -80,19 +75,22 @@ function generatedGrades(scored: readonly EvaluationRow[], now: number): GradeRo
 export async function fillDemoEvaluator(app: App, project: Project): Promise<void> {
   const evaluator = demoEvaluator(project);
   await writeProject(app, project.key, (tx) => saveEvaluator(tx, evaluator));
-  const filter = { projectKey: project.key, sources: evaluator.sources, time: ALL_TIME };
-  const scored: EvaluationRow[] = [];
-  let last: AnswerRow | undefined;
-  do {
-    last = await writeProject(app, project.key, async (tx) => {
-      const answers = await judgeableAnswers(tx, filter, ANSWERS_PER_WRITE, last && [last.at, last.key]);
-      const drawn = answers.filter((answer) => drawFor(answer, evaluator));
-      const rows = drawn.flatMap((answer) => generatedEvaluation(project, evaluator, answer));
-      await admitToReview(app, tx, project, await changeScores(tx, drawn, () => saveEvaluations(tx, rows)), "judged");
-      scored.push(...rows);
-      return answers[ANSWERS_PER_WRITE - 1];
-    });
-  } while (last);
+  const scored: ScoreRow[] = [];
+  await fillDemoScores(app, project, judgeOf(project, evaluator), async (tx, drawn) => {
+    const answers = new Map(
+      (
+        await answersByKey(
+          tx,
+          drawn.map(({ subject }) => subject.key),
+        )
+      ).map((answer) => [answer.key, answer]),
+    );
+    const changes = drawn.map(({ subject, row }) =>
+      generatedScore(project, evaluator, answers.get(subject.key) as AnswerRow, row),
+    );
+    scored.push(...changes.flatMap(({ rows = [] }) => rows));
+    return changes;
+  });
   const grades = generatedGrades(scored, app.now());
   await writeProject(app, project.key, (tx) =>
     tx.insertMany("grades", grades, { key: ["projectKey", "id"], action: "ignore" }),

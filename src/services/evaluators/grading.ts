@@ -4,11 +4,11 @@ import { answerId } from "../../core/conversation/answer-id.ts";
 import { found, UserError } from "../../core/errors.ts";
 import { gradeOfScore } from "../../core/evaluators/scale.ts";
 import { trustOf, worstDisagreements } from "../../core/evaluators/trust.ts";
-import { NO_SCORES } from "../../core/insights/measures.ts";
-import { judgedClusters } from "../../core/insights/scores.ts";
+import { sumsOver } from "../../core/insights/measures.ts";
+import { judgedClusters, SUMMARY_MEASURES } from "../../core/insights/scores.ts";
 import { answersByKey } from "../../store/answers.ts";
+import { answerBatches } from "../../store/batches/conversations.ts";
 import { turnsOf } from "../../store/conversations.ts";
-import { evaluationsOf } from "../../store/evaluators/evaluations.ts";
 import type { Evaluator } from "../../store/evaluators/evaluators.ts";
 import {
   type EvaluatorVersion,
@@ -20,12 +20,13 @@ import {
 } from "../../store/evaluators/grades.ts";
 import { sumScores } from "../../store/rollups.ts";
 import type { GradeRow } from "../../store/schema/evaluators.ts";
+import { byScoreKey, notesOf, scoreKey } from "../../store/scoring/scores.ts";
 import type { Reader } from "../../store/store.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
+import { loadSnapshot } from "../scoring/answer-subject.ts";
+import { gradesAnswers } from "./judge.ts";
 import { requireEvaluator } from "./manage.ts";
-import { byEvaluationKey, evaluationKey } from "./schedule.ts";
-import { loadSnapshot } from "./snapshots.ts";
 
 const MAX_DISAGREEMENTS = 10;
 const PREVIEW_LENGTH = 300;
@@ -44,7 +45,10 @@ export async function openBatch(reader: Reader, projectKey: number, evaluatorId:
 
 /** What is still ungraded stays in the batch, since leaving out the hard ones would make it less than random. */
 export async function drawBatch(app: App, projectKey: number, id: string, size: number): Promise<{ id: string }[]> {
-  const of = versionOf(await requireEvaluator(app.store, projectKey, id));
+  const evaluator = await requireEvaluator(app.store, projectKey, id);
+  if (!gradesAnswers(evaluator))
+    throw new UserError("unprocessable", "Only an evaluator that grades answers can be graded by hand.");
+  const of = versionOf(evaluator);
   const drawn = await randomScoredAnswers(app.store.slow, of, size);
   return writeProject(app, projectKey, async (tx) => {
     const room = Math.max(0, size - (await ungraded(tx, of)).length);
@@ -88,17 +92,25 @@ async function disagreementViews(
   worst: readonly GradeWithScore[],
 ): Promise<TrustView["disagreements"]> {
   const keys = worst.map(({ answerKey }) => answerKey);
-  const turns = await turnsOf(reader, await answersByKey(reader, keys));
-  const evaluations = byEvaluationKey(await evaluationsOf(reader, keys));
+  const shown = new Map<number, { answerId: string; question: string }>();
+  for (const answers of await answerBatches(reader, await answersByKey(reader, keys))) {
+    for (const {
+      answer: { key, conversationId, number },
+      turn,
+    } of await turnsOf(reader, answers)) {
+      const question = turn.question.slice(0, PREVIEW_LENGTH).toWellFormed();
+      if (conversationId) shown.set(key, { answerId: answerId(conversationId, number), question });
+    }
+  }
+  const notes = byScoreKey(await notesOf(reader, keys));
   return worst.flatMap(({ answerKey, grade, firstScore }) => {
-    const { answer, turn } = turns.find((each) => each.answer.key === answerKey) ?? {};
-    if (!answer?.conversationId || !turn) return [];
+    const about = shown.get(answerKey);
+    if (!about) return [];
     return {
-      answerId: answerId(answer.conversationId, answer.number),
-      question: turn.question.slice(0, PREVIEW_LENGTH).toWellFormed(),
+      ...about,
       grade,
       judgeGrade: gradeOfScore(firstScore),
-      reason: evaluations.get(evaluationKey({ answerKey, evaluatorId }))?.reason ?? null,
+      reason: notes.get(scoreKey({ subjectKey: answerKey, metric: evaluatorId }))?.reason ?? null,
     };
   });
 }
@@ -109,7 +121,10 @@ export async function readTrust(app: App, projectKey: number, id: string): Promi
   const of = versionOf(evaluator);
   const graded = await gradesWithScores(slow, of);
   const scorers = await sumScores(slow, { projectKey, tags: [], days: ALL_DAYS }, "scorer", ["value"]);
-  const sums = scorers.find(({ value }) => value === `${id}@${of.version}`) ?? NO_SCORES;
+  const sums = sumsOver(
+    SUMMARY_MEASURES,
+    scorers.filter(({ value }) => value === `${id}@${of.version}`),
+  );
   return {
     version: evaluator.version,
     scored: sums.judgedCount,

@@ -4,50 +4,62 @@ import type { Source } from "../../core/conversation/types.ts";
 import { isoTime } from "../../core/days.ts";
 import { refuseStale } from "../../core/edits/stale.ts";
 import { found, UserError } from "../../core/errors.ts";
-import { EVALUATOR_LIMITS } from "../../core/evaluators/defaults.ts";
-import { addScoreSums, NO_SCORES } from "../../core/insights/measures.ts";
-import { summarise } from "../../core/insights/scores.ts";
-import { countEvaluations } from "../../store/evaluators/evaluations.ts";
+import { defaultRubric, EVALUATOR_LIMITS } from "../../core/evaluators/defaults.ts";
+import { estimateOf } from "../../core/insights/metric-estimate.ts";
+import { sourceOf } from "../../core/insights/metric-sums.ts";
 import { type Evaluator, evaluatorById, evaluatorsOf, saveEvaluator } from "../../store/evaluators/evaluators.ts";
 import { rollupFilter } from "../../store/filters.ts";
 import type { Project } from "../../store/projects.ts";
-import { sumScores } from "../../store/rollups.ts";
+import { sumMetric } from "../../store/rollups.ts";
+import { countScores } from "../../store/scoring/scores.ts";
 import type { Reader, Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
+import { covers } from "../scoring/judge.ts";
+import { requireRoomForLabels } from "../scoring/metrics.ts";
 import { requireProvider } from "./ask.ts";
+import { gradesAnswers, metricOf } from "./judge.ts";
 
-const JUDGED_BY = ["rubric", "providerId", "model", "temperature"] as const;
+const JUDGED_BY = ["rubric", "choices", "providerId", "model", "temperature"] as const;
 
-export function evaluatorView({ projectKey, position, deletedAt, ...evaluator }: Evaluator): EvaluatorView {
+export function evaluatorView({
+  projectKey,
+  position,
+  deletedAt,
+  samplingFrom,
+  ...evaluator
+}: Evaluator): EvaluatorView {
   return { ...evaluator, createdAt: isoTime(evaluator.createdAt), updatedAt: isoTime(evaluator.updatedAt) };
 }
-
-export const readsSource = (evaluator: Evaluator, source: Source): boolean =>
-  evaluator.sources.some((each) => each === source);
 
 export async function requireEvaluator(reader: Reader, projectKey: number, id: string): Promise<Evaluator> {
   return found(await evaluatorById(reader, projectKey, id), `evaluator ${id}`);
 }
 
-/** The oldest enabled evaluator that reads this source. */
+/** The oldest enabled evaluator that grades answers of this source and agent. */
 export async function firstEvaluatorFor(
   reader: Reader,
   projectKey: number,
   source: Source,
+  agent: string,
 ): Promise<Evaluator | undefined> {
-  return (await evaluatorsOf(reader, projectKey, "enabled")).find((evaluator) => readsSource(evaluator, source));
+  return (await evaluatorsOf(reader, projectKey, "enabled")).find(
+    (evaluator) => gradesAnswers(evaluator) && covers(evaluator, { source, agent }),
+  );
 }
 
 export async function evaluatorsWithScores(app: App, project: Project): Promise<ListedEvaluator[]> {
   const { slow } = app.store;
-  const scorers = await sumScores(slow, rollupFilter(project, {}, app.now()), "scorer", ["value"]);
+  const filter = rollupFilter(project, {}, app.now());
   const listed = (await evaluatorsOf(app.store, project.key)).map(async (evaluator) => {
-    const versions = scorers.filter(({ value }) => value.startsWith(`${evaluator.id}@`));
-    const { evaluatorCount: scored, estimate } = summarise(versions.reduce(addScoreSums, NO_SCORES));
-    const { count: pending } = await countEvaluations(slow, project.key, evaluator.id, "pending");
-    const { count: failed } = await countEvaluations(slow, project.key, evaluator.id, "failed");
+    const source = sourceOf(evaluator.id);
+    const { sums = {} } = (await sumMetric(slow, source, filter, { by: [] }))[0] ?? {};
+    const { mean, low, high } = estimateOf(metricOf(evaluator), source.tally(sums, sums));
+    const estimate = mean === null || evaluator.output === "label" ? null : { mean, low, high };
+    const scored = sums.count ?? 0;
+    const pending = await countScores(slow, project.key, evaluator.id, "pending");
+    const failed = await countScores(slow, project.key, evaluator.id, "failed");
     return { ...evaluatorView(evaluator), scored, estimate, pending, failed };
   });
   return Promise.all(listed);
@@ -58,6 +70,30 @@ async function refuseTakenName(tx: Tx, { projectKey, id, name }: Evaluator): Pro
   if (others.some((other) => other.name.toLowerCase() === name.toLowerCase())) {
     throw new UserError("conflict", `name: there is already an evaluator called ${name}.`);
   }
+}
+
+function refuseWrongChoices({ output, choices }: Pick<Evaluator, "output" | "choices">): void {
+  if (output === "label" && choices.length < 2)
+    throw new UserError("invalid", "choices: give at least two labels to choose from.");
+  if (output !== "label" && choices.length > 0) throw new UserError("invalid", 'choices: only for the output "label".');
+}
+
+/** With what a new evaluator leaves out filled in. */
+export function completed<Fields extends Omit<NewEvaluator, "name">>(
+  fields: Fields,
+  actor: Actor,
+): Fields & { rubric: string; language: string } {
+  refuseWrongChoices(fields);
+  const { rubric = defaultRubric(fields.output, fields.target), language = actor.language ?? "en" } = fields;
+  return { ...fields, rubric, language };
+}
+
+/** From now on where it has begun to sample, or to sample other answers. */
+async function samplingFrom(tx: Tx, evaluator: Evaluator, before?: Evaluator): Promise<number | null> {
+  if (!evaluator.enabled || evaluator.samplePercent === 0) return null;
+  const same =
+    before && JSON.stringify([before.sources, before.agents]) === JSON.stringify([evaluator.sources, evaluator.agents]);
+  return (same ? before.samplingFrom : null) ?? ((await tx.reserveKeys(1))[0] as number);
 }
 
 export function addEvaluator(app: App, projectKey: number, actor: Actor, fields: NewEvaluator): Promise<Evaluator> {
@@ -72,12 +108,14 @@ export function addEvaluator(app: App, projectKey: number, actor: Actor, fields:
     const now = app.now();
     const evaluator: Evaluator = {
       id: newId("ev"),
-      ...fields,
-      language: fields.language ?? actor.language ?? "en",
+      ...completed(fields, actor),
+      samplingFrom: null,
       ...{ projectKey, version: 1, position: all.length, createdAt: now, updatedAt: now, deletedAt: null },
     };
     await refuseTakenName(tx, evaluator);
     await requireProvider(tx, projectKey, evaluator.providerId);
+    if (evaluator.output === "label") await requireRoomForLabels(app, tx, project);
+    evaluator.samplingFrom = await samplingFrom(tx, evaluator);
     await saveEvaluator(tx, evaluator);
     await audit(tx, project, actor, "evaluator.created", { id: evaluator.id, name: evaluator.name });
     return evaluator;
@@ -99,7 +137,15 @@ export function changeEvaluator(
     const language = changes.language ?? (saved ? actor.language : undefined) ?? before.language;
     const evaluator: Evaluator = { ...before, ...changes, language, updatedAt: app.now() };
     refuseStale(edit, evaluatorView(before), evaluatorView(evaluator));
-    if (JUDGED_BY.some((field) => evaluator[field] !== before[field])) evaluator.version += 1;
+    const fixed = (["output", "target"] as const).find((field) => evaluator[field] !== before[field]);
+    if (fixed)
+      throw new UserError(
+        "invalid",
+        `${fixed}: cannot be changed, as its scores would not compare. Add another evaluator.`,
+      );
+    refuseWrongChoices(evaluator);
+    evaluator.samplingFrom = await samplingFrom(tx, evaluator, before);
+    if (JUDGED_BY.some((field) => String(evaluator[field]) !== String(before[field]))) evaluator.version += 1;
     await refuseTakenName(tx, evaluator);
     if (evaluator.providerId !== before.providerId) await requireProvider(tx, projectKey, evaluator.providerId);
     await saveEvaluator(tx, evaluator);
@@ -112,7 +158,7 @@ export function changeEvaluator(
 export function removeEvaluator(app: App, projectKey: number, actor: Actor, id: string): Promise<void> {
   return writeProject(app, projectKey, async (tx, project) => {
     const evaluator = await requireEvaluator(tx, projectKey, id);
-    await saveEvaluator(tx, { ...evaluator, enabled: false, deletedAt: app.now() });
+    await saveEvaluator(tx, { ...evaluator, enabled: false, samplingFrom: null, deletedAt: app.now() });
     await audit(tx, project, actor, "evaluator.deleted", { id, name: evaluator.name });
   });
 }

@@ -1,23 +1,26 @@
 import type { Trial, TriedAnswer } from "../../api/evaluators.ts";
 import { answerId } from "../../core/conversation/answer-id.ts";
 import { UserError } from "../../core/errors.ts";
-import { scoreOfGrade } from "../../core/evaluators/scale.ts";
+import { valueOfVerdict } from "../../core/evaluators/request.ts";
 import { totalTokens } from "../../models/types.ts";
-import { judgeableAnswers } from "../../store/evaluators/answers.ts";
 import type { Project } from "../../store/projects.ts";
-import type { AnswerRow } from "../../store/schema/conversations.ts";
+import { type Drawable, pageOfDrawables } from "../../store/scoring/subjects.ts";
 import type { Actor, App } from "../context.ts";
 import { ALL_TIME } from "../ingest/refresh.ts";
-import { askEvaluator, requireProvider } from "./ask.ts";
-import { loadSnapshot } from "./snapshots.ts";
+import { judge } from "../models/call.ts";
+import { loadSubject } from "../scoring/subjects.ts";
+import { requireProvider } from "./ask.ts";
+import { requestFor } from "./judge.ts";
+import { completed } from "./manage.ts";
+import { valueView } from "./views.ts";
 
 const PATIENCE_MS = 20_000;
 const PREVIEW_LENGTH = 300;
 
-const preview = (text: string): string => text.slice(0, PREVIEW_LENGTH).toWellFormed();
+const preview = (text = ""): string => text.slice(0, PREVIEW_LENGTH).toWellFormed();
 
-/** Scores the newest answers once each, with an evaluator that need not be saved. */
-export async function tryOnRecentAnswers(
+/** Scores the newest answers or conversations once each, with an evaluator that need not be saved. */
+export async function tryOnRecent(
   app: App,
   project: Project,
   actor: Actor,
@@ -25,27 +28,39 @@ export async function tryOnRecentAnswers(
   signal: AbortSignal,
 ): Promise<TriedAnswer[]> {
   await requireProvider(app.store, project.key, trial.providerId);
-  const evaluator = { ...trial, projectKey: project.key, language: trial.language ?? actor.language ?? "en" };
-  const filter = { projectKey: project.key, sources: trial.sources, time: ALL_TIME };
+  const evaluator = { ...completed(trial, actor), projectKey: project.key };
+  const { target, sources, agents, providerId, model } = evaluator;
 
-  const tryOne = async (row: AnswerRow): Promise<TriedAnswer | []> => {
-    const loaded = await loadSnapshot(app.store, row);
-    if (!loaded?.captured || row.conversationId === null) return [];
-    const { question, answer } = loaded.snapshot;
+  const tryOne = async ({ key, conversationId, number }: Drawable): Promise<TriedAnswer | []> => {
+    const subject = await loadSubject(app.store, target, key);
+    if (!subject?.captured || conversationId === null) return [];
+    const turns = subject.target === "answer" ? [subject.snapshot] : subject.transcript.turns;
     const about = {
-      answerId: answerId(row.conversationId, row.number),
-      question: preview(question),
-      answer: preview(answer),
+      conversationId,
+      answerId: answerId(conversationId, number || turns.length),
+      question: preview(turns[0]?.question),
+      answer: preview(turns.at(-1)?.answer),
     };
-    const outcome = await askEvaluator(app, project, evaluator, loaded.snapshot, { signal, patienceMs: PATIENCE_MS });
+    const options = { purpose: "evaluator", providerId, model, signal, patienceMs: PATIENCE_MS } as const;
+    const outcome = await judge(app, project, await requestFor(app.store, evaluator, subject), options);
     if (outcome.status === "no_provider") throw new UserError("unprocessable", outcome.error);
     const tokens = "tokens" in outcome ? totalTokens(outcome.tokens) : 0;
     if (outcome.status === "ok") {
-      const { score, reason } = outcome.reply;
-      return { ...about, status: "scored", score: scoreOfGrade(score), reason, tokens };
+      return {
+        ...about,
+        status: "scored",
+        ...valueView(evaluator, valueOfVerdict(outcome.reply)),
+        reason: outcome.reply.reason,
+        tokens,
+      };
     }
     const status = outcome.status === "over_budget" ? "skipped" : "failed";
-    return { ...about, status, score: null, reason: outcome.error, tokens };
+    return { ...about, status, score: null, value: null, reason: outcome.error, tokens };
   };
-  return (await Promise.all((await judgeableAnswers(app.store.slow, filter, trial.limit)).map(tryOne))).flat();
+  const filter = { projectKey: project.key, target, sources, time: ALL_TIME };
+  const pages = (agents.length > 0 ? agents : [undefined]).map((agent) =>
+    pageOfDrawables(app.store.slow, { ...filter, agent }, trial.limit),
+  );
+  const newest = (await Promise.all(pages)).flat().sort((a, b) => b.at - a.at || b.key - a.key);
+  return (await Promise.all(newest.slice(0, trial.limit).map(tryOne))).flat();
 }

@@ -1,50 +1,91 @@
 import type { Evaluation } from "../../api/evaluators.ts";
-import { readScorings } from "../../core/evaluators/scorings.ts";
-import { SKIP_REASONS, type SkipCause } from "../../core/evaluators/skips.ts";
-import type { StoredTurn } from "../../store/conversations.ts";
-import { evaluationsOf } from "../../store/evaluators/evaluations.ts";
+import { readScorings } from "../../core/scoring/scorings.ts";
+import { SKIP_REASONS, type SkipCause, WAITING_FOR_BUDGET } from "../../core/scoring/skips.ts";
+import { holdsScore } from "../../core/scoring/stored-score.ts";
 import { type Evaluator, evaluatorsOf } from "../../store/evaluators/evaluators.ts";
-import type { EvaluationRow } from "../../store/schema/evaluations.ts";
+import type { Project } from "../../store/projects.ts";
+import type { ScoreNoteRow, ScoreRow } from "../../store/schema/scores.ts";
+import type { Drawable } from "../../store/scoring/subjects.ts";
 import type { Reader } from "../../store/store.ts";
-import { readsSource } from "./manage.ts";
-import { byEvaluationKey, drawFor, evaluationKey } from "./schedule.ts";
+import { drawFor } from "../scoring/draw.ts";
+import { covers } from "../scoring/judge.ts";
+import { readDraft } from "../scoring/record.ts";
+import { loadStored } from "../scoring/subjects.ts";
+import { judgeOf } from "./judge.ts";
 
-const ARRIVED_EARLIER = "Not drawn: the evaluator was not sampling such answers when this one arrived.";
+const ARRIVED_EARLIER = "Not drawn: the evaluator was not yet sampling this when it arrived.";
 
-function drawnView({ id: evaluatorId, name: evaluatorName }: Evaluator, row: EvaluationRow): Evaluation {
-  const { status, score, samples, skipped, chance, model, inputTokens, outputTokens } = row;
+export function valueView(
+  { output }: Pick<Evaluator, "output">,
+  { value, label }: Pick<ScoreRow, "value" | "label">,
+): Pick<Evaluation, "score" | "value"> {
+  if (output === "grade") return { score: value, value };
+  return { score: null, value: output === "label" || value === null ? label : value === 1 };
+}
+
+function drawnView(evaluator: Evaluator, row: ScoreRow, note: ScoreNoteRow | undefined): Evaluation {
+  const { id: evaluatorId, name: evaluatorName, output } = evaluator;
+  const { skipped, chance, inputTokens, outputTokens } = row;
+  const stands = holdsScore(row);
+  const { samples, model, version, reason, replies } = (!stands && readDraft(note)) || {
+    ...row,
+    reason: null,
+    replies: null,
+    ...note,
+  };
+  const problem = skipped
+    ? row.status === "pending"
+      ? WAITING_FOR_BUDGET
+      : SKIP_REASONS[skipped]
+    : row.status === "failed"
+      ? note?.error
+      : undefined;
   return {
-    ...{ evaluatorId, evaluatorName, status, score, samples },
-    reason: skipped ? SKIP_REASONS[skipped] : row.reason,
-    ...{ skipped, chance, model },
-    version: Number(row.version),
+    ...{ evaluatorId, evaluatorName, output, samples, chance, model, ...valueView(evaluator, row) },
+    status: stands ? "scored" : row.status,
+    reason: stands ? reason : (problem ?? reason),
+    skipped: stands || row.status !== "skipped" ? null : skipped,
+    rescoring: stands && row.status !== "scored" ? { status: row.status, reason: problem ?? null } : null,
+    version: Number(version),
     usage: model === null ? null : { inputTokens, outputTokens },
-    scorings: readScorings(row.replies),
+    scorings: readScorings(replies),
   };
 }
 
-function undrawnView(evaluator: Evaluator, { answer, turn }: StoredTurn): Evaluation {
-  const skipped: SkipCause =
-    !turn.captured || turn.stepsMissing ? "not_captured" : answer.quiet ? "imported" : "not_drawn";
+/** An answer or a conversation, with what tells why an evaluator left it out. */
+export interface Evaluated extends Drawable {
+  captured: boolean;
+  quiet: boolean;
+}
+
+function undrawnView(project: Project, evaluator: Evaluator, subject: Evaluated): Evaluation {
+  const { id: evaluatorId, name: evaluatorName, output } = evaluator;
+  const skipped: SkipCause = !subject.captured ? "not_captured" : subject.quiet ? "imported" : "not_drawn";
   return {
-    ...{ evaluatorId: evaluator.id, evaluatorName: evaluator.name, status: "skipped", score: null, samples: 0 },
-    reason: skipped === "not_drawn" && drawFor(answer, evaluator) ? ARRIVED_EARLIER : SKIP_REASONS[skipped],
+    ...{ evaluatorId, evaluatorName, output, status: "skipped", score: null, value: null, samples: 0, rescoring: null },
+    reason:
+      skipped === "not_drawn" && drawFor(subject, judgeOf(project, evaluator))
+        ? ARRIVED_EARLIER
+        : SKIP_REASONS[skipped],
     ...{ skipped, chance: null, model: null, version: null, usage: null, scorings: [] },
   };
 }
 
-/** Gives each of these answers' evaluations: all that it has, and for each other enabled evaluator why it has none. */
+/** Gives each subject's evaluations: all that it has, and for each other enabled evaluator why it has none. */
 export async function loadEvaluationViews(
   reader: Reader,
-  projectKey: number,
-  answerKeys: readonly number[],
-): Promise<(stored: StoredTurn) => Evaluation[]> {
-  const evaluators = await evaluatorsOf(reader, projectKey, "withDeleted");
-  const rows = byEvaluationKey(evaluators.length > 0 ? await evaluationsOf(reader, answerKeys) : []);
-  return (stored) =>
+  project: Project,
+  target: Evaluator["target"],
+  keys: readonly number[],
+): Promise<(subject: Evaluated) => Evaluation[]> {
+  const evaluators = (await evaluatorsOf(reader, project.key, "withDeleted")).filter((each) => each.target === target);
+  if (evaluators.length === 0) return () => [];
+  const storedOf = await loadStored(reader, keys);
+  return (subject) =>
     evaluators.flatMap((evaluator) => {
-      const row = rows.get(evaluationKey({ answerKey: stored.answer.key, evaluatorId: evaluator.id }));
-      if (row) return drawnView(evaluator, row);
-      return evaluator.enabled && readsSource(evaluator, stored.answer.source) ? undrawnView(evaluator, stored) : [];
+      const { rows, notes } = storedOf(subject.key);
+      const row = rows.get(evaluator.id);
+      if (row) return drawnView(evaluator, row, notes.get(evaluator.id));
+      return evaluator.enabled && covers(evaluator, subject) ? undrawnView(project, evaluator, subject) : [];
     });
 }

@@ -3,12 +3,13 @@ import { dayOf } from "../../core/days.ts";
 import { conversationBatches } from "../../store/batches/conversations.ts";
 import { answersFarAhead, conversationsFarAhead } from "../../store/ingest/far-ahead.ts";
 import type { Job, JobOutcome } from "../../store/jobs/types.ts";
-import { replaceResults, resultsOf } from "../../store/pipelines/results.ts";
 import { allProjects, type Project } from "../../store/projects.ts";
+import { scoredConversations, writeScoredConversations } from "../../store/scoring/scored-conversations.ts";
 import { isAnyOf } from "../../store/sql.ts";
 import type { Tx } from "../../store/store.ts";
-import { changeScores } from "../change-scores.ts";
 import { type App, writeProject } from "../context.ts";
+import { changeScores } from "../scoring/change-scores.ts";
+import { changeConversationScores } from "../scoring/file-conversations.ts";
 import { applyUpdates } from "./apply.ts";
 
 export const REDATE_JOB = "redate-far-ahead";
@@ -51,16 +52,16 @@ async function redateErased(tx: Tx, project: Project, now: number): Promise<bool
       .where(isAnyOf(tx.dialect, "key", keys))
       .execute();
   });
-  const results = await resultsOf(
+  const scored = await scoredConversations(
     tx,
     answers.map(({ conversationKey }) => conversationKey),
   );
-  const ahead = results.filter(({ at }) => isFarAhead(at, now));
-  await replaceResults(
+  const ahead = scored.filter(({ at }) => isFarAhead(at, now)).map((row) => ({ ...row, ...filing }));
+  await changeConversationScores(
     tx,
     project.key,
-    ahead,
-    ahead.map((row) => ({ ...row, ...filing })),
+    ahead.map(({ key }) => key),
+    () => writeScoredConversations(tx, ahead),
   );
   return true;
 }

@@ -1,9 +1,11 @@
 import type { StoredTranscript } from "../../core/conversation/merge.ts";
 import { groupBy } from "../../core/group-by.ts";
-import { clusterStart, type Judgement } from "../../core/insights/rollup-delta.ts";
-import { answersOf, answersOfEach, judgementsOf } from "../../store/answers.ts";
+import { clusterStart } from "../../core/insights/facts.ts";
+import type { ScoresByKey } from "../../core/scoring/stored-score.ts";
+import { answersOf, answersOfEach } from "../../store/answers.ts";
 import { mayHoldMessage, type StoredTurn, transcriptOf, turnsOf } from "../../store/conversations.ts";
 import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
+import { countedScoresOf } from "../../store/scoring/scores.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Update } from "./update.ts";
 
@@ -16,7 +18,8 @@ export interface Stored extends StoredTranscript<StoredTurn> {
   skipped: number;
   /** The whole clusters that `turns` belong to, in order of number. */
   answers: AnswerRow[];
-  judgements: Map<number, Judgement[]>;
+  /** Of those answers, and perhaps of others. */
+  scores: ScoresByKey;
 }
 
 export const NOTHING_STORED: Stored = {
@@ -25,7 +28,7 @@ export const NOTHING_STORED: Stored = {
   trailing: [],
   skipped: 0,
   answers: [],
-  judgements: new Map(),
+  scores: new Map(),
 };
 
 async function load(tx: Tx, conversation: ConversationRow, skipped: number): Promise<Stored> {
@@ -34,7 +37,7 @@ async function load(tx: Tx, conversation: ConversationRow, skipped: number): Pro
     tx,
     answers.filter((answer) => answer.number > skipped),
   );
-  return { ...transcriptOf(conversation, []), turns, skipped, answers, judgements: await judgementsOf(tx, answers) };
+  return { ...transcriptOf(conversation, []), turns, skipped, answers, scores: await countedScoresOf(tx, answers) };
 }
 
 export function loadAll(tx: Tx, conversation: ConversationRow): Promise<Stored> {
@@ -51,17 +54,11 @@ export async function loadShort(tx: Tx, conversations: readonly ConversationRow[
   );
   const answers = groupBy(all, (answer) => answer.conversationKey);
   const turns = groupBy(await turnsOf(tx, all), ({ answer }) => answer.conversationKey);
-  const judged = await judgementsOf(tx, all);
+  const scores = await countedScoresOf(tx, all);
   return new Map(
     short.map((row) => {
       const own = answers.get(row.key) ?? [];
-      const judgements = new Map(
-        own.filter(({ key }) => judged.has(key)).map(({ key }) => [key, judged.get(key) ?? []]),
-      );
-      return [
-        row.key,
-        { ...transcriptOf(row, []), turns: turns.get(row.key) ?? [], skipped: 0, answers: own, judgements },
-      ];
+      return [row.key, { ...transcriptOf(row, []), turns: turns.get(row.key) ?? [], skipped: 0, answers: own, scores }];
     }),
   );
 }

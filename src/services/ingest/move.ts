@@ -5,9 +5,9 @@ import type { Project } from "../../store/projects.ts";
 import { eraseComments } from "../../store/ratings.ts";
 import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
 import type { Tx } from "../../store/store.ts";
-import { changeScores } from "../change-scores.ts";
 import type { App } from "../context.ts";
 import { emit } from "../hooks.ts";
+import { changeConversations, changeScores } from "../scoring/change-scores.ts";
 import { findTurns, shrinkConversation } from "./retract.ts";
 
 /**
@@ -38,12 +38,15 @@ export async function moveTurns(
     await eraseComments(tx, answerKeys);
     await emit(app, tx, project, "textErased", { conversations: last ? [] : [from], answerKeys, cause: "personal" });
   }
-  await changeScores(tx, [...answers, ...moved], async () => {
-    for (const answer of moved) await place(tx, answer, to);
+  await changeConversations(tx, project.key, [from.key, to.key], async () => {
+    await changeScores(tx, [...answers, ...moved], async () => {
+      for (const answer of moved) await place(tx, answer, to);
+    });
+    const turnCount = to.turnCount + moved.length;
+    await tx.db.updateTable("conversations").set({ turnCount }).where("key", "=", to.key).execute();
+    await shrinkConversation(tx, found);
   });
-  const turnCount = to.turnCount + moved.length;
-  await tx.db.updateTable("conversations").set({ turnCount }).where("key", "=", to.key).execute();
-  await shrinkConversation(tx, found);
+  if (!last) await emit(app, tx, project, "conversationDeleted", { conversation: from, into: to });
   if (personal) return;
   await moveCopies(tx, moved, to, last ? undefined : from.id);
   await emit(app, tx, project, "answersMoved", { answers: moved, from, to, emptied: !last });

@@ -1,8 +1,8 @@
 import { BoundedCache } from "../../core/bounded-cache.ts";
 import { OTHER_NAME } from "../../core/conversation/types.ts";
 import { addDays, dayOf } from "../../core/days.ts";
-import { promptLabel, type ToolUse } from "../../core/insights/rollup-delta.ts";
-import { readTags, tagsOf } from "../../core/insights/tags.ts";
+import { promptLabel, type ToolUse } from "../../core/insights/facts.ts";
+import { readTags, tagsOf, withLabelsOf } from "../../core/insights/tags.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { detailsOf, LABEL_KINDS } from "../../store/conversations.ts";
 import { countNames, deleteUnusedNames, markUsed } from "../../store/names.ts";
@@ -137,6 +137,6 @@ export class NameFiling {
       key,
       this.overflows(`metadata.${key}`, value, held.get(key)) ? OTHER_NAME : value,
     ]);
-    row.tags = tagsOf(Object.fromEntries(tags), this.planning.project.settings.metadataKeys);
+    row.tags = withLabelsOf(row.tags, tagsOf(Object.fromEntries(tags), this.planning.project.settings.metadataKeys));
   }
 }

@@ -1,21 +1,18 @@
-import { RollupDelta } from "../../core/insights/rollup-delta.ts";
 import { answersOf } from "../../store/answers.ts";
 import { conversationByKey } from "../../store/conversations.ts";
-import { removeResults } from "../../store/pipelines/results.ts";
 import type { Project } from "../../store/projects.ts";
-import { applyDelta } from "../../store/rollups.ts";
 import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
 import { isAnyOf } from "../../store/sql.ts";
 import type { Tx } from "../../store/store.ts";
-import { changeScores } from "../change-scores.ts";
 import type { App } from "../context.ts";
 import { type Events, emit } from "../hooks.ts";
+import { changeConversations, changeScores } from "../scoring/change-scores.ts";
 import { loadAll } from "./load.ts";
 
 /** Deletes score rows with their text and all that refers to them. The rollups are the caller's to keep. */
 export async function deleteAnswers(app: App, tx: Tx, project: Project, answerKeys: number[]): Promise<void> {
   await emit(app, tx, project, "answersDeleted", { answerKeys });
-  for (const table of ["answers", "turns", "ratings", "evaluations"] as const) {
+  for (const table of ["answers", "turns", "ratings"] as const) {
     await tx.db
       .deleteFrom(table)
       .where(isAnyOf(tx.dialect, table === "answers" ? "key" : "answerKey", answerKeys))
@@ -62,13 +59,17 @@ export async function retractTurns(
   const { conversation, answers, last } = found;
   const answerKeys = answers.map((answer) => answer.key);
   await emit(app, tx, project, "textErased", { conversations: last ? [] : [conversation], answerKeys, cause });
-  await changeScores(tx, answers, () => deleteAnswers(app, tx, project, answerKeys));
-  await shrinkConversation(tx, found);
+  await changeConversations(tx, project.key, [conversationKey], async () => {
+    await changeScores(tx, answers, () => deleteAnswers(app, tx, project, answerKeys));
+    await shrinkConversation(tx, found);
+  });
+  if (last) await emit(app, tx, project, "relabelled", { conversations: [conversation] });
+  else await emit(app, tx, project, "conversationDeleted", { conversation });
 }
 
-/** Brings a conversation into line once these turns have left it. It goes with the last of its turns. */
+/** Once these turns have left a conversation. It goes with the last of them. Call it within `changeConversations`. */
 export async function shrinkConversation(tx: Tx, { conversation, last }: FoundTurns): Promise<void> {
-  if (!last) return deleteEmptied(tx, conversation);
+  if (!last) return deleteEmptied(tx, conversation.key);
   await tx.db
     .updateTable("conversations")
     .set({ turnCount: last.number })
@@ -86,16 +87,14 @@ export async function retractConversation(
   const answers = await answersOf(tx, conversation.key);
   const answerKeys = answers.map((answer) => answer.key);
   await emit(app, tx, project, "textErased", { conversations: [conversation], answerKeys, cause: "retention" });
-  await removeResults(tx, project.key, [conversation.key]);
-  await changeScores(tx, answers, () => deleteAnswers(app, tx, project, answerKeys));
-  await deleteEmptied(tx, conversation);
+  await changeConversations(tx, project.key, [conversation.key], async () => {
+    await changeScores(tx, answers, () => deleteAnswers(app, tx, project, answerKeys));
+    await deleteEmptied(tx, conversation.key);
+  });
+  await emit(app, tx, project, "conversationDeleted", { conversation });
 }
 
-async function deleteEmptied(tx: Tx, conversation: ConversationRow): Promise<void> {
-  const { key: conversationKey, projectKey } = conversation;
-  const delta = new RollupDelta();
-  delta.addConversation(conversation, -1);
-  await applyDelta(tx, projectKey, delta);
+async function deleteEmptied(tx: Tx, conversationKey: number): Promise<void> {
   await tx.db.deleteFrom("receipts").where("conversationKey", "=", conversationKey).execute();
   await tx.db.deleteFrom("conversations").where("key", "=", conversationKey).execute();
 }

@@ -9,13 +9,13 @@ import {
   type Rating,
   type Turn,
 } from "../../core/conversation/types.ts";
-import type { ToolUse } from "../../core/insights/rollup-delta.ts";
-import { tagsOf } from "../../core/insights/tags.ts";
+import type { ToolUse } from "../../core/insights/facts.ts";
+import { keepingLabels, tagsOf, withLabelsOf } from "../../core/insights/tags.ts";
 import { filingDay, type Seal } from "../../core/privacy/retention.ts";
 import { feedback } from "../../core/rules/feedback.ts";
 import { rulesMean } from "../../core/rules/mean.ts";
 import { RULE_KEYS, signalBit } from "../../core/rules/registry.ts";
-import type { TurnScore } from "../../core/rules/types.ts";
+import type { RuleScores, TurnScore } from "../../core/rules/types.ts";
 import { type ConversationDetails, detailsOf, sentNamesOf } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
@@ -69,7 +69,7 @@ export function headerOf(
     userId: fields.userId ?? stored?.userId ?? null,
     startedAt,
     day: filingDay(startedAt, timeZone, seal, stored && { at: stored.startedAt, day: stored.day }),
-    tags: tagsOf(details.metadata, metadataKeys),
+    tags: withLabelsOf(stored?.tags ?? "", tagsOf(details.metadata, metadataKeys)),
     receivedAt: stored?.receivedAt ?? 0,
     ended: stored?.ended ?? 0,
     unanswered: stored?.unanswered ?? 0,
@@ -102,17 +102,20 @@ export function setMessages(row: ConversationRow, { opening, trailing }: Merged<
   row.unanswered = trailing.length > 0 ? 1 : 0;
 }
 
+/** Parsed, since the engine copies such an object far faster than one that was built up by spreading. */
+// biome-ignore format: a table reads better in rows.
+const BLANK_ANSWER = JSON.parse(JSON.stringify({
+  key: 0, projectKey: 0, conversationKey: 0, number: 0, position: 0, at: 0, day: "", agent: "", environment: "", channel: "",
+  source: "team_chat", tags: "", conversationId: null, messageId: null, userId: null, teamId: null, automationId: null,
+  incidentId: null, promptId: null, promptKey: null, promptVersion: null, provider: null, model: null, skill: null,
+  skillVersion: null, inputTokens: null, outputTokens: null, cachedInputTokens: null, latencyMs: null, cost: null,
+  handoff: null, tools: "[]", signals: 0, rating: null, rulesVersion: "", rulesScore: null, score: null, quiet: 0,
+  ...(Object.fromEntries(RULE_KEYS.map((rule) => [rule, null])) as RuleScores),
+} satisfies AnswerRow)) as AnswerRow;
+
 /** An answer with no key yet, and nothing known. */
 export function blankAnswer(number: number, quiet: boolean): AnswerRow {
-  // biome-ignore format: a table reads better in rows.
-  return {
-    key: 0, projectKey: 0, conversationKey: 0, number, position: 0, at: 0, day: "", agent: "", environment: "", channel: "",
-    source: "team_chat", tags: "", conversationId: null, messageId: null, userId: null, teamId: null, automationId: null,
-    incidentId: null, promptId: null, promptKey: null, promptVersion: null, provider: null, model: null, skill: null,
-    skillVersion: null, inputTokens: null, outputTokens: null, cachedInputTokens: null, latencyMs: null, handoff: null,
-    tools: "[]", signals: 0, rating: null, rulesVersion: "", rulesScore: null, toolSuccess: null, evidence: null,
-    queryValidity: null, answerFormat: null, completion: null, feedback: null, score: null, quiet: quiet ? 1 : 0,
-  };
+  return { ...BLANK_ANSWER, number, quiet: quiet ? 1 : 0 };
 }
 
 /** Sets what an answer takes from its conversation. */
@@ -133,7 +136,7 @@ export function setLabels(
   answer.environment = row.environment;
   answer.channel = row.channel;
   answer.source = row.source;
-  answer.tags = row.tags;
+  answer.tags = keepingLabels(row.tags, "answer", answer.tags);
   answer.conversationId = personal ? null : row.id;
   answer.userId = personal ? null : row.userId;
   answer.teamId = details.teamId ?? null;

@@ -1,6 +1,7 @@
 import { addGrowth } from "../../core/counters/intake.ts";
 import { groupBy } from "../../core/group-by.ts";
-import { type Judgement, RollupDelta } from "../../core/insights/rollup-delta.ts";
+import { CLUSTER_SIZE } from "../../core/insights/facts.ts";
+import { RollupDelta } from "../../core/insights/rollup-delta.ts";
 import { answerScore } from "../../core/insights/scores.ts";
 import { rulesVersion } from "../../core/rules/score.ts";
 import { sentNamesOf } from "../../store/conversations.ts";
@@ -16,7 +17,7 @@ import type {
   RatingRow,
   TurnRow,
 } from "../../store/schema/conversations.ts";
-import { isAnyOf } from "../../store/sql.ts";
+import { firstAnswersOf } from "../../store/scoring/scored-conversations.ts";
 import { encodeTurn } from "../../store/turn-codec.ts";
 import type { App } from "../context.ts";
 import { type Events, emit } from "../hooks.ts";
@@ -39,7 +40,6 @@ export class Writes {
   private readonly ratings: RatingRow[] = [];
   private readonly receipts: ConversationTables["receipts"][] = [];
   private readonly retracted: number[] = [];
-  private readonly unjudged: number[] = [];
   private readonly personal: Events["textErased"] = { conversations: [], answerKeys: [], cause: "personal" };
   private readonly ingested: Events["ingested"]["conversations"] = [];
   private readonly rescored: { answer: AnswerRow; cause: Events["rescored"]["cause"] }[] = [];
@@ -61,8 +61,8 @@ export class Writes {
       row.turnCount = 0;
     }
 
-    const judgements = new Map(stored.judgements);
     const scored: AnswerRow[] = [];
+    const rewritten: number[] = [];
     const answers: AnswerRow[] = [];
     for (const [index, turn] of merged.turns.entries()) {
       const answer = turn.stored ? { ...turn.stored.answer } : blankAnswer(++row.turnCount, update.quiet ?? false);
@@ -70,7 +70,10 @@ export class Writes {
       answer.position = stored.skipped + index + 1;
       const ratings = sentRatingsOf(turn);
       if (ratings) for (const each of await takeRatings(this.planning, row, answer, ratings)) this.ratings.push(each);
-      if (this.addAnswer(plan, turn, answer, judgements)) scored.push(answer);
+      if (this.addAnswer(plan, turn, answer)) {
+        scored.push(answer);
+        if (turn.stored) rewritten.push(answer.key);
+      }
       answers.push(answer);
     }
 
@@ -85,11 +88,14 @@ export class Writes {
       this.receipts.push({ conversationKey: row.key, receipt: update.receipt, projectKey: row.projectKey });
     }
 
-    if (before) this.delta.addConversation(before, -1);
-    this.delta.addConversation(row, 1);
-    this.delta.addAnswers(stored.answers, stored.judgements, -1);
     const untouched = stored.answers.filter((answer) => answer.number <= stored.skipped);
-    this.delta.addAnswers([...untouched, ...answers.toSorted((a, b) => a.number - b.number)], judgements, 1);
+    const current = [...untouched, ...answers.toSorted((a, b) => a.number - b.number)];
+    // A conversation is filed by its first cluster of answers, which a long one has not loaded, and does not change.
+    const first = stored.skipped >= CLUSTER_SIZE ? await firstAnswersOf(this.planning.tx, [row.key]) : undefined;
+    if (before) this.delta.addConversation(before, first ?? stored.answers, -1);
+    this.delta.addConversation(row, first ?? current, 1);
+    this.delta.addAnswers(stored.answers, stored.scores, -1);
+    this.delta.addAnswers(current, stored.scores, 1);
     if (update.kind !== "refresh") addGrowth(this.intake, stored.answers, [...untouched, ...answers]);
 
     const rowChanged = !before || !sameRow(before, row);
@@ -102,7 +108,7 @@ export class Writes {
     if (update.kind === "refresh") {
       if (rowChanged) this.relabelled.push(row);
     } else if (rowChanged || grew)
-      this.ingested.push({ conversation: row, grew, quiet: update.quiet ?? false, scored });
+      this.ingested.push({ conversation: row, grew, quiet: update.quiet ?? false, isNew: !before, scored, rewritten });
     const effect = !before ? "new" : this.rowCount > rowsBefore ? "changed" : "unchanged";
     return { changed, effect, lastNumber: answers.at(-1)?.number, conversation: row };
   }
@@ -112,12 +118,7 @@ export class Writes {
   }
 
   /** Fills in the answer, and says whether its text is new. */
-  private addAnswer(
-    { header, update }: Plan,
-    planned: PlannedTurn,
-    answer: AnswerRow,
-    judgements: Map<number, Judgement[]>,
-  ): boolean {
+  private addAnswer({ header, update, stored: { scores } }: Plan, planned: PlannedTurn, answer: AnswerRow): boolean {
     const { turn, fingerprint, stored, score } = planned;
     const { settingsOf } = this.planning;
     if (score)
@@ -129,12 +130,8 @@ export class Writes {
     const newText = fingerprint.text !== stored?.fingerprint.text;
     const turnedPersonal =
       stored !== undefined && answer.source === "personal_chat" && stored.answer.source !== answer.source;
-    if (stored && (newText || turnedPersonal)) {
-      judgements.delete(answer.key);
-      this.unjudged.push(answer.key);
-    }
     if (newText) answer.quiet = update.quiet ? 1 : 0;
-    answer.score = answerScore(answer.rulesScore, judgements.get(answer.key));
+    answer.score = answerScore(answer.rulesScore, scores.get(answer.key));
 
     if (!stored || !sameRow(stored.answer, answer)) this.answers.push(answer);
     if (score || turnedPersonal) this.turns.push(encodeTurn(answer, turn, fingerprint, score ?? NOT_SHOWN));
@@ -149,13 +146,6 @@ export class Writes {
   async write(app: App): Promise<void> {
     const { tx, project } = this.planning;
     if (this.retracted.length > 0) await deleteAnswers(app, tx, project, this.retracted);
-    if (this.unjudged.length > 0) {
-      await tx.db
-        .deleteFrom("evaluations")
-        .where(isAnyOf(tx.dialect, "answerKey", this.unjudged))
-        .execute();
-    }
-
     await tx.insertMany("conversations", this.conversations, { key: ["key"], action: "replace" });
     await tx.insertMany("answers", this.answers, { key: ["key"], action: "replace" });
     await tx.insertMany("turns", this.turns, { key: ["answerKey"], action: "replace" });

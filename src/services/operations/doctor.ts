@@ -85,8 +85,7 @@ export async function diagnose(config: Config, options: DoctorOptions, onStep: O
   return { ...found, ok: found.problems.every((problem) => problem.repaired) };
 }
 
-const isWrong = (check: DayCheck | undefined): check is DayCheck =>
-  check !== undefined && check.wrongAnswerRows + check.wrongPipelineRows > 0;
+const isWrong = (check: DayCheck | undefined): check is DayCheck => check !== undefined && check.wrongRows > 0;
 
 async function recountAll(
   session: Session,
@@ -108,7 +107,7 @@ async function recountAll(
         await repairDay(await writable(), key, day, latest);
         latest = await checkDay(session, place);
       }
-      const message = `Rollup rows of ${id} on ${day} that differ from a recount: ${first.wrongAnswerRows} of answers, ${first.wrongPipelineRows} of pipelines.`;
+      const message = `Rollup rows of ${id} on ${day} that differ from a recount: ${first.wrongRows}.`;
       found.problems.push({ check: "rollups", message, repaired: !isWrong(latest), project: id, day });
     }
   }

@@ -1,15 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { eachRollup, type RollupRows } from "../../core/insights/measures.ts";
 import { installationFact, setInstallationFact } from "../../store/installation.ts";
-import { type RollupCells, type RollupDay, rollupCorrection } from "../../store/operations/recount.ts";
-import { checkPipelineRollups, repairPipelineRollups } from "../../store/pipelines/recount.ts";
+import { type RollupDay, rollupCorrection } from "../../store/operations/recount.ts";
 import { projectByKey } from "../../store/projects.ts";
 import { firstUnsealedDay } from "../../store/retention.ts";
 import { applyDelta } from "../../store/rollups.ts";
 import type { Session } from "../../store/session.ts";
 import type { Reader, Store } from "../../store/store.ts";
 
-const CELLS_PER_WRITE = 500;
+/** Of each rollup. */
+const ROWS_PER_WRITE = 200;
 /** SQLite's lock has no queue, so a server only gets its turn if the repair leaves a gap. */
 const PAUSE_MS = 25;
 
@@ -17,9 +18,8 @@ const PAUSE_MS = 25;
 const markName = (projectKey: number): string => `rollup-repair-${projectKey}`;
 
 export interface DayCheck {
-  correction: RollupCells;
-  wrongAnswerRows: number;
-  wrongPipelineRows: number;
+  correction: RollupRows;
+  wrongRows: number;
   mark: string | undefined;
 }
 
@@ -36,8 +36,7 @@ export function checkDay(session: Session, place: RollupDay): Promise<DayCheck |
     const correction = await rollupCorrection(session, place);
     return {
       correction,
-      wrongAnswerRows: correction.totals.length + correction.scores.length,
-      wrongPipelineRows: await checkPipelineRollups(session, projectKey, day),
+      wrongRows: Object.values(correction).reduce((sum, rows) => sum + rows.length, 0),
       mark: await installationFact(session, markName(projectKey)),
     };
   });
@@ -45,27 +44,21 @@ export function checkDay(session: Session, place: RollupDay): Promise<DayCheck |
 
 /** Mends what a check found, in short writes. It stops where the check no longer holds, so check again afterwards. */
 export async function repairDay(store: Store, projectKey: number, day: string, check: DayCheck): Promise<void> {
-  const { totals, scores } = check.correction;
+  const { correction } = check;
   let { mark } = check;
-  for (let start = 0; start < Math.max(totals.length, scores.length); start += CELLS_PER_WRITE) {
-    const part = {
-      totals: totals.slice(start, start + CELLS_PER_WRITE),
-      scores: scores.slice(start, start + CELLS_PER_WRITE),
-    };
+  const longest = Math.max(...Object.values(correction).map((rows) => rows.length));
+  for (let start = 0; start < longest; start += ROWS_PER_WRITE) {
+    const part = eachRollup((name) => correction[name].slice(start, start + ROWS_PER_WRITE));
     mark = await store.write(projectKey, async (tx) => {
       const holds =
         (await installationFact(tx, markName(projectKey))) === mark && (await isRecountable(tx, projectKey, day));
       if (!holds) return undefined;
       const next = randomUUID();
-      await applyDelta(tx, projectKey, { cells: () => part });
+      await applyDelta(tx, projectKey, { rows: () => part });
       await setInstallationFact(tx, markName(projectKey), next);
       return next;
     });
     if (!mark) return;
     await sleep(PAUSE_MS);
   }
-  if (check.wrongPipelineRows === 0) return;
-  await store.write(projectKey, async (tx) => {
-    if (await isRecountable(tx, projectKey, day)) await repairPipelineRollups(tx, projectKey, day);
-  });
 }

@@ -4,16 +4,16 @@ import { hasGuardrails, hasRetrieval } from "../../core/pipelines/facts.ts";
 import { findingsOf, type PipelineReport } from "../../core/pipelines/report.ts";
 import { signalBit } from "../../core/rules/registry.ts";
 import { answersOfEach } from "../../store/answers.ts";
-import { conversationsByKey, pageOfConversations } from "../../store/conversations.ts";
+import { conversationsByKey } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { AnswerRow } from "../../store/schema/conversations.ts";
-import { type App, writeProject } from "../context.ts";
+import type { App } from "../context.ts";
 import { Dice } from "../demo/dice.ts";
-import { ALL_TIME } from "../ingest/refresh.ts";
-import { recordFindings, type Submission } from "./record.ts";
-import { loadSubjects, type Subject } from "./subject.ts";
+import { type LoadedConversation, loadConversations } from "../scoring/conversation-subject.ts";
+import { fillDemoScores } from "../scoring/demo.ts";
+import { pipelinesJudge } from "./judge.ts";
+import { findingChanges } from "./record.ts";
 
-const CONVERSATIONS_PER_WRITE = 60;
 const UNSUPPORTED = signalBit("unsupported_value");
 
 const positionsOf = <Item>(items: readonly Item[], test: (item: Item) => boolean): number[] =>
@@ -24,7 +24,7 @@ const failedCall = (turn: Turn | undefined): Turn["toolCalls"][number] | undefin
 
 /** What a judge might have said, made up from what went wrong in the conversation. */
 function generatedReport(
-  { transcript: { turns }, counted }: Subject,
+  { transcript: { turns }, counted }: LoadedConversation,
   answers: readonly AnswerRow[],
   dice: Dice,
 ): PipelineReport {
@@ -122,24 +122,15 @@ function generatedReport(
 }
 
 /** Gives the Demo project's conversations generated results, which show its planted regression. No model is called. */
-export async function fillDemoResults(app: App, project: Project): Promise<void> {
-  const filter = { projectKey: project.key, time: ALL_TIME, tags: [] };
-  let cursor: string | undefined;
-  do {
-    cursor = await writeProject(app, project.key, async (tx, current) => {
-      const page = await pageOfConversations(tx, filter, { limit: CONVERSATIONS_PER_WRITE, cursor });
-      const keys = page.items
-        .filter(({ id, turnCount }) => id.startsWith("demo-") && turnCount > 0)
-        .map(({ key }) => key);
-      const answers = groupBy(await answersOfEach(tx, keys), (answer) => answer.conversationKey);
-      const submissions = (await loadSubjects(tx, await conversationsByKey(tx, keys))).map((subject): Submission => {
-        const { key, id } = subject.conversation;
-        const own = (answers.get(key) ?? []).toSorted((a, b) => a.position - b.position);
-        const report = generatedReport(subject, own, new Dice(Number(id.slice("demo-".length))));
-        return { ...subject, findings: findingsOf(report, subject.counted), origin: "demo", model: null, chance: 1 };
-      });
-      await recordFindings(tx, current, submissions, app.now());
-      return page.nextCursor ?? undefined;
+export function fillDemoResults(app: App, project: Project): Promise<void> {
+  return fillDemoScores(app, project, { ...pipelinesJudge(project), samplePercent: 100 }, async (tx, drawn) => {
+    const keys = drawn.map(({ subject }) => subject.key);
+    const answers = groupBy(await answersOfEach(tx, keys), (answer) => answer.conversationKey);
+    return (await loadConversations(tx, await conversationsByKey(tx, keys))).map((subject) => {
+      const { key, id } = subject.conversation;
+      const own = (answers.get(key) ?? []).toSorted((a, b) => a.position - b.position);
+      const report = generatedReport(subject, own, new Dice(Number(id.slice("demo-".length))));
+      return findingChanges(project, subject, findingsOf(report, subject.counted), { origin: "demo", at: app.now() });
     });
-  } while (cursor);
+  });
 }

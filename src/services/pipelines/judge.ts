@@ -1,160 +1,78 @@
-import type { JudgeRequest } from "../../core/judging/types.ts";
+import { JUDGED_SOURCES } from "../../core/evaluators/defaults.ts";
+import {
+  detailOf,
+  OVERALL_METRIC,
+  PIPELINE_NAMES,
+  PIPELINES_JUDGE,
+  pipelineMetric,
+} from "../../core/pipelines/metrics.ts";
 import { findingsOf, type PipelineReport } from "../../core/pipelines/report.ts";
 import { applicablePipelines, pipelineRequest, pipelineVersion } from "../../core/pipelines/request.ts";
-import type { PipelineKey } from "../../core/pipelines/types.ts";
-import { conversationByKey, conversationsByKey, detailsOf } from "../../store/conversations.ts";
-import type { Job, JobOutcome } from "../../store/jobs/types.ts";
-import { notesOf, resultsOf, saveRuns } from "../../store/pipelines/results.ts";
-import { type Project, projectByKey } from "../../store/projects.ts";
-import type { ConversationRow } from "../../store/schema/conversations.ts";
-import type { PipelineRunRow } from "../../store/schema/pipelines.ts";
-import type { Reader, Tx } from "../../store/store.ts";
-import { Batcher } from "../batcher.ts";
-import { type App, perApp } from "../context.ts";
-import { type JudgeOutcome, judge } from "../models/call.ts";
-import { recordFindings, type Submission } from "./record.ts";
-import { anyEnabled, dueTime, judging } from "./schedule.ts";
-import { loadSubject, loadSubjects, type Subject } from "./subject.ts";
+import { PIPELINE_KEYS, type PipelineKey } from "../../core/pipelines/types.ts";
+import { projectMetric } from "../../core/scoring/project-metric.ts";
+import { isDrawn } from "../../core/stats/hash-draw.ts";
+import { detailsOf } from "../../store/conversations.ts";
+import type { Project } from "../../store/projects.ts";
+import { blankNote } from "../../store/scoring/scores.ts";
+import type { LoadedConversation } from "../scoring/conversation-subject.ts";
+import type { Judge, Question, Scorers, Stored } from "../scoring/judge.ts";
+import { findingChanges } from "./record.ts";
 
-const MAX_RAW_REPLY = 20_000;
-
-/** The pipelines that are on, apply, and have no result yet for each conversation as it now stands. */
-export async function missingPipelines(
-  reader: Reader,
+/** One call covers the pipelines that are on, apply, and have no result for the conversation as it now stands. */
+function questionFor(
   project: Project,
-  subjects: readonly Subject[],
-  redoBefore = 0,
-): Promise<PipelineKey[][]> {
-  const keys = subjects.map(({ conversation }) => conversation.key);
-  const [results, notes] = await Promise.all([resultsOf(reader, keys), notesOf(reader, keys)]);
-  const digests = new Map(notes.map((note) => [`${note.conversationKey} ${note.pipeline}`, note.digest]));
-  for (const { conversationKey, pipeline, origin, scoredAt } of results) {
-    if (origin !== "api" && scoredAt < redoBefore) digests.delete(`${conversationKey} ${pipeline}`);
-  }
-  return subjects.map(({ conversation, transcript, digest }) =>
-    applicablePipelines(project.settings.pipelines.enabled, transcript).filter(
-      (pipeline) => digests.get(`${conversation.key} ${pipeline}`) !== digest,
-    ),
-  );
-}
-
-export function requestFor(
-  project: Project,
-  { conversation, transcript }: Subject,
-  pipelines: readonly PipelineKey[],
-): JudgeRequest<PipelineReport> {
-  return pipelineRequest(
-    pipelines,
-    project.settings.pipelines.rubricDimensions,
-    transcript,
-    detailsOf(conversation).facts,
-  );
-}
-
-/** What came of asking the judge about `subject`, with the settings of `asked`. */
-interface Answered {
-  subject: Subject;
-  asked: Project;
-  chance: number;
-  outcome: Exclude<JudgeOutcome<PipelineReport>, { status: "wait" }>;
-}
-
-function runRow({ subject: { conversation }, outcome }: Answered, now: number): PipelineRunRow {
-  const called = outcome.status === "ok" || outcome.status === "failed" ? outcome : undefined;
+  subject: LoadedConversation,
+  stored: Stored,
+): Question<PipelineReport> | undefined {
+  const { enabled, rubricDimensions } = project.settings.pipelines;
+  const lacks = ({ notes }: Stored, pipeline: PipelineKey): boolean =>
+    notes.get(pipelineMetric(pipeline))?.digest !== subject.digest;
+  const pipelines = applicablePipelines(enabled, subject.transcript).filter((pipeline) => lacks(stored, pipeline));
+  if (pipelines.length === 0) return undefined;
   return {
-    projectKey: conversation.projectKey,
-    conversationKey: conversation.key,
-    status: outcome.status === "ok" ? "scored" : called ? "failed" : "skipped",
-    problem: outcome.status === "ok" ? null : outcome.error,
-    rawReply: called?.raw.at(-1)?.slice(0, MAX_RAW_REPLY) ?? null,
-    inputTokens: called?.tokens.inputTokens ?? 0,
-    outputTokens: called?.tokens.outputTokens ?? 0,
-    ranAt: now,
+    request: pipelineRequest(pipelines, rubricDimensions, subject.transcript, detailsOf(subject.conversation).facts),
+    read(report, replied) {
+      const { row, model, rawReply } = replied;
+      // A detector may have sent its own result during the call.
+      const findings = findingsOf(report, subject.counted).filter(({ pipeline }) => lacks(replied, pipeline));
+      const versionOf = (pipeline: PipelineKey): string => pipelineVersion(pipeline, rubricDimensions);
+      const submission = { origin: "judge", at: row.updatedAt, model, chance: row.chance, versionOf } as const;
+      const { rows, notes, agents } = findingChanges(project, subject, findings, submission);
+      const replies = JSON.stringify([{ score: null, reason: null, rawReply }]);
+      return { rows: [{ ...row, model, samples: 1 }, ...rows], notes: [blankNote(row, { replies }), ...notes], agents };
+    },
   };
 }
 
-/** Gives each conversation's row if it grew during its call, which voids the verdict. */
-async function storeAnswers(
-  app: App,
-  tx: Tx,
-  project: Project,
-  answers: Answered[],
-): Promise<(ConversationRow | undefined)[]> {
-  const rows = await conversationsByKey(
-    tx,
-    answers.map(({ subject }) => subject.conversation.key),
-  );
-  const present = await loadSubjects(
-    tx,
-    rows.filter((row) => row.source !== "personal_chat"),
-  );
-  const subjects = new Map(present.map((subject) => [subject.conversation.key, subject]));
-  // A detector may have sent its own result during the call.
-  const [results, notes] = [await resultsOf(tx, [...subjects.keys()]), await notesOf(tx, [...subjects.keys()])];
-  const detected = new Set(
-    results.flatMap((row) => (row.origin === "api" ? `${row.conversationKey} ${row.pipeline}` : [])),
-  );
-  const kept = new Set(
-    notes
-      .filter((note) => note.digest === subjects.get(note.conversationKey)?.digest)
-      .map((note) => `${note.conversationKey} ${note.pipeline}`)
-      .filter((key) => detected.has(key)),
-  );
-
-  const runs = new Map<number, PipelineRunRow>();
-  const submissions: Submission[] = [];
-  const grown = answers.map((answer) => {
-    const { outcome, asked, chance } = answer;
-    const { key } = answer.subject.conversation;
-    const subject = subjects.get(key);
-    if (subject?.digest !== answer.subject.digest) return subject?.conversation;
-    runs.set(key, runRow(answer, app.now()));
-    if (outcome.status !== "ok") return undefined;
-    submissions.push({
-      ...subject,
-      findings: findingsOf(outcome.reply, subject.counted).filter(({ pipeline }) => !kept.has(`${key} ${pipeline}`)),
-      origin: "judge",
-      model: outcome.model,
-      chance,
-      versionOf: (pipeline) => pipelineVersion(pipeline, asked.settings.pipelines.rubricDimensions),
-    });
-    return undefined;
-  });
-  await recordFindings(tx, project, submissions, app.now());
-  await saveRuns(tx, [...runs.values()]);
-  return grown;
+export function pipelinesJudge(project: Project): Judge {
+  const { enabled, samplePercent, providerId, model } = project.settings.pipelines;
+  return {
+    ...{
+      id: PIPELINES_JUDGE,
+      name: "Pipelines",
+      kind: "pipeline",
+      target: "conversation",
+      version: "",
+      purpose: "pipeline",
+    },
+    ...{ samplePercent, providerId, model, samplingFrom: null, sources: JUDGED_SOURCES, agents: [], mayLack: true },
+    enabled: Object.values(enabled).includes(true),
+    isDrawn: (percent, conversationId) => isDrawn(percent, "pipelines", conversationId),
+    outdated: (rows) =>
+      rows.filter((row) => row.kind === "pipeline" && row.detail !== null && detailOf(row).origin !== "api"),
+    question: async (_reader, subject, stored) =>
+      subject.target === "conversation" ? questionFor(project, subject, stored) : undefined,
+  };
 }
 
-const writerOf = perApp(
-  (app) =>
-    new Batcher(app, { apply: storeAnswers, sizeOf: ({ subject }) => 5 + subject.counted.turnCount, maxSize: 400 }),
+const METRICS = [
+  { id: OVERALL_METRIC, name: "Overall score" },
+  ...PIPELINE_KEYS.map((pipeline) => ({ id: pipelineMetric(pipeline), name: PIPELINE_NAMES[pipeline] })),
+].map((named) =>
+  projectMetric({ ...named, target: "conversation", type: "number", better: "higher" }, "pipeline", "share"),
 );
 
-/** Judges one conversation, with one call for all the pipelines that it lacks. */
-export async function judgeConversation(app: App, job: Job): Promise<JobOutcome | undefined> {
-  const { store } = app;
-  const { chance, redoBefore } = judging.parse(job.payload);
-  const project = await projectByKey(store, job.projectKey);
-  if (!project || !anyEnabled(project.settings.pipelines)) return undefined;
-  const conversation = await conversationByKey(store, Number(job.key));
-  if (conversation?.projectKey !== project.key || conversation.source === "personal_chat") return undefined;
-  const subject = await loadSubject(store, conversation);
-  const [pipelines = []] = await missingPipelines(store, project, [subject], redoBefore);
-  if (pipelines.length === 0) return undefined;
-
-  const settings = project.settings.pipelines;
-  const outcome = await judge(app, project, requestFor(project, subject, pipelines), {
-    purpose: "pipeline",
-    sampled: true,
-    providerId: settings.providerId,
-    model: settings.model,
-    signal: job.signal,
-  });
-  if (outcome.status === "wait") return { retryAt: outcome.retryAt };
-  const grown = await writerOf(app).add(project.key, { subject, asked: project, chance, outcome });
-  if (grown) return { scheduleAt: dueTime(grown, settings) };
-  // A failed job is listed for managers and outlives an erasure, so what a provider said stays with the conversation.
-  return outcome.status === "failed"
-    ? { failed: "The judge gave no verdict. The conversation's page says why." }
-    : undefined;
-}
+export const pipelineScorers: Scorers = {
+  metrics: () => METRICS,
+  judges: (_reader, project) => [pipelinesJudge(project)],
+};

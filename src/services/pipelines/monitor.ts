@@ -3,6 +3,7 @@ import type { FlaggedConversation, FlaggedQuery, Monitor } from "../../api/monit
 import type { PipelineQuery } from "../../api/pipelines.ts";
 import { daysIn, isoTime } from "../../core/days.ts";
 import { groupBy } from "../../core/group-by.ts";
+import { RUBRIC_METRIC } from "../../core/pipelines/metrics.ts";
 import { healthOf, RUBRIC_MAX, WEIGHTS } from "../../core/pipelines/score.ts";
 import { countStatuses, scoreStatus, worstStatus } from "../../core/pipelines/status.ts";
 import {
@@ -14,27 +15,32 @@ import {
   totalOf,
 } from "../../core/pipelines/sums.ts";
 import { DEFAULT_RUBRIC, eachPipeline, type Measures, PIPELINE_KEYS } from "../../core/pipelines/types.ts";
+import { rollupFilter } from "../../store/filters.ts";
 import { pageOfFlagged } from "../../store/pipelines/flagged.ts";
-import { labelsOf } from "../../store/pipelines/results.ts";
-import { lastDayWithResults, pipelineFilter, sumPipelines, sumRubric } from "../../store/pipelines/rollups.ts";
 import type { Project } from "../../store/projects.ts";
+import { type ChannelFilter, lastDayIn, sumRollup } from "../../store/rollups.ts";
 import type { App } from "../context.ts";
+import { loadStored } from "../scoring/subjects.ts";
 import { resultViews } from "./results.ts";
 
 const MAX_RUBRIC_BARS = 50;
+
+export function pipelineFilter(project: Project, query: PipelineQuery, now: number): ChannelFilter {
+  return { ...rollupFilter(project, query, now), channel: query.channel };
+}
 
 const evaluatedIn = (sums: PipelineSums): number => Math.max(...PIPELINE_KEYS.map((key) => sums[`${key}Evaluated`]));
 
 /** The four built-in dimensions, the project's own in their order, then any others. */
 function rubricOf(
   project: Project,
-  rows: Awaited<ReturnType<typeof sumRubric>>,
+  rows: readonly { label: string; count: number; plainSum: number }[],
 ): Monitor["dimensions"]["quality"]["rubric"] {
   const order = [...DEFAULT_RUBRIC, ...project.settings.pipelines.rubricDimensions.map(({ name }) => name)];
   const place = (name: string): number => (order.includes(name) ? order.indexOf(name) : order.length);
   return rows
-    .map(({ dimension, sum, count }) => ({
-      name: dimension,
+    .map(({ label, plainSum: sum, count }) => ({
+      name: label,
       mean: sum / count,
       score: sum / count / RUBRIC_MAX,
       count,
@@ -46,9 +52,14 @@ export async function monitor(app: App, project: Project, query: PipelineQuery):
   const { slow } = app.store;
   const filter = pipelineFilter(project, query, app.now());
   const [cells, rubric, lastResultDay] = await Promise.all([
-    sumPipelines(slow, filter, ["day", "environment"], PIPELINE_MEASURES),
-    sumRubric(slow, filter, MAX_RUBRIC_BARS),
-    lastDayWithResults(app.store, project.key),
+    sumRollup(slow, "daily_monitor", PIPELINE_MEASURES, filter, { by: ["day", "environment"] }),
+    sumRollup(slow, "daily_metrics", ["count", "plainSum"], filter, {
+      metric: RUBRIC_METRIC,
+      facet: "channel",
+      by: ["label"],
+      limit: MAX_RUBRIC_BARS,
+    }),
+    lastDayIn(app.store, "daily_monitor", "conversations", project.key),
   ]);
   const all = totalOf(cells);
   const days = groupBy(cells, (cell) => cell.day);
@@ -114,11 +125,13 @@ export async function flaggedConversations(
   query: FlaggedQuery,
 ): Promise<Page<FlaggedConversation>> {
   const page = await pageOfFlagged(app.store.slow, pipelineFilter(project, query, app.now()), query);
-  const keys = page.items.map((item) => item.conversationKey);
-  const views = await resultViews(app.store, project, keys);
-  const items = keys.flatMap((key): FlaggedConversation[] => {
-    const { row, results = [] } = views.get(key) ?? {};
-    if (!row?.conversationId) return [];
+  const storedOf = await loadStored(
+    app.store,
+    page.items.map(({ key }) => key),
+  );
+  const items = page.items.flatMap((row): FlaggedConversation[] => {
+    const results = resultViews(project, storedOf(row.key));
+    if (!row.conversationId || results.length === 0) return [];
     const health = healthOf(results);
     const reasons = results
       .filter((result) => result.flagged)
@@ -132,7 +145,7 @@ export async function flaggedConversations(
       {
         id: row.conversationId,
         startedAt: isoTime(row.at),
-        agents: labelsOf(row).agents,
+        agents: JSON.parse(row.agents) as string[],
         environment: row.environment,
         channel: row.channel,
         health,

@@ -7,6 +7,7 @@ import {
 import type { PipelineQuery } from "../../api/pipelines.ts";
 import { addDays, daysIn, lengthInDays } from "../../core/days.ts";
 import { groupBy } from "../../core/group-by.ts";
+import { sumsOver } from "../../core/insights/measures.ts";
 import { meanScore } from "../../core/insights/scores.ts";
 import { countStatuses, metricStatuses, worstStatus } from "../../core/pipelines/status.ts";
 import {
@@ -18,13 +19,15 @@ import {
   totalOf,
 } from "../../core/pipelines/sums.ts";
 import { eachPipeline, HEALTH_STATUSES } from "../../core/pipelines/types.ts";
-import { type PipelineFilter, pipelineFilter, sumPipelines } from "../../store/pipelines/rollups.ts";
-import { type RulesSums, rulesByAgent } from "../../store/pipelines/rules-by-agent.ts";
 import type { Project } from "../../store/projects.ts";
+import { type ChannelFilter, sumRollup } from "../../store/rollups.ts";
 import type { Reader } from "../../store/store.ts";
 import type { App } from "../context.ts";
+import { pipelineFilter } from "./monitor.ts";
 
-const NO_RULES: RulesSums = { rulesSum: 0, rulesCount: 0 };
+const RULES_MEASURES = ["answers", "rulesSum", "rulesCount"] as const;
+type RulesSums = Record<(typeof RULES_MEASURES)[number], number>;
+const NO_RULES = sumsOver(RULES_MEASURES, []);
 
 function figuresOf(sums: AgentSums = NO_SUMS, { rulesSum, rulesCount }: RulesSums = NO_RULES): AgentFigures {
   return {
@@ -43,26 +46,25 @@ interface Period {
   environments: string[];
 }
 
-async function periodOf(reader: Reader, filter: PipelineFilter): Promise<Period> {
-  const [judged, ruled, cells] = await Promise.all([
-    sumPipelines(reader, filter, ["agent"], AGENT_MEASURES),
-    rulesByAgent(reader, filter),
-    sumPipelines(reader, filter, ["day", "environment"], [...AGENT_MEASURES, "flaggedConversations"]),
+async function periodOf(reader: Reader, filter: ChannelFilter): Promise<Period> {
+  const [judged, ruled, answered, cells] = await Promise.all([
+    sumRollup(reader, "daily_monitor", AGENT_MEASURES, filter, { by: ["agent"] }),
+    sumRollup(reader, "daily_scores", RULES_MEASURES, filter, { by: ["agent"] }),
+    sumRollup(reader, "daily_scores", ["answers"], filter, { by: ["environment"] }),
+    sumRollup(reader, "daily_monitor", [...AGENT_MEASURES, "flaggedConversations"], filter, {
+      by: ["day", "environment"],
+    }),
   ]);
   const sums = new Map(judged.map((row) => [row.agent, row]));
-  const rules = new Map(ruled.agents.map((row) => [row.agent, row]));
+  const rules = new Map(ruled.map((row) => [row.agent, row]));
   const names = new Set([...sums.keys(), ...rules.keys()]);
-  const add = <Row>(rows: Row[], value: (row: Row) => number): number => rows.reduce((sum, row) => sum + value(row), 0);
-  const allRules = {
-    rulesSum: add(ruled.agents, (row) => row.rulesSum),
-    rulesCount: add(ruled.agents, (row) => row.rulesCount),
-  };
+  const { conversations } = sumsOver(["conversations"], judged);
   const days = groupBy(cells, (cell) => cell.day);
   return {
     agents: new Map([...names].map((name) => [name, figuresOf(sums.get(name), rules.get(name))])),
-    totals: { ...figuresOf(totalOf(cells), allRules), conversations: add(judged, (row) => row.conversations) },
+    totals: { ...figuresOf(totalOf(cells), sumsOver(RULES_MEASURES, ruled)), conversations },
     days: daysIn(filter.days).map((day) => ({ day, ...totalOf(days.get(day) ?? []) })),
-    environments: [...new Set([...cells.map((cell) => cell.environment), ...ruled.environments])].sort(),
+    environments: [...new Set([...cells, ...answered].map((row) => row.environment))].sort(),
   };
 }
 

@@ -2,48 +2,44 @@ import type { ResponseOf } from "../../api/endpoint.ts";
 import type { ConversationResults, PipelineResultView, postPipelineResults } from "../../api/pipelines.ts";
 import { isoTime } from "../../core/days.ts";
 import { found, UserError } from "../../core/errors.ts";
+import { detailOf, PIPELINES_JUDGE, pipelineMetric, resultOf } from "../../core/pipelines/metrics.ts";
 import { findingsOf, type PipelineReport } from "../../core/pipelines/report.ts";
 import { overallOf } from "../../core/pipelines/score.ts";
 import { scoreStatus } from "../../core/pipelines/status.ts";
+import { PIPELINE_KEYS } from "../../core/pipelines/types.ts";
+import { readScorings } from "../../core/scoring/scorings.ts";
+import { SKIP_REASONS, WAITING_FOR_BUDGET } from "../../core/scoring/skips.ts";
 import { conversationById } from "../../store/conversations.ts";
-import { jobDueAt } from "../../store/pipelines/conversations.ts";
-import { byConversation, labelsOf, notesOf, resultOf, resultsOf, runOf } from "../../store/pipelines/results.ts";
 import type { Project } from "../../store/projects.ts";
-import type { PipelineResultRow } from "../../store/schema/pipelines.ts";
-import type { Reader } from "../../store/store.ts";
+import { scoredConversations } from "../../store/scoring/scored-conversations.ts";
+import { scoreKey } from "../../store/scoring/scores.ts";
+import { jobDueAt } from "../../store/scoring/subjects.ts";
 import { visibleConversation } from "../browse.ts";
 import { type App, writeProject } from "../context.ts";
 import { maskText } from "../privacy/masking.ts";
-import { recordFindings } from "./record.ts";
-import { anyEnabled, inSample, JUDGE_JOB } from "./schedule.ts";
-import { loadSubject } from "./subject.ts";
+import { loadConversation } from "../scoring/conversation-subject.ts";
+import { JUDGE_JOB } from "../scoring/draw.ts";
+import type { Stored } from "../scoring/judge.ts";
+import { saveScores } from "../scoring/save-scores.ts";
+import { loadStored } from "../scoring/subjects.ts";
+import { pipelinesJudge } from "./judge.ts";
+import { findingChanges } from "./record.ts";
 
-/** The results of each of these conversations that has any, with one of its rows for the labels. */
-export async function resultViews(
-  reader: Reader,
-  project: Project,
-  conversationKeys: readonly number[],
-): Promise<Map<number, { row: PipelineResultRow; results: PipelineResultView[] }>> {
-  const [rows, notes] = await Promise.all([resultsOf(reader, conversationKeys), notesOf(reader, conversationKeys)]);
-  const reasons = new Map(notes.map((note) => [`${note.conversationKey} ${note.pipeline}`, note.reason]));
-  const viewOf = (row: PipelineResultRow): PipelineResultView => {
-    const { origin, version, model, chance } = row;
+/** One conversation's results, in the pipelines' order. */
+export function resultViews(project: Project, { rows, notes }: Stored): PipelineResultView[] {
+  return PIPELINE_KEYS.flatMap((pipeline) => {
+    const row = rows.get(pipelineMetric(pipeline));
+    if (!row) return [];
+    const { turns, origin } = detailOf(row);
     return {
       ...resultOf(row),
-      status: scoreStatus(row.score, project.settings.pipelines.bands),
+      status: scoreStatus(row.value, project.settings.pipelines.bands),
       flagged: row.flags !== 0,
-      reason: reasons.get(`${row.conversationKey} ${row.pipeline}`) ?? null,
-      turns: JSON.parse(row.turns) as number[],
-      ...{ origin, version, model, chance },
-      scoredAt: isoTime(row.scoredAt),
+      reason: notes.get(row.metric)?.reason ?? null,
+      ...{ turns, origin, version: row.version || origin, model: row.model, chance: row.chance },
+      scoredAt: isoTime(row.updatedAt),
     };
-  };
-  return new Map(
-    [...byConversation(rows)].map(([key, own]) => [
-      key,
-      { row: own[0] as PipelineResultRow, results: own.map(viewOf) },
-    ]),
-  );
+  });
 }
 
 /** Stores what a user's own detectors found. */
@@ -58,7 +54,7 @@ export function receiveReport(
     if (conversation.source === "personal_chat") {
       throw new UserError("unprocessable", `${id} is a personal chat, which takes no pipeline results.`);
     }
-    const subject = await loadSubject(tx, conversation);
+    const subject = await loadConversation(tx, conversation);
     const { turnCount } = subject.counted;
     for (const [pipeline, { turns = [] }] of Object.entries(report)) {
       const beyond = turns.find((turn) => turn > turnCount);
@@ -67,37 +63,42 @@ export function receiveReport(
     }
     const findings = findingsOf(report, subject.counted);
     for (const finding of findings) finding.reason &&= await maskText(app, project, finding.reason);
-    await recordFindings(tx, project, [{ ...subject, findings, origin: "api", model: null, chance: 1 }], app.now());
+    await saveScores(app, tx, project, findingChanges(project, subject, findings, { origin: "api", at: app.now() }));
     // A key that may only send must not read the other pipelines' reasons.
-    const stored = (await resultViews(tx, project, [conversation.key])).get(conversation.key)?.results ?? [];
+    const stored = resultViews(project, (await loadStored(tx, [conversation.key]))(conversation.key));
     return { id, agents: subject.agents, results: stored.filter(({ pipeline }) => pipeline in report) };
   });
 }
 
 function whyNotJudged(project: Project, id: string): string {
-  const { pipelines } = project.settings;
-  if (!anyEnabled(pipelines)) return "The pipelines are switched off.";
-  if (!inSample(pipelines.samplePercent, id)) return `It was not drawn for the sample of ${pipelines.samplePercent}%.`;
+  const { enabled, samplePercent, isDrawn } = pipelinesJudge(project);
+  if (!enabled) return "The pipelines are switched off.";
+  if (!isDrawn(samplePercent, id)) return `It was not drawn for the sample of ${samplePercent}%.`;
   return "It was imported, came before the pipelines were switched on, or has nothing for them to judge.";
 }
 
 export async function readResults({ store }: App, project: Project, id: string): Promise<ConversationResults> {
   const { key } = await visibleConversation(store, project, id);
   // The job first: once it is gone, its results are there.
-  const dueAt = await jobDueAt(store, project.key, JUDGE_JOB, String(key));
-  const run = await runOf(store, key);
-  const { row, results = [] } = (await resultViews(store, project, [key])).get(key) ?? {};
+  const dueAt = await jobDueAt(store, project.key, JUDGE_JOB, scoreKey({ subjectKey: key, metric: PIPELINES_JUDGE }));
+  const stored = (await loadStored(store, [key]))(key);
+  const [run, note] = [stored.rows.get(PIPELINES_JUDGE), stored.notes.get(PIPELINES_JUDGE)];
+  const results = resultViews(project, stored);
+  const [filed] = results.length > 0 ? await scoredConversations(store, [key]) : [];
+  const status = run?.status === "failed" && dueAt !== null ? "pending" : (run?.status ?? "skipped");
+  const skipped = run?.skipped && (status === "pending" ? WAITING_FOR_BUDGET : SKIP_REASONS[run.skipped]);
+  const called = run && (run.samples > 0 || run.status !== "pending");
   return {
     id,
     overall: overallOf(results),
-    agents: row ? labelsOf(row).agents : [],
+    agents: filed ? (JSON.parse(filed.agents) as string[]) : [],
     results,
     judge: {
-      status: dueAt === null ? (run?.status ?? "skipped") : "pending",
-      reason: dueAt !== null ? null : run ? run.problem : whyNotJudged(project, id),
-      dueAt: dueAt === null ? null : isoTime(dueAt),
-      tokens: run ? run.inputTokens + run.outputTokens : null,
-      rawReply: run?.rawReply ?? null,
+      status,
+      reason: run ? (skipped ?? (status === "pending" ? null : (note?.error ?? null))) : whyNotJudged(project, id),
+      dueAt: status === "pending" && dueAt !== null ? isoTime(dueAt) : null,
+      tokens: called ? run.inputTokens + run.outputTokens : null,
+      rawReply: readScorings(note?.replies ?? null)[0]?.rawReply ?? null,
     },
   };
 }

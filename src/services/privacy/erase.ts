@@ -23,6 +23,7 @@ import { eraseCases } from "../../store/suites/suites.ts";
 import { deleteTraces } from "../../store/traces.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
+import { countConversations } from "../scoring/change-scores.ts";
 import { eraseUnscoredTraces } from "../traces/erase.ts";
 import { CONVERSATIONS_PER_WRITE, idHasher, removeConversations } from "./remove.ts";
 import { scrubAfter } from "./scrub.ts";
@@ -50,7 +51,12 @@ async function erase(app: App, tx: Tx, project: Project, rows: ConversationRow[]
   // The rollups count conversations from their rows, and answers from the score rows, which stay.
   const firstUnsealed = (await sealOf(tx, project.key))?.firstUnsealedDay ?? "";
   const delta = new RollupDelta();
-  for (const row of rows) if (row.day >= firstUnsealed) delta.addConversation(row, -1);
+  await countConversations(
+    tx,
+    delta,
+    rows.flatMap(({ key, day }) => (day >= firstUnsealed ? key : [])),
+    -1,
+  );
   await applyDelta(tx, project.key, delta);
   return (await removeConversations(app, tx, project, rows, "erased")).length;
 }

@@ -15,6 +15,7 @@ import {
   type Position,
 } from "../../store/retention.ts";
 import type { ConversationRow } from "../../store/schema/conversations.ts";
+import { deleteAllScores } from "../../store/scoring/scores.ts";
 import type { Tx } from "../../store/store.ts";
 import { type App, writeProject } from "../context.ts";
 import { deleteAnswers } from "../ingest/retract.ts";
@@ -85,9 +86,10 @@ async function expireScores(app: App, tx: Tx, project: Project): Promise<boolean
   const seal = dueSeal(project.settings, app.now());
   if (!seal) return false;
   await advanceSeal(tx, project.key, seal);
-  for (const table of ["answers", "pipeline_results", "removed_conversations"] as const) {
+  for (const table of ["answers", "scored_conversations", "removed_conversations"] as const) {
     const keys = await expiredKeys(tx, table, project.key, seal, ROWS_PER_WRITE);
     if (keys.length === 0) continue;
+    if (table === "scored_conversations") await deleteAllScores(tx, keys);
     await (table === "answers" ? deleteAnswers(app, tx, project, keys) : deleteExpired(tx, table, keys));
     return true;
   }

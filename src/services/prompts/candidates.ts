@@ -12,7 +12,7 @@ import type { CheckRow, PairRow, Slot } from "../../store/schema/prompts.ts";
 import type { RegressionRow } from "../../store/schema/reviews.ts";
 import type { Reader } from "../../store/store.ts";
 import { firstEvaluatorFor } from "../evaluators/manage.ts";
-import { loadSnapshot } from "../evaluators/snapshots.ts";
+import { loadSnapshot } from "../scoring/answer-subject.ts";
 
 export type Candidate = Pick<PairRow, "answerKey" | "entryId" | "conversationId" | "answerId" | "userId"> &
   Pick<PairRow, "regression" | "counted"> & { ownModel: string | null };
@@ -27,10 +27,10 @@ interface Judge {
 }
 
 /** One evaluator for each source of the purpose that has any. */
-export async function requireJudges(reader: Reader, { projectKey, purpose }: Slot): Promise<Judge[]> {
+export async function requireJudges(reader: Reader, { projectKey, agent, purpose }: Slot): Promise<Judge[]> {
   const judges = [];
   for (const source of sourcesFor(purpose)) {
-    const evaluator = await firstEvaluatorFor(reader, projectKey, source);
+    const evaluator = await firstEvaluatorFor(reader, projectKey, source, agent);
     if (evaluator) judges.push({ source, evaluatorId: evaluator.id });
   }
   if (judges.length > 0) return judges;

@@ -2,16 +2,17 @@ import { answerId } from "../../core/conversation/answer-id.ts";
 import { DAY_MS } from "../../core/days.ts";
 import { progressOf } from "../../core/gate/progress.ts";
 import { type Random, seededRandom } from "../../core/stats/random.ts";
-import { judgeableAnswers } from "../../store/evaluators/answers.ts";
+import { answersByKey } from "../../store/answers.ts";
 import type { Project } from "../../store/projects.ts";
 import { savePairs } from "../../store/prompts/pairs.ts";
 import { type Default, defaultOf, promptWith, slotOf } from "../../store/prompts/prompts.ts";
 import type { AnswerRow } from "../../store/schema/conversations.ts";
 import type { CheckRow, PairRow, PromptRow } from "../../store/schema/prompts.ts";
+import { pageOfDrawables } from "../../store/scoring/subjects.ts";
 import type { Tx } from "../../store/store.ts";
 import { type App, writeProject } from "../context.ts";
 import { INSTRUCTIONS, REGRESSION_DAYS_AGO } from "../demo/support.ts";
-import { loadSnapshot } from "../evaluators/snapshots.ts";
+import { loadSnapshot } from "../scoring/answer-subject.ts";
 import { advance } from "./advance.ts";
 import { withText } from "./pair-text.ts";
 import { newPair } from "./plan.ts";
@@ -76,7 +77,12 @@ async function generatedCheck(tx: Tx, project: Project, prompt: PromptRow, at: n
   const filter = { ...slotOf(prompt), sources: ["team_chat"], time: { start: 0, end: at } };
   const random = seededRandom(prompt.latestVersion);
   const pairs: PairRow[] = [];
-  for (const row of await judgeableAnswers(tx, filter, 200)) {
+  const newest = await pageOfDrawables(tx, { ...filter, target: "answer" }, 200);
+  const answers = await answersByKey(
+    tx,
+    newest.map(({ key }) => key),
+  );
+  for (const row of answers.sort((a, b) => b.at - a.at || b.key - a.key)) {
     const pair = row.number === 1 ? await generatedPair(tx, check, pairs.length, row, random) : undefined;
     if (pair) pairs.push(pair);
     if (progressOf(check, pairs).verdict !== "inconclusive") break;

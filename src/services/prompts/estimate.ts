@@ -34,7 +34,7 @@ export async function estimateCheck(
   let [sampled, tokens] = [0, 0];
   for (const candidate of candidates.slice(0, SAMPLE_SIZE)) {
     const snapshot = (await loadSubject(app.store, project.key, candidate))?.snapshot;
-    const evaluator = snapshot && (await firstEvaluatorFor(app.store, project.key, snapshot.source));
+    const evaluator = snapshot && (await firstEvaluatorFor(app.store, project.key, snapshot.source, snapshot.agent));
     if (!snapshot || !evaluator) continue;
     sampled += 1;
     tokens += 2 * (tokensIn(snapshot.answer) + (await expectedTokens(app, evaluator, snapshot)));

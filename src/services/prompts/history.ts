@@ -2,8 +2,8 @@ import type { VersionView } from "../../api/prompts.ts";
 import { isoTime } from "../../core/days.ts";
 import { standingCheck } from "../../core/gate/gate.ts";
 import { variablesOf } from "../../core/gate/variables.ts";
-import { NO_SCORES } from "../../core/insights/measures.ts";
-import { promptLabel } from "../../core/insights/rollup-delta.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { promptLabel } from "../../core/insights/facts.ts";
 import { summarise } from "../../core/insights/scores.ts";
 import { checksOfTexts } from "../../store/prompts/checks.ts";
 import { defaultOf, promotedVersions } from "../../store/prompts/prompts.ts";
@@ -17,7 +17,7 @@ const ALL_DAYS = { from: "0000-01-01", to: "9999-12-31" };
 /** Versions with their scores, and where each stands with the gate. */
 export async function versionViews(store: Store, prompt: PromptRow, rows: VersionRow[]): Promise<VersionView[]> {
   const filter = { projectKey: prompt.projectKey, tags: [], days: ALL_DAYS };
-  const sums = new Map((await sumScores(store.slow, filter, "prompt", ["value"])).map((row) => [row.value, row]));
+  const sums = groupBy(await sumScores(store.slow, filter, "prompt", ["value"]), (row) => row.value);
   const present = (await defaultOf(store, prompt))?.version;
   const promoted = new Set(await promotedVersions(store, prompt));
   const hashes = rows.map(({ hash }) => hash);
@@ -29,7 +29,7 @@ export async function versionViews(store: Store, prompt: PromptRow, rows: Versio
     return {
       ...{ version, text, variables: variablesOf(text), note, createdBy, createdAt: isoTime(createdAt) },
       ...{ isDefault, wasDefault: promoted.has(version), check: check ? checkView(check) : null },
-      scores: summarise(sums.get(label as string) ?? NO_SCORES),
+      scores: summarise(sums.get(label as string)),
     };
   });
 }

@@ -122,7 +122,8 @@ async function score(work: Work, side: Side, evaluator: Evaluator): Promise<Halt
 
 /** The calls that a pair needs next: first both answers, then both scores, by the same version of one evaluator. */
 async function nextCalls(work: Work): Promise<(Halt | undefined)[]> {
-  const evaluator = await firstEvaluatorFor(work.app.store, work.project.key, work.subject.snapshot.source);
+  const { source, agent } = work.subject.snapshot;
+  const evaluator = await firstEvaluatorFor(work.app.store, work.project.key, source, agent);
   if (!evaluator) return [{ error: "No evaluator is enabled for this answer's source any more." }];
   const text = textOf(work.pair);
   // Neither side is always asked first.

@@ -3,12 +3,11 @@ import { groupBy } from "../../core/group-by.ts";
 import { type ReviewCause, reviewCause } from "../../core/review/cause.ts";
 import { failedRuleBits, patternKey } from "../../core/review/pattern.ts";
 import { isDrawn } from "../../core/stats/hash-draw.ts";
-import { evaluationsOf } from "../../store/evaluators/evaluations.ts";
 import type { Project } from "../../store/projects.ts";
 import { deleteReviews, reviewsOf, saveReviews } from "../../store/reviews/queue.ts";
 import type { AnswerRow } from "../../store/schema/conversations.ts";
-import type { EvaluationRow } from "../../store/schema/evaluations.ts";
 import type { ReviewRow } from "../../store/schema/reviews.ts";
+import { scoresOf } from "../../store/scoring/scores.ts";
 import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
 import { newId } from "../ids.ts";
@@ -48,14 +47,16 @@ export async function admitToReview(
   project: Project,
   changed: readonly AnswerRow[],
   change: Change,
-  known?: readonly EvaluationRow[],
 ): Promise<void> {
   const answers = changed.filter((answer) => answer.conversationId !== null);
   if (answers.length === 0) return;
   const { reviewThreshold, randomReviewPercent } = project.settings;
   const keys = answers.map((answer) => answer.key);
   const reviews = new Map((await reviewsOf(tx, keys)).map((review) => [review.answerKey, review]));
-  const evaluations = groupBy(known ?? (await evaluationsOf(tx, keys)), (row) => row.answerKey);
+  const evaluations = groupBy(
+    (await scoresOf(tx, keys)).filter(({ kind }) => kind === "grade"),
+    (row) => row.subjectKey,
+  );
 
   const waiting: ReviewRow[] = [];
   const withdrawn: number[] = [];
@@ -66,8 +67,8 @@ export async function admitToReview(
     const standing = {
       rating: answer.rating,
       rulesScore: answer.rulesScore,
-      scores: own.flatMap((row) => row.score ?? []),
-      pending: own.some((row) => row.status === "pending"),
+      scores: own.flatMap((row) => row.value ?? []),
+      pending: own.some((row) => row.status === "pending" && row.skipped === null && row.value === null),
     };
     const drawn =
       change !== "rules" &&

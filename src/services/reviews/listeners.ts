@@ -1,13 +1,29 @@
+import { answersByKey } from "../../store/answers.ts";
 import { deleteReviews, moveReviews, relabelReviews } from "../../store/reviews/queue.ts";
 import { deleteRegressionEntries } from "../../store/reviews/regression-set.ts";
 import type { Listeners } from "../hooks.ts";
+import { admitToReview } from "./admit.ts";
 
-/** Keeps the queue true to its answers. The evaluators' listeners admit answers, since they know what is pending. */
+/** Keeps the queue true to its answers. It listens after the scorers, so that it knows which judges are yet to come. */
 export const reviewListeners: Listeners = {
-  async ingested(_app, tx, _project, { conversations }) {
+  async ingested(app, tx, project, { conversations }) {
     const known = conversations.filter(({ conversation, scored }) => scored.length < conversation.turnCount);
     const keys = known.map(({ conversation }) => conversation.key);
     if (keys.length > 0) await relabelReviews(tx, keys);
+    await admitToReview(
+      app,
+      tx,
+      project,
+      conversations.flatMap(({ scored }) => scored),
+      "text",
+    );
+  },
+
+  rescored: (app, tx, project, { answers }) => admitToReview(app, tx, project, answers, "rules"),
+
+  async scored(app, tx, project, { answerKeys, relabelled }) {
+    if (relabelled.length > 0) await relabelReviews(tx, relabelled);
+    if (answerKeys.length > 0) await admitToReview(app, tx, project, await answersByKey(tx, answerKeys), "judged");
   },
 
   relabelled: (_app, tx, _project, { conversations }) =>

@@ -21,9 +21,9 @@ import type { RegressionRow, ReviewRow } from "../../store/schema/reviews.ts";
 import type { Reader, Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
-import { loadSnapshot } from "../evaluators/snapshots.ts";
 import { newId } from "../ids.ts";
 import { masked, maskNote } from "../privacy/masking.ts";
+import { loadSnapshot } from "../scoring/answer-subject.ts";
 
 const PREVIEW_LENGTH = 300;
 

@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Bucket } from "../../core/alerts/readings.ts";
 import type { AlertMetric } from "../../core/alerts/rule.ts";
+import { PIPELINES_JUDGE, pipelineMetric } from "../../core/pipelines/metrics.ts";
 import type { PipelineKey } from "../../core/pipelines/types.ts";
 import { matchesFilter, type RowFilter } from "../filters.ts";
 import type { AnswerRow } from "../schema/conversations.ts";
@@ -25,22 +26,24 @@ function observations(dialect: Dialect, metric: StoredMetric, filter: MetricFilt
         : `and not exists (select 1 from answers q where q."conversationKey" = ${key} and q.quiet = 1)`,
     );
   const conversations = sql`${matchesFilter(dialect, filter, "c", "startedAt")} ${loud("c.key")}`;
-  // A cross join keeps SQLite from starting with all of a project's evaluations.
-  const evaluations = sql`answers a cross join evaluations e where e."answerKey" = a.key and ${answers}`;
+  // A cross join keeps SQLite from starting with all of a project's scores.
+  const evaluations = sql`answers a cross join scores e where e."subjectKey" = a.key and ${answers}`;
   const once = sql`1 as w, 1 as n`;
   const failed = sql`case when status = 'failed' then 100 else 0 end as v, ${once}`;
+  const judged = sql`status in ('scored', 'failed') and (kind in ('grade', 'evaluator') or metric = ${PIPELINES_JUDGE})`;
   switch (metric) {
     case "rules":
       return sql`select at, "rulesScore" as v, ${once} from answers a where ${answers} and "rulesScore" is not null`;
     case "evaluators":
-      return sql`select at, coalesce(e."firstScore", e.score) / chance as v, 1 / chance as w, 1 as n
-        from ${evaluations} and e.score is not null`;
+      // Complaints alone make no estimate, so only sampled scores count towards the least that a rule needs.
+      return sql`select at, e."firstValue" * e.weight as v, e.weight as w, e.sampled as n
+        from ${evaluations} and e.kind = 'grade' and e.value is not null and e.weight > 0`;
     case "pipeline": {
       const tookPart =
         filter.agent === undefined ? sql`` : sql`and ${contains(dialect, "r.agents", JSON.stringify(filter.agent))}`;
-      return sql`select at, score as v, ${once} from pipeline_results r
-        where ${matchesFilter(dialect, { ...filter, agent: undefined }, "r", "at")} and pipeline = ${filter.pipeline}
-          and score is not null ${tookPart} ${loud('r."conversationKey"')}`;
+      return sql`select at, value as v, ${once} from scored_conversations r cross join scores e
+        where ${matchesFilter(dialect, { ...filter, agent: undefined }, "r", "at")} and e."subjectKey" = r.key
+          and e.metric = ${pipelineMetric(filter.pipeline as PipelineKey)} and value is not null ${tookPart} ${loud("r.key")}`;
     }
     case "tool_failures": {
       const tools = sql.raw(dialect === "sqlite" ? "json_each(a.tools)" : "json_array_elements(a.tools::json)");
@@ -56,9 +59,9 @@ function observations(dialect: Dialect, metric: StoredMetric, filter: MetricFilt
     case "no_traffic":
       return sql`select at, 1 as v, ${once} from answers a where ${answers}`;
     case "judge_failures":
-      return sql`select at, ${failed} from ${evaluations} and status in ('scored', 'failed')
-        union all select "startedAt", ${failed} from conversations c cross join pipeline_runs r
-          where r."conversationKey" = c.key and ${conversations} and status in ('scored', 'failed')`;
+      return sql`select at, ${failed} from ${evaluations} and ${judged}
+        union all select "startedAt", ${failed} from conversations c cross join scores e
+          where e."subjectKey" = c.key and ${conversations} and ${judged}`;
   }
 }
 

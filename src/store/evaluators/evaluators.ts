@@ -2,8 +2,10 @@ import type { JudgedSource } from "../../core/evaluators/defaults.ts";
 import type { EvaluatorRow } from "../schema/evaluators.ts";
 import type { Reader, Tx } from "../store.ts";
 
-export interface Evaluator extends Omit<EvaluatorRow, "sources" | "enabled"> {
+export interface Evaluator extends Omit<EvaluatorRow, "sources" | "agents" | "choices" | "enabled"> {
   sources: JudgedSource[];
+  agents: string[];
+  choices: string[];
   enabled: boolean;
 }
 
@@ -20,6 +22,8 @@ export async function evaluatorsOf(
   return rows.map((row) => ({
     ...row,
     sources: JSON.parse(row.sources) as JudgedSource[],
+    agents: JSON.parse(row.agents) as string[],
+    choices: JSON.parse(row.choices) as string[],
     enabled: row.enabled === 1,
   }));
 }
@@ -33,17 +37,20 @@ export function saveEvaluator(tx: Tx, evaluator: Evaluator): Promise<void> {
   const row: EvaluatorRow = {
     ...evaluator,
     sources: JSON.stringify(evaluator.sources),
+    agents: JSON.stringify(evaluator.agents),
+    choices: JSON.stringify(evaluator.choices),
     enabled: evaluator.enabled ? 1 : 0,
   };
   return tx.insertMany("evaluators", [row], { key: ["projectKey", "id"], action: "replace" });
 }
 
-/** Starts a new version of every evaluator, for a change to the instructions that they share. */
+/** Starts a new version of every evaluator of answers, for a change to the instructions that they share. */
 export async function raiseEvaluatorVersions({ db }: Tx, projectKey: number): Promise<void> {
   await db
     .updateTable("evaluators")
     .set((row) => ({ version: row("version", "+", 1) }))
     .where("projectKey", "=", projectKey)
     .where("deletedAt", "is", null)
+    .where("target", "=", "answer")
     .execute();
 }

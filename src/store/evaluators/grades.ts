@@ -12,10 +12,10 @@ export async function randomScoredAnswers(
   limit: number,
 ): Promise<number[]> {
   const { rows } = await sql<{ answerKey: number }>`
-    select "answerKey" from evaluations scored
-    where "projectKey" = ${projectKey} and "evaluatorId" = ${evaluatorId} and status = 'scored' and version = ${version}
-      and replies is not null
-      and not exists (select 1 from grades where grades."answerKey" = scored."answerKey"
+    select "subjectKey" as "answerKey" from scores scored
+    where "projectKey" = ${projectKey} and metric = ${evaluatorId} and value is not null and version = ${version}
+      and exists (select 1 from score_notes note where note."subjectKey" = scored."subjectKey" and note.metric = scored.metric)
+      and not exists (select 1 from grades where grades."answerKey" = scored."subjectKey"
         and grades."evaluatorId" = ${evaluatorId} and grades.version = ${version})
     order by random() limit ${limit}`.execute(db);
   return rows.map((row) => row.answerKey);
@@ -49,11 +49,11 @@ export interface GradeWithScore {
 
 export async function gradesWithScores({ db }: Reader, of: EvaluatorVersion): Promise<GradeWithScore[]> {
   const { rows } = await sql<GradeWithScore>`
-    select grades."answerKey", grade, "firstScore", chance from grades cross join evaluations
+    select grades."answerKey", grade, "firstValue" as "firstScore", chance from grades cross join scores
     where grades."projectKey" = ${of.projectKey} and grades."evaluatorId" = ${of.evaluatorId}
       and grades.version = ${of.version} and grade is not null
-      and evaluations."answerKey" = grades."answerKey" and evaluations."evaluatorId" = grades."evaluatorId"
-      and evaluations.version = grades.version and score is not null
+      and scores."subjectKey" = grades."answerKey" and scores.metric = grades."evaluatorId"
+      and scores.version = grades.version and value is not null
     order by "gradedAt" desc, id`.execute(db);
   return rows;
 }

@@ -29,16 +29,18 @@ export async function schemaProblems(session: Session): Promise<string[]> {
   });
 }
 
-/** Text, ratings and evaluations whose answer is gone, and a key counter that would give out a key twice. */
+/** Text, ratings and scores whose answer is gone, and a key counter that would give out a key twice. */
 export function rowProblems(session: Session): Promise<string[]> {
   const first = async (query: string): Promise<number> =>
     (await sql.raw<{ value: number | null }>(query).execute(session.db)).rows[0]?.value ?? 0;
   return session.snapshot(async () => {
     const problems: string[] = [];
-    for (const table of ["turns", "ratings", "evaluations"]) {
+    for (const table of ["turns", "ratings", "scores"]) {
       // A project that is being deleted loses its tables one by one.
+      const [answerKey, ofAnswers] = table === "scores" ? ["subjectKey", "target = 'answer'"] : ["answerKey", "true"];
       const strays = await first(`select count(*) as value from ${table} child
-        where "projectKey" in (select key from projects) and not exists (select 1 from answers where key = child."answerKey")`);
+        where "projectKey" in (select key from projects) and ${ofAnswers}
+          and not exists (select 1 from answers where key = child."${answerKey}")`);
       if (strays > 0) problems.push(`Rows of the table ${table} that belong to no answer: ${strays}.`);
     }
     for (const table of ["projects", "conversations", "answers"]) {

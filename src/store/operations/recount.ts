@@ -1,15 +1,20 @@
 import { sql } from "kysely";
 import { DAY_MS } from "../../core/days.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { CLUSTER_SIZE } from "../../core/insights/facts.ts";
 import {
-  type RollupScope,
-  SCORE_MEASURES,
-  type ScoresCell,
-  TOTAL_MEASURES,
-  type TotalsCell,
+  eachRollup,
+  ROLLUP_NAMES,
+  ROLLUPS,
+  type RollupName,
+  type RollupRow,
+  type RollupRows,
 } from "../../core/insights/measures.ts";
-import { CLUSTER_SIZE, RollupDelta } from "../../core/insights/rollup-delta.ts";
-import { judgementsOf } from "../answers.ts";
-import type { AnswerRow } from "../schema/conversations.ts";
+import { RollupDelta } from "../../core/insights/rollup-delta.ts";
+import type { AnswerRow, ConversationRow } from "../schema/conversations.ts";
+import type { ScoredConversationRow } from "../schema/scores.ts";
+import { firstAnswersOf } from "../scoring/scored-conversations.ts";
+import { countedScoresOf } from "../scoring/scores.ts";
 import { isAnyOf } from "../sql.ts";
 import type { Reader } from "../store.ts";
 
@@ -19,131 +24,133 @@ const RELATIVE_DRIFT = 1e-10;
 const ABSOLUTE_DRIFT = 1e-4;
 /** No time zone is further from UTC. */
 const ZONE_MS = 15 * 3_600_000;
-const WITH_DAYS = [
-  "answers",
-  "conversations",
-  "daily_totals",
-  "daily_scores",
-  "pipeline_results",
-  "daily_pipelines",
-  "daily_rubric",
-  "pipeline_flags",
-] as const;
+/** The columns that stand before the day in a rollup's key. */
+const LEADING = ["metric", "agent", "facet"] as const;
 
-export interface RollupCells {
-  totals: TotalsCell[];
-  scores: ScoresCell[];
-}
-
-/** One day of a project, with the agents and facets that its rollups hold on any day. */
+/** One day of a project, with the values that the leading columns of its rollups hold on any day. */
 export interface RollupDay {
   projectKey: number;
   day: string;
-  agents: readonly string[];
-  facets: readonly string[];
+  known: Record<(typeof LEADING)[number], readonly string[]>;
 }
+
+const tablesWith = (column: string): RollupName[] =>
+  ROLLUP_NAMES.filter((name) => ROLLUPS[name].key.some((each) => each === column));
 
 /** The days on which a project has rows or rollups, in order. */
 export async function daysWithData({ db }: Reader, projectKey: number): Promise<RollupDay[]> {
-  const distinct = async (column: string, tables: readonly string[]): Promise<string[]> => {
+  const distinct = async (column: string, tables: readonly string[] = tablesWith(column)): Promise<string[]> => {
     const parts = tables.map(
       (table) =>
         sql`select distinct ${sql.id(column)} as value from ${sql.id(table)} where "projectKey" = ${projectKey}`,
     );
     return (await sql<{ value: string }>`${sql.join(parts, sql` union `)}`.execute(db)).rows.map(({ value }) => value);
   };
-  const agents = await distinct("agent", ["daily_totals", "daily_scores"]);
-  const facets = await distinct("facet", ["daily_scores"]);
-  return (await distinct("day", WITH_DAYS)).sort().map((day) => ({ projectKey, day, agents, facets }));
+  const known = { metric: await distinct("metric"), agent: await distinct("agent"), facet: await distinct("facet") };
+  const days = await distinct("day", ["answers", "conversations", "scored_conversations", ...ROLLUP_NAMES]);
+  return days.sort().map((day) => ({ projectKey, day, known }));
 }
 
 /**
  * What must be added to a day's rollups to make them equal a recount; nothing where they do. Read it in one snapshot.
  * Every later write only adds to the rollups too, so the correction stays right however late it is applied.
  */
-export async function rollupCorrection(
-  reader: Reader,
-  { projectKey, day, agents, facets }: RollupDay,
-): Promise<RollupCells> {
-  const { db, dialect } = reader;
-  const counted = await recount(reader, projectKey, day);
-  // Naming the columns that stand before the day in the key lets the index find it without reading the other days.
-  const among = (column: string, known: readonly string[], fresh: string[]) =>
-    isAnyOf(dialect, column, [...new Set([...known, ...fresh])]);
-  const ofAgents = among(
-    "agent",
-    agents,
-    [...counted.totals, ...counted.scores].map(({ agent }) => agent),
-  );
-  const ofFacets = among(
-    "facet",
-    facets,
-    counted.scores.map(({ facet }) => facet),
-  );
-  const ofDay = sql<boolean>`"projectKey" = ${projectKey} and tagged in (0, 1) and ${ofAgents} and day = ${day}`;
-  const totals = await db.selectFrom("daily_totals").selectAll().where(ofDay).execute();
-  const scores = await db.selectFrom("daily_scores").selectAll().where(ofDay).where(ofFacets).execute();
-  return {
-    totals: differences(counted.totals, totals, TOTAL_MEASURES, scopeKey),
-    scores: differences(counted.scores, scores, SCORE_MEASURES, (cell) => scopeKey(cell, cell.facet, cell.value)),
-  };
+export async function rollupCorrection(reader: Reader, place: RollupDay): Promise<RollupRows> {
+  const counted = (await recount(reader, place.projectKey, place.day)).rows();
+  const corrections = eachRollup((): RollupRow[] => []);
+  for (const name of ROLLUP_NAMES) corrections[name] = await correctionOf(reader, name, place, counted[name]);
+  return corrections;
 }
 
-const scopeKey = ({ tagged, agent, environment, source, tags }: RollupScope, ...more: string[]): string =>
-  JSON.stringify([tagged, agent, environment, source, tags, ...more]);
+export async function correctionOf(
+  { db, dialect }: Reader,
+  name: RollupName,
+  { projectKey, day, known }: RollupDay,
+  counted: readonly RollupRow[],
+): Promise<RollupRow[]> {
+  const { key, measures } = ROLLUPS[name];
+  // Naming the columns that stand before the day in the key lets the index find it without reading the other days.
+  const leading = LEADING.filter((column) => tablesWith(column).includes(name)).map((column) =>
+    isAnyOf(dialect, column, [...new Set([...known[column], ...counted.map((row) => row[column] as string)])]),
+  );
+  const { rows: stored } = await sql<RollupRow>`select * from ${sql.id(name)}
+    where "projectKey" = ${projectKey} and tagged in (0, 1) and ${sql.join(leading, sql` and `)} and day = ${day}`.execute(
+    db,
+  );
 
-function differences<Measure extends string, Cell extends Record<Measure, number>>(
-  counted: readonly Cell[],
-  stored: readonly Cell[],
-  measures: readonly Measure[],
-  keyOf: (cell: Cell) => string,
-): Cell[] {
-  const [want, have] = [counted, stored].map((cells) => new Map(cells.map((cell) => [keyOf(cell), cell])));
-  const corrections: Cell[] = [];
-  for (const [key, cell] of new Map([...(have ?? []), ...(want ?? [])])) {
-    const [right, found] = [want?.get(key), have?.get(key)];
-    const gap = (measure: Measure): number => (right?.[measure] ?? 0) - (found?.[measure] ?? 0);
-    const close = (measure: Measure): boolean =>
-      Math.abs(gap(measure)) <= ABSOLUTE_DRIFT + RELATIVE_DRIFT * Math.abs(right?.[measure] ?? 0);
-    if (measures.every(close)) continue;
-    corrections.push({ ...cell, ...Object.fromEntries(measures.map((measure) => [measure, gap(measure)])) });
+  const byKey = (rows: readonly RollupRow[]): Map<string, RollupRow> =>
+    new Map(rows.map((row) => [JSON.stringify(key.map((column) => row[column])), row]));
+  const [want, have] = [byKey(counted), byKey(stored)];
+  const corrections: RollupRow[] = [];
+  for (const [id, row] of new Map([...have, ...want])) {
+    const [right, found] = [want.get(id), have.get(id)];
+    const gap = (measure: string): number => Number(right?.[measure] ?? 0) - Number(found?.[measure] ?? 0);
+    const isClose = (measure: string): boolean =>
+      Math.abs(gap(measure)) <= ABSOLUTE_DRIFT + RELATIVE_DRIFT * Math.abs(Number(right?.[measure] ?? 0));
+    if (measures.every(isClose)) continue;
+    corrections.push(
+      Object.fromEntries([...key.map((column) => [column, row[column]]), ...measures.map((each) => [each, gap(each)])]),
+    );
   }
   return corrections;
 }
 
-async function recount(reader: Reader, projectKey: number, day: string): Promise<RollupCells> {
-  const { db, dialect } = reader;
-  const [from, to] = [Date.parse(day) - ZONE_MS, Date.parse(day) + DAY_MS + ZONE_MS];
-  const delta = new RollupDelta();
+type Position = { at: number; key: number };
 
-  const labels = ["day", "agent", "environment", "source", "tags", "unanswered"] as const;
-  const groups = await db
-    .selectFrom("conversations")
-    .select([...labels, sql<number>`count(*)`.as("count")])
-    .where(sql<boolean>`"projectKey" = ${projectKey} and "startedAt" between ${from} and ${to} and day = ${day}`)
-    .groupBy(labels)
-    .execute();
-  for (const group of groups) for (let left = group.count; left > 0; left--) delta.addConversation(group, 1);
+/** Reads a day's rows a page at a time, in the order of an index by time. */
+async function* pagesOf<Row extends Position>(
+  read: (ofDay: (time: string) => unknown) => Promise<{ rows: Row[] }>,
+  projectKey: number,
+  day: string,
+): AsyncGenerator<Row[]> {
+  const to = Date.parse(day) + DAY_MS + ZONE_MS;
+  for (let last: Position = { at: Date.parse(day) - ZONE_MS, key: 0 }; ; ) {
+    const { at, key } = last;
+    const { rows } = await read(
+      (time) => sql`"projectKey" = ${projectKey} and (${sql.ref(time)}, key) > (${at}, ${key})
+        and ${sql.ref(time)} <= ${to} and day = ${day} order by ${sql.ref(time)}, key limit ${sql.lit(CLUSTERS_PER_READ)}`,
+    );
+    if (rows.length === 0) return;
+    last = rows.at(-1) as Position;
+    yield rows;
+  }
+}
+
+/** A day's rollups as its rows give them. */
+export async function recount(reader: Reader, projectKey: number, day: string): Promise<RollupDelta> {
+  const { db, dialect } = reader;
+  const delta = new RollupDelta();
+  const keysOf = (rows: readonly Position[]): number[] => rows.map(({ key }) => key);
+
+  const conversations = (ofDay: (time: string) => unknown) =>
+    sql<ConversationRow & Position>`select key, "startedAt" as at, day, agent, environment, channel, source, tags,
+      unanswered, "turnCount" from conversations where ${ofDay("startedAt")}`.execute(db);
+  for await (const rows of pagesOf(conversations, projectKey, day)) {
+    const first = groupBy(await firstAnswersOf(reader, keysOf(rows)), (answer) => answer.conversationKey);
+    for (const row of rows) delta.addConversation(row, first.get(row.key) ?? [], 1);
+  }
+
+  const scored = (ofDay: (time: string) => unknown) =>
+    sql<ScoredConversationRow>`select * from scored_conversations where ${ofDay("at")}`.execute(db);
+  for await (const rows of pagesOf(scored, projectKey, day)) {
+    const scores = await countedScoresOf(reader, rows);
+    for (const row of rows) delta.addConversationScores(row, scores.get(row.key) ?? [], 1);
+  }
 
   // RollupDelta takes whole clusters, so the pages are of each cluster's first answer of the day.
   const clusterStart = sql.raw(`(head.number - (head.number - 1) % ${CLUSTER_SIZE})`);
   const sameDay = sql`other."conversationKey" = head."conversationKey" and other.day = head.day`;
-  for (let last = { at: from, key: 0 }; ; ) {
-    const { rows: heads } = await sql<typeof last>`select at, key from answers head
-      where "projectKey" = ${projectKey} and (at, key) > (${last.at}, ${last.key}) and at <= ${to} and day = ${day}
-        and (number = ${clusterStart} or not exists (
+  const heads = (ofDay: (time: string) => unknown) =>
+    sql<Position>`select at, key from answers head
+      where (number = ${clusterStart} or not exists (
           select 1 from answers other where ${sameDay} and other.number between ${clusterStart} and head.number - 1))
-      order by at, key limit ${sql.lit(CLUSTERS_PER_READ)}`.execute(db);
-    if (heads.length === 0) return delta.cells();
-    last = heads.at(-1) as typeof last;
+        and ${ofDay("at")}`.execute(db);
+  for await (const rows of pagesOf(heads, projectKey, day)) {
     const { rows: answers } = await sql<AnswerRow>`select other.* from answers head cross join answers other
-      where ${isAnyOf(
-        dialect,
-        "head.key",
-        heads.map(({ key }) => key),
-      )} and ${sameDay}
+      where ${isAnyOf(dialect, "head.key", keysOf(rows))} and ${sameDay}
         and other.number >= head.number and other.number < ${clusterStart} + ${sql.lit(CLUSTER_SIZE)}
       order by other."conversationKey", other.number`.execute(db);
-    delta.addAnswers(answers, await judgementsOf(reader, answers), 1);
+    delta.addAnswers(answers, await countedScoresOf(reader, answers), 1);
   }
+  return delta;
 }

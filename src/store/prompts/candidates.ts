@@ -25,13 +25,13 @@ export async function recentlyScored(
   judges: readonly { source: string; evaluatorId: string }[],
   { limit, onePerConversation }: { limit: number; onePerConversation: boolean },
 ): Promise<StoredAnswer[]> {
-  const byItsJudge = judges.map((each) => sql`(a.source = ${each.source} and e."evaluatorId" = ${each.evaluatorId})`);
+  const byItsJudge = judges.map((each) => sql`(a.source = ${each.source} and e.metric = ${each.evaluatorId})`);
   const { rows } = await sql<StoredAnswer>`
     with scored as (
       select ${COLUMNS}, e."updatedAt",
         row_number() over (partition by a."conversationKey" order by e."updatedAt" desc, a.key desc) as "inConversation"
-      from evaluations e join answers a on a.key = e."answerKey"
-      where e."projectKey" = ${projectKey} and e.status = 'scored' and a.agent = ${agent}
+      from scores e join answers a on a.key = e."subjectKey"
+      where e."projectKey" = ${projectKey} and e.value is not null and a.agent = ${agent}
         and a."conversationId" is not null and (${sql.join(byItsJudge, sql` or `)})
     ), ranked as (
       select *, row_number() over (partition by "knownFailure" order by "updatedAt" desc, key desc) as place

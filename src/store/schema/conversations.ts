@@ -14,7 +14,7 @@ export interface ConversationRow {
   startedAt: number;
   /** The project's day of `startedAt`. */
   day: string;
-  /** The declared metadata; see core/insights/tags.ts. */
+  /** The declared metadata and the labels; see core/insights/tags.ts. */
   tags: string;
   /** When its messages last changed, by the server's clock. */
   receivedAt: number;
@@ -60,6 +60,8 @@ export interface AnswerRow extends RuleScores {
   outputTokens: number | null;
   cachedInputTokens: number | null;
   latencyMs: number | null;
+  /** In US dollars; null where no price is known. */
+  cost: number | null;
   handoff: Handoff | null;
   /** JSON: `[name, calls, failed calls]` for each tool. */
   tools: string;
@@ -68,7 +70,7 @@ export interface AnswerRow extends RuleScores {
   rating: Rating | null;
   rulesVersion: string;
   rulesScore: number | null;
-  /** The mean of the evaluators' scores, else the rules score. */
+  /** The mean of the evaluators' grades, else the rules score. */
   score: number | null;
   /** Came by an import that asked for no judges or alerts. */
   quiet: Flag;

@@ -1,3 +1,5 @@
+import type { EvaluatorOutput } from "../../core/evaluators/defaults.ts";
+import type { MetricTarget } from "../../core/scoring/metric.ts";
 import type { Flag, Migration } from "./migration.ts";
 
 export interface EvaluatorRow {
@@ -7,7 +9,15 @@ export interface EvaluatorRow {
   rubric: string;
   /** JSON list. */
   sources: string;
+  /** JSON list; empty for all. */
+  agents: string;
+  output: EvaluatorOutput;
+  /** JSON list: the labels that it chooses from. */
+  choices: string;
+  target: MetricTarget;
   samplePercent: number;
+  /** The answers with a later key arrived while it sampled them. Null while it samples nothing. */
+  samplingFrom: number | null;
   providerId: string | null;
   model: string | null;
   temperature: number;

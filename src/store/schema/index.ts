@@ -2,25 +2,26 @@ import { type AccessTables, accessMigration } from "./access.ts";
 import { type AlertTables, alertsMigration } from "./alerts.ts";
 import { type ConversationTables, conversationsMigration } from "./conversations.ts";
 import { type CounterTables, countersMigration } from "./counters.ts";
-import { type EvaluationTables, evaluationsMigration } from "./evaluations.ts";
+import { evaluationsMigration } from "./evaluations.ts";
 import { type EvaluatorTables, evaluatorsMigration } from "./evaluators.ts";
 import { type JobTables, jobDeathsMigration, jobsMigration } from "./jobs.ts";
 import type { Migration } from "./migration.ts";
 import { nameUseMigration } from "./name-use.ts";
 import { type OperationTables, operationsMigration } from "./operations.ts";
-import { type PipelineTables, pipelinesMigration } from "./pipelines.ts";
+import { pipelinesMigration } from "./pipelines.ts";
 import { type ProjectTables, projectsMigration } from "./projects.ts";
 import { type PromptTables, promptsMigration, uncheckedPromotionsMigration } from "./prompts.ts";
 import { type ProviderTables, providerSettingsMigration, providersMigration } from "./providers.ts";
 import { type ReviewTables, reviewsMigration } from "./reviews.ts";
 import { type RollupTables, rollupsMigration } from "./rollups.ts";
+import { oldScoreTablesMigration, ruleMigrations, type ScoreTables, scoresMigration } from "./scores.ts";
 import { type SuiteTables, suitesMigration } from "./suites.ts";
 import { type TraceTables, tracesMigration } from "./traces.ts";
 
 export interface Tables
   extends ProjectTables,
     ConversationTables,
-    EvaluationTables,
+    ScoreTables,
     RollupTables,
     JobTables,
     AccessTables,
@@ -28,7 +29,6 @@ export interface Tables
     ProviderTables,
     EvaluatorTables,
     ReviewTables,
-    PipelineTables,
     SuiteTables,
     PromptTables,
     AlertTables,
@@ -57,4 +57,7 @@ export const MIGRATIONS: readonly Migration[] = [
   uncheckedPromotionsMigration,
   providerSettingsMigration,
   nameUseMigration,
+  scoresMigration,
+  oldScoreTablesMigration,
+  ...ruleMigrations,
 ];

@@ -1,4 +1,4 @@
-import type { Dialect } from "../store.ts";
+import type { Dialect, Tx } from "../store.ts";
 
 /**
  * What the two stores spell differently. Otherwise columns are `text` (JSON too), `bigint` (times, in milliseconds),
@@ -23,6 +23,14 @@ export const COLUMN_TYPES: Record<Dialect, ColumnTypes> = {
 export interface Migration {
   name: string;
   statements(types: ColumnTypes): string[];
+  /**
+   * Work on rows that must be done before the statements run, and is too much for one transaction. It runs after all
+   * other migrations, as it uses the present code, so no later migration may depend on this one.
+   */
+  loadSteps?(): Promise<readonly MigrationStep[]>;
 }
+
+/** Does a part of its work, going on from what it last returned, and returns nothing once it is through. */
+export type MigrationStep = (tx: Tx, after: string | undefined) => Promise<string | undefined>;
 
 export type Flag = 0 | 1;

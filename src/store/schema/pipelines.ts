@@ -1,85 +1,4 @@
-import type { Source } from "../../core/conversation/types.ts";
-import type { PipelineCell, RubricCell } from "../../core/pipelines/rollup.ts";
-import type { PipelineKey } from "../../core/pipelines/types.ts";
 import type { Migration } from "./migration.ts";
-
-interface Filed {
-  projectKey: number;
-  conversationKey: number;
-  day: string;
-  environment: string;
-  channel: string;
-  source: Source;
-  tags: string;
-}
-
-/** A conversation's current score row of one pipeline. It holds no text, and outlives its conversation. */
-export interface PipelineResultRow extends Filed {
-  pipeline: PipelineKey;
-  /** Null once erased. */
-  conversationId: string | null;
-  /** The conversation's start. */
-  at: number;
-  /** The conversation's own agent. The result is credited to `agents`, a JSON list of all that took part. */
-  agent: string;
-  agents: string;
-  /** 0–1; null for `knowledge` where nothing was retrieved. */
-  score: number | null;
-  /** One bit for each of FLAG_REASONS, as decided when the row was stored. */
-  flags: number;
-  /** JSON, as is `turns`, the positions that the reason points to. */
-  measures: string;
-  turns: string;
-  origin: "judge" | "api" | "demo";
-  /** The judge's version, else the origin. */
-  version: string;
-  model: string | null;
-  /** Of being drawn, 0–1. */
-  chance: number;
-  scoredAt: number;
-}
-
-/** What a result has that is erased with the conversation's text. */
-export interface PipelineNoteRow {
-  projectKey: number;
-  conversationKey: number;
-  pipeline: PipelineKey;
-  reason: string | null;
-  /** A hash of the messages that the result is about. */
-  digest: string;
-}
-
-/** The judge's last go at a conversation. It is erased with the conversation's text. */
-export interface PipelineRunRow {
-  projectKey: number;
-  conversationKey: number;
-  status: "scored" | "skipped" | "failed";
-  /** Why it was skipped or failed. */
-  problem: string | null;
-  rawReply: string | null;
-  inputTokens: number;
-  outputTokens: number;
-  ranAt: number;
-}
-
-/** The list of flagged conversations, in its order: a row for each agent that took part, and one for EVERY agent. */
-export interface PipelineFlagRow extends Filed {
-  agent: string;
-  /** The health score in billionths, with none after all others. */
-  rank: number;
-  /** The negative of the conversation's start, so that the newest sorts first. */
-  age: number;
-  flags: number;
-}
-
-export interface PipelineTables {
-  pipeline_results: PipelineResultRow;
-  pipeline_notes: PipelineNoteRow;
-  pipeline_runs: PipelineRunRow;
-  pipeline_flags: PipelineFlagRow;
-  daily_pipelines: PipelineCell & { projectKey: number };
-  daily_rubric: RubricCell & { projectKey: number };
-}
 
 const SUMS = `conversations flaggedConversations overallCount overallSum overallSquares
   qualityEvaluated qualityFlagged qualityCount qualitySum qualitySquares
@@ -93,6 +12,7 @@ const SUMS = `conversations flaggedConversations overallCount overallSum overall
   .map((column) => `"${column}" double precision not null`)
   .join(", ");
 
+/** These tables moved into `scores` and `daily_monitor`; see scores.ts. */
 export const pipelinesMigration: Migration = {
   name: "0011-pipelines",
   statements: ({ key, name, clustered }) => {

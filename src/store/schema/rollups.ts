@@ -1,4 +1,4 @@
-import type { ScoresCell, TotalsCell } from "../../core/insights/measures.ts";
+import type { RollupName, RollupRow } from "../../core/insights/measures.ts";
 import type { Migration } from "./migration.ts";
 
 /** An agent, environment, channel, model, prompt, skill, tool or declared metadata value that has been seen. */
@@ -13,9 +13,7 @@ export interface NameRow {
   usedDay?: string;
 }
 
-export interface RollupTables {
-  daily_totals: TotalsCell & { projectKey: number };
-  daily_scores: ScoresCell & { projectKey: number };
+export interface RollupTables extends Record<RollupName, RollupRow> {
   names: NameRow;
 }
 

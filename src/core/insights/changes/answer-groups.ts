@@ -1,25 +1,16 @@
 import { groupBy } from "../../group-by.ts";
-import type { ScoreSums } from "../measures.ts";
-import { readTags } from "../tags.ts";
-import { type MetricSums, meanOf, NO_TALLY, steadyVariance, tallyOf } from "./tally.ts";
-import type { Baseline, Dimension, Group, Periods, Tally } from "./types.ts";
-
-const CALLS = { answers: "answers", toolCalls: "toolCalls", toolErrors: "toolErrors" } as const;
-/** Where the rollups keep each metric's sums. */
-export const METRIC_COLUMNS = {
-  rules: {
-    ...{ ...CALLS, count: "rulesCount", clusters: "rulesClusters", sum: "rulesSum", weight: "rulesCount" },
-    ...{ ss: "rulesSS", sw: "rulesSW", ww: "rulesWW" },
-  },
-  evaluators: {
-    ...{ ...CALLS, count: "judgedCount", clusters: "judgedClusters", sum: "judgedWeighted", weight: "judgedWeight" },
-    ...{ ss: "judgedSS", sw: "judgedSW", ww: "judgedWW" },
-  },
-} as const satisfies Record<string, Record<keyof MetricSums, keyof ScoreSums>>;
-export type AnswerMetric = keyof typeof METRIC_COLUMNS;
+import { sumsOver } from "../measures.ts";
+import type { MetricSource, Sums } from "../metric-sums.ts";
+import { metricOfKey, readTags } from "../tags.ts";
+import { meanOf, NO_TALLY, steadyVariance } from "./tally.ts";
+import type { Baseline, Dimension, DimensionKind, Group, Periods, Tally } from "./types.ts";
 
 /** A group's sums in one period, as they are read from the rollups. */
-export type PeriodRow = MetricSums & { period: keyof Periods<unknown> };
+export interface PeriodRow {
+  period: keyof Periods<unknown>;
+  group: Record<string, string>;
+  sums: Sums;
+}
 
 /** How much of a version's weight in the later period is one agent's. */
 export interface Usage {
@@ -29,46 +20,96 @@ export interface Usage {
   weight: number;
 }
 
-const MEASURES = Object.keys(METRIC_COLUMNS.rules) as (keyof MetricSums)[];
 export const FACETS = ["prompt", "agent", "tool", "model", "skill", "channel", "scorer"] as const;
 const VERSIONED: readonly string[] = ["prompt", "model", "scorer"];
 /** A version that had only begun when the earlier period ended has too little past to be held against. */
 const THIN_PAST = { conversations: 10, share: 0.1 };
+/** A label that only one period has on much of its traffic would read as traffic that moved. */
+const ALIKE_COVERAGE = 0.8;
 
-export function periodsOf(rows: readonly PeriodRow[]): Periods<Tally> {
-  const tally = (period: PeriodRow["period"]): Tally => {
-    const [first, ...more] = rows.filter((row) => row.period === period);
-    if (!first) return NO_TALLY;
-    const sums = { ...first };
-    for (const row of more) for (const measure of MEASURES) sums[measure] += row[measure];
-    return tallyOf(sums);
-  };
-  return { before: tally("before"), after: tally("after") };
-}
+const PERIODS = ["before", "after"] as const;
 
-function groupsOf<Row extends PeriodRow>(rows: readonly Row[], valueOfRow: (row: Row) => string | undefined): Group[] {
-  return [...groupBy(rows, valueOfRow)]
-    .flatMap(([value, members]) => (value === undefined ? [] : { value, ...periodsOf(members) }))
-    .filter(({ before, after }) => before.count + after.count > 0);
-}
+/** Makes tallies of one metric's rollup rows. `totals` are its rows under the facet `all`. */
+export class Tallies {
+  readonly all: Periods<Tally>;
+  private readonly whole: Periods<Sums>;
 
-export function facetDimension(
-  kind: (typeof FACETS)[number],
-  rows: readonly (PeriodRow & { value: string })[],
-): Dimension {
-  return { kind, by: kind, groups: groupsOf(rows, (row) => row.value), overlapping: kind === "tool" };
-}
+  constructor(
+    private readonly source: MetricSource,
+    private readonly totals: readonly PeriodRow[],
+  ) {
+    this.whole = { before: this.sumsIn(totals, "before"), after: this.sumsIn(totals, "after") };
+    this.all = this.periodsOf(totals);
+  }
 
-export function scopeDimensions(rows: readonly (PeriodRow & { source: string; environment: string })[]): Dimension[] {
-  return (["source", "environment"] as const).map((by) => ({ kind: by, by, groups: groupsOf(rows, (row) => row[by]) }));
-}
+  facet(kind: (typeof FACETS)[number], rows: readonly PeriodRow[]): Dimension {
+    const groups = this.groupsOf(rows, ({ value }) => value);
+    // A conversation can have several agents, prompts or models.
+    const overlapping =
+      kind === "tool" ||
+      (kind !== "scorer" &&
+        PERIODS.some(
+          (period) => groups.reduce((sum, group) => sum + group[period].answers, 0) > this.all[period].answers,
+        ));
+    return { kind, by: kind, groups, overlapping };
+  }
 
-export function metadataDimensions(
-  rows: readonly (PeriodRow & { tags: string })[],
-  keys: readonly string[],
-): Dimension[] {
-  const tagged = rows.map((row) => ({ ...row, values: readTags(row.tags) }));
-  return keys.map((by) => ({ kind: "metadata", by, groups: groupsOf(tagged, (row) => row.values.get(by)) }));
+  scopes(): Dimension[] {
+    return (["source", "environment"] as const).map((by) => ({
+      kind: by,
+      by,
+      groups: this.groupsOf(this.totals, (group) => group[by]),
+    }));
+  }
+
+  /** The declared metadata keys, and every label but the metric's own. */
+  tags(rows: readonly PeriodRow[], metadataKeys: readonly string[]): Dimension[] {
+    const tags = new Map(rows.map(({ group: { tags = "" } }) => [tags, readTags(tags)]));
+    const groupsBy = (key: string): Group[] => this.groupsOf(rows, (group) => tags.get(group.tags ?? "")?.get(key));
+    const labels = [...new Set([...tags.values()].flatMap((each) => [...each.keys()]))].flatMap(
+      (key): Dimension | [] => {
+        const by = metricOfKey(key);
+        if (by === undefined || by === this.source.metric) return [];
+        const groups = groupsBy(key);
+        const covered = PERIODS.map(
+          (period) => groups.reduce((sum, group) => sum + group[period].weight, 0) / this.all[period].weight,
+        );
+        return Math.min(...covered) >= ALIKE_COVERAGE * Math.max(...covered) ? { kind: "label", by, groups } : [];
+      },
+    );
+    return [...metadataKeys.map((by): Dimension => ({ kind: "metadata", by, groups: groupsBy(by) })), ...labels];
+  }
+
+  /** How much weight each row of the later period has, where the rows are grouped by agent and value. */
+  usage(kind: string, rows: readonly PeriodRow[]): Usage[] {
+    return rows.map(({ group: { value = "", agent = "" }, sums }) => {
+      return { kind, value, agent, weight: this.source.tally(sums, this.whole.after).weight };
+    });
+  }
+
+  private sumsIn(rows: readonly PeriodRow[], period: PeriodRow["period"]): Sums {
+    return sumsOver(
+      this.source.measures,
+      rows.filter((row) => row.period === period).map(({ sums }) => sums),
+    );
+  }
+
+  private periodsOf(rows: readonly PeriodRow[]): Periods<Tally> {
+    const tally = (period: PeriodRow["period"]): Tally =>
+      rows.some((row) => row.period === period)
+        ? this.source.tally(this.sumsIn(rows, period), this.whole[period])
+        : NO_TALLY;
+    return { before: tally("before"), after: tally("after") };
+  }
+
+  private groupsOf(
+    rows: readonly PeriodRow[],
+    valueOfGroup: (group: PeriodRow["group"]) => string | undefined,
+  ): Group[] {
+    return [...groupBy(rows, ({ group }) => valueOfGroup(group))]
+      .flatMap(([value, members]) => (value === undefined ? [] : { value, ...this.periodsOf(members) }))
+      .filter(({ before, after }) => before.count + after.count > 0);
+  }
 }
 
 function lacksPast({ before, after }: Group): boolean {
@@ -76,7 +117,7 @@ function lacksPast({ before, after }: Group): boolean {
 }
 
 /** The versions for which `withInheritance` needs to know who uses them. */
-export function heirsOf(dimensions: readonly Dimension[]): { kind: string; values: string[] }[] {
+export function versionsWithoutPast(dimensions: readonly Dimension[]): { kind: DimensionKind; values: string[] }[] {
   return dimensions
     .filter(({ kind }) => VERSIONED.includes(kind))
     .map(({ kind, groups }) => ({ kind, values: groups.filter(lacksPast).map((group) => group.value) }))

@@ -21,6 +21,8 @@ export interface Explanation {
 interface Question {
   all: Periods<Tally>;
   change: number;
+  /** Only then is a failing tool looked for. */
+  worse: boolean;
   /** How many standard errors count as clear, given the number of groups. */
   z: number;
 }
@@ -64,7 +66,7 @@ function causeOf(
   if (contribution / change < WORTH_NAMING) return undefined;
 
   const isNew = group.before.answers === 0;
-  const failingTool = change < 0 ? failing(group) : null;
+  const failingTool = question.worse ? failing(group) : null;
   const hasReason = isNew || group.inherited !== undefined || (dimension === "tool" && failingTool !== null);
   const scoresDifferently =
     exceeds(towards(change, parts.move), z) &&
@@ -97,10 +99,10 @@ function withoutEchoes(causes: Cause[], change: number): Cause[] {
 }
 
 /** Why the mean of `all` changed. Call it only for a change that is clear. */
-export function explainChange(all: Periods<Tally>, dimensions: readonly Dimension[]): Explanation {
+export function explainChange(all: Periods<Tally>, dimensions: readonly Dimension[], worse: boolean): Explanation {
   const change = all.after.sum / all.after.weight - all.before.sum / all.before.weight;
   const tested = dimensions.reduce((sum, { groups }) => sum + groups.length, 0);
-  const question = { all, change, z: zForTail(FALSE_NAMING / Math.max(1, tested)) };
+  const question = { all, change, worse, z: zForTail(FALSE_NAMING / Math.max(1, tested)) };
   const risen = risenFailures(dimensions.find(({ kind }) => kind === "tool")?.groups ?? []);
   const causes: Cause[] = [];
   const splits: Explanation["splits"] = [];

@@ -1,55 +1,55 @@
 import { groupBy } from "../../group-by.ts";
-import { EVERY, type ScoresCell } from "../measures.ts";
-import { type AnswerFacts, type Judgements, RollupDelta } from "../rollup-delta.ts";
-import {
-  type AnswerMetric,
-  FACETS,
-  facetDimension,
-  METRIC_COLUMNS,
-  metadataDimensions,
-  type PeriodRow,
-  periodsOf,
-  scopeDimensions,
-  withInheritance,
-} from "./answer-groups.ts";
+import type { Direction } from "../../scoring/metric.ts";
+import type { ScoresByKey } from "../../scoring/stored-score.ts";
+import type { AnswerFacts } from "../facts.ts";
+import { EVERY } from "../measures.ts";
+import { type Sums, sourceOf } from "../metric-sums.ts";
+import { RollupDelta } from "../rollup-delta.ts";
+import { FACETS, type PeriodRow, Tallies, withInheritance } from "./answer-groups.ts";
 import { type Explanation, explainChange } from "./causes.ts";
-import { differenceOf } from "./tally.ts";
+import { differenceOf, isClear } from "./tally.ts";
 import type { Difference, Periods } from "./types.ts";
 
-type Row = PeriodRow & Pick<ScoresCell, "tagged" | "agent" | "environment" | "source" | "tags" | "facet" | "value">;
-
-/** What changed between two sets of score rows, for periods shorter than the rollups' days. */
+/** What changed in a number or yes/no metric between two sets of answers, for periods shorter than the rollups' days. */
 export function explainAnswers(
   answers: Periods<readonly AnswerFacts[]>,
-  judgements: Judgements,
-  metric: AnswerMetric,
+  scores: ScoresByKey,
+  metric: { id: string; better: Direction | null },
   metadataKeys: readonly string[],
 ): Difference & Explanation {
-  const columns = Object.entries(METRIC_COLUMNS[metric]);
+  const source = sourceOf(metric.id);
   const rows = (["before", "after"] as const).flatMap((period) => {
     const delta = new RollupDelta();
     const inOrder = answers[period].toSorted((a, b) => a.conversationKey - b.conversationKey || a.number - b.number);
-    delta.addAnswers(inOrder, judgements, 1);
-    return delta.cells().scores.map((cell) => {
-      const { tagged, agent, environment, source, tags, facet, value } = cell;
-      const sums = Object.fromEntries(columns.map(([name, column]) => [name, cell[column]]));
-      return { period, tagged, agent, environment, source, tags, facet, value, ...sums } as Row;
-    });
+    delta.addAnswers(inOrder, scores, 1);
+    return delta
+      .rowsOf(source.table)
+      .filter((row) => row.metric === source.metric)
+      .map((row): PeriodRow => ({ period, group: row as PeriodRow["group"], sums: row as Sums }));
   });
-  const slices = groupBy(rows, ({ tagged, agent, facet }) => (agent === EVERY ? `${tagged} ${facet}` : "by agent"));
-  const slice = (name: string): Row[] => slices.get(name) ?? [];
+  const slices = groupBy(
+    rows,
+    ({ group: { tagged, agent, facet } }) => `${tagged} ${agent === EVERY ? "" : "each "}${facet}`,
+  );
+  const slice = (name: string): PeriodRow[] => slices.get(name) ?? [];
 
-  const all = periodsOf(slice("0 all"));
-  const difference = differenceOf(all);
-  if (difference.verdict !== "worse" && difference.verdict !== "better")
-    return { ...difference, causes: [], splits: [] };
+  const tallies = new Tallies(source, slice("0 all"));
+  const { all } = tallies;
+  const difference = differenceOf(all, metric.better);
+  if (!isClear(difference)) return { ...difference, causes: [], splits: [] };
   const dimensions = [
-    ...FACETS.map((kind) => facetDimension(kind, slice(`0 ${kind}`))),
-    ...metadataDimensions(slice("1 all"), metadataKeys),
-    ...scopeDimensions(slice("0 all")),
+    ...FACETS.map((kind) => tallies.facet(kind, slice(`0 ${kind}`))),
+    ...tallies.tags(slice("1 all"), metadataKeys),
+    ...tallies.scopes(),
   ];
-  const usage = slice("by agent")
-    .filter(({ period, tagged }) => period === "after" && !tagged)
-    .map((row) => ({ ...row, kind: row.facet }));
-  return { ...difference, ...explainChange(all, withInheritance(all, dimensions, usage)) };
+  const usage = FACETS.flatMap((kind) =>
+    tallies.usage(
+      kind,
+      slice(`0 each ${kind}`).filter(({ period }) => period === "after"),
+    ),
+  );
+  return {
+    ...difference,
+    ...explainChange(all, withInheritance(all, dimensions, usage), difference.verdict === "worse"),
+  };
 }

@@ -1,7 +1,9 @@
 import { type DayRange, lengthInDays } from "../../days.ts";
+import type { ProjectMetric } from "../../scoring/project-metric.ts";
+import { amountText, meanText } from "../../scoring/wording.ts";
 import { explainsNearlyAsMuch } from "./rank.ts";
 import { MIN_CONVERSATIONS } from "./tally.ts";
-import type { Cause, ChangeMetric, Difference, FailingTool } from "./types.ts";
+import type { Cause, Difference, FailingTool } from "./types.ts";
 
 /** A cause with the words that only the store knows. */
 export interface NamedCause extends Cause {
@@ -11,33 +13,38 @@ export interface NamedCause extends Cause {
   since: string | null;
 }
 
+/** A metric, or the share of one of its labels. */
+export type ChangedMetric = Pick<ProjectMetric, "id" | "name" | "type" | "unit" | "origin"> & { label?: string };
+
 export interface Telling extends Difference {
-  metric: ChangeMetric;
+  metric: ChangedMetric;
   range: DayRange;
   today: string;
   causes: NamedCause[];
 }
 
-const NAMES: Record<ChangeMetric, string> = {
-  rules: "rules score",
-  evaluators: "evaluators’ score",
-  overall: "overall score",
-};
-
-/** A point is a hundredth of the scale. */
-const pointsPerUnit = (metric: ChangeMetric): number => (metric === "overall" ? 100 : 1);
-
-function points(metric: ChangeMetric, value: number): string {
-  const size = Math.abs(value) * pointsPerUnit(metric);
-  return size > 0 && size < 0.05 ? size.toPrecision(1) : size.toFixed(1);
+/** As it stands after "the". */
+function nameOf({ id, name, type, origin, label }: ChangedMetric): string {
+  // A name that a user gave keeps its letter case.
+  const own =
+    origin === "built_in" || origin === "pipeline" || id === "evaluators" || id === "outcome"
+      ? name.toLowerCase()
+      : name;
+  if (label !== undefined) return `share of ${own} “${label}”`;
+  if (id === "outcome") return "success rate";
+  if (type !== "number") return `rate of ${own}`;
+  return / score$/.test(own) ? own : `mean of ${own}`;
 }
+
+const inPoints = ({ unit }: ChangedMetric): string => (unit === "points" || unit === "share" ? " points" : "");
 
 const percent = (share: number): string => `${(100 * share).toFixed(share > 0 && share < 0.01 ? 1 : 0)}%`;
 
-export function labelOf({ dimension, by, value }: Cause, scorerName?: string): string {
+/** `metricName` is that of the scorer or the label metric which the cause names. */
+export function labelOf({ dimension, by, value }: Cause, metricName?: string): string {
   if (dimension === "scorer")
-    return value.startsWith("rules@") ? "the rule settings" : `evaluator ${scorerName ?? value}`;
-  if (dimension !== "prompt") return `${by} ${value}`;
+    return value.startsWith("rules@") ? "the rule settings" : (metricName ?? `the scorer ${value}`);
+  if (dimension !== "prompt") return `${metricName ?? by} ${value}`;
   return `prompt ${value.replace(/@([^@]+)$/, (_, version: string) => (/^\d/.test(version) ? ` v${version}` : ` ${version}`))}`;
 }
 
@@ -58,21 +65,22 @@ const failures = ({ before, after }: FailingTool): string =>
   `fails ${percent(after)} of calls, up from ${percent(before)}`;
 
 /** One cause, as the end of "Most of it is …". */
-export function describeCause(cause: NamedCause, metric: ChangeMetric, today: string): string {
+export function describeCause(cause: NamedCause, metric: ChangedMetric, today: string): string {
   const { label, before, after, failingTool, baseline } = cause;
   const since = cause.since ? `, since ${dayName(cause.since, today)}` : "";
   if (cause.kind === "traffic") {
     const gained = after.share > before.share;
     const level = gained === cause.traffic > 0 ? "higher" : "lower";
     const shares = `${percent(after.share)} of it, from ${percent(before.share)}`;
-    return `traffic moving ${gained ? "to" : "away from"} ${label} (${shares}), which scores ${level}`;
+    return `traffic moving ${gained ? "to" : "away from"} ${label} (${shares}), which ${metric.type === "number" && inPoints(metric) ? "scores" : "lies"} ${level}`;
   }
   if (cause.kind === "scorer")
     return `a change to ${label}${since}, so the scoring changed and not necessarily the agent`;
   if (failingTool && cause.dimension === "tool") return `${label}, which ${failures(failingTool)}`;
   if (failingTool) return `${label}${since}, where \`${failingTool.name}\` ${failures(failingTool)}`;
   const direction = cause.scoring < 0 ? "down" : "up";
-  return `${label}${since}, which scores ${points(metric, after.mean ?? 0)}, ${direction} from ${points(metric, baseline)}`;
+  const verb = metric.type === "number" && inPoints(metric) ? "scores" : "is at";
+  return `${label}${since}, which ${verb} ${meanText(metric, after.mean ?? 0)}, ${direction} from ${meanText(metric, baseline)}`;
 }
 
 /** Where a tool fails in a new version too, the sentence names both, though a smaller group may come first. */
@@ -85,16 +93,17 @@ function leadOf([first, ...others]: NamedCause[]): NamedCause | undefined {
 }
 
 export function sentenceOf({ metric, range, today, verdict, change, low, high, causes }: Telling): string {
-  const [name, earlier] = [NAMES[metric], periodBefore(range)];
+  const [name, earlier] = [nameOf(metric), periodBefore(range)];
   if (change === null || low === null || high === null) {
     return `There is too little to compare the ${name} with ${earlier}: each period needs ${MIN_CONVERSATIONS} scored conversations.`;
   }
   if (verdict === "no_clear_change") {
-    const signed = (value: number): string => `${value < 0 ? "−" : value > 0 ? "+" : ""}${points(metric, value)}`;
-    return `The ${name} shows no clear change against ${earlier}: ${signed(change)} points (${signed(low)} to ${signed(high)}).`;
+    const signed = (value: number): string =>
+      `${value < 0 ? "−" : value > 0 ? "+" : ""}${amountText(metric.unit, value)}`;
+    return `The ${name} shows no clear change against ${earlier}: ${signed(change)}${inPoints(metric)} (${signed(low)} to ${signed(high)}).`;
   }
-  const [least, most] = (change < 0 ? [high, low] : [low, high]).map((end) => points(metric, end));
-  const moved = `The ${name} ${change < 0 ? "fell" : "rose"} ${points(metric, change)} points (${least} to ${most}) against ${earlier}.`;
+  const [least, most] = (change < 0 ? [high, low] : [low, high]).map((end) => amountText(metric.unit, end));
+  const moved = `The ${name} ${change < 0 ? "fell" : "rose"} ${amountText(metric.unit, change)}${inPoints(metric)} (${least} to ${most}) against ${earlier}.`;
   const lead = leadOf(causes);
   if (!lead) return `${moved} No single group stands out.`;
   const part = lead.contribution / change > 0.5 ? "Most of it is" : "Part of it is";

@@ -26,7 +26,7 @@ function simulate(seed, alter) {
           key: answers.length, conversationKey, number, day, luck, model, channel, rulesScore, rulesVersion: "1",
           agent: `a${agent}`, promptKey: `p${agent}`, promptVersion: "1", skill: null, tools: `[${called}]`,
           environment: "production", source: "team_chat", tags: "", signals: 0, inputTokens: null, latencyMs: null,
-          toolSuccess: null, evidence: null, queryValidity: null, answerFormat: null, completion: null, feedback: null,
+          toolSuccess: null, evidence: null, queryValidity: null, answerFormat: null, completion: null, feedback: null, cost: null,
         };
         alter(answer, day === "after");
         answers.push(answer);
@@ -34,7 +34,12 @@ function simulate(seed, alter) {
     }
   }
   const inPeriod = (day) => answers.filter((answer) => answer.day === day);
-  return explainAnswers({ before: inPeriod("before"), after: inPeriod("after") }, new Map(), "rules", []);
+  return explainAnswers(
+    { before: inPeriod("before"), after: inPeriod("after") },
+    new Map(),
+    { id: "rules", better: "higher" },
+    [],
+  );
 }
 
 function shares(runs, alter, outcomes) {

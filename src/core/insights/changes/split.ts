@@ -4,7 +4,7 @@ import type { Baseline, DimensionKind, Group, Parts, Periods, Tally } from "./ty
 /** Traffic is credited to the groups that lost it only where one of them says this much more than any that gained. */
 const LOSER_MARGIN = 1.25;
 /** A new one of these is traffic that was not there before. A new value of another kind does old work differently. */
-const KINDS_OF_TRAFFIC: readonly DimensionKind[] = ["agent", "source", "channel", "environment", "metadata"];
+const KINDS_OF_TRAFFIC: readonly DimensionKind[] = ["agent", "source", "channel", "environment", "metadata", "label"];
 
 /** One group's parts of the change, with what is needed to tell them from noise. */
 export interface GroupParts extends Parts {

@@ -1,3 +1,4 @@
+import type { Direction } from "../../scoring/metric.ts";
 import { type ClusterSums, clusterVariance, tQuantile975 } from "../../stats/cluster-mean.ts";
 import type { Difference, Periods, Tally } from "./types.ts";
 
@@ -21,11 +22,15 @@ export const NO_TALLY: Tally = {
 };
 
 /** The rollups' sums of one metric. */
-export type MetricSums = ClusterSums & Pick<Tally, "answers" | "count" | "toolCalls" | "toolErrors">;
+export type MetricSums = ClusterSums &
+  Pick<Tally, "answers" | "count" | "toolCalls" | "toolErrors"> & {
+    /** How many of the scores were sampled. Complaints alone give no mean. */
+    sampled: number;
+  };
 
 export function tallyOf(sums: MetricSums): Tally {
   const { answers, count, clusters, sum, weight, ww, toolCalls, toolErrors } = sums;
-  if (count === 0) return { ...NO_TALLY, answers, toolCalls, toolErrors };
+  if (count === 0 || sums.sampled === 0) return { ...NO_TALLY, answers, toolCalls, toolErrors };
   const variance = clusterVariance(sums) ?? 0;
   return { answers, count, clusters, sum, weight, weightSquares: ww, variance, toolCalls, toolErrors };
 }
@@ -44,7 +49,7 @@ export function steadyVariance(group: Tally, all: Tally): number {
 }
 
 /** The change of the mean with Welch's 95% interval, over conversations. */
-export function differenceOf({ before, after }: Periods<Tally>): Difference {
+export function differenceOf({ before, after }: Periods<Tally>, better: Direction | null = "higher"): Difference {
   if (Math.min(before.clusters, after.clusters) < MIN_CONVERSATIONS) {
     return { verdict: "not_enough_data", change: null, low: null, high: null };
   }
@@ -54,5 +59,10 @@ export function differenceOf({ before, after }: Periods<Tally>): Difference {
   const unsure = before.variance ** 2 / (before.clusters - 1) + after.variance ** 2 / (after.clusters - 1);
   const margin = unsure > 0 ? tQuantile975(variance ** 2 / unsure) * Math.sqrt(variance) : 0;
   const [low, high] = [change - margin, change + margin];
-  return { verdict: high < 0 ? "worse" : low > 0 ? "better" : "no_clear_change", change, low, high };
+  const moved = high < 0 ? "lower" : low > 0 ? "higher" : undefined;
+  const verdict = !moved ? "no_clear_change" : !better ? moved : moved === better ? "better" : "worse";
+  return { verdict, change, low, high };
 }
+
+export const isClear = ({ verdict }: Pick<Difference, "verdict">): boolean =>
+  verdict !== "no_clear_change" && verdict !== "not_enough_data";

@@ -1,7 +1,5 @@
-export const CHANGE_METRICS = ["rules", "evaluators", "overall"] as const;
-export type ChangeMetric = (typeof CHANGE_METRICS)[number];
-
-export const CHANGE_VERDICTS = ["worse", "better", "no_clear_change", "not_enough_data"] as const;
+/** `higher` and `lower` are for a metric of which neither direction is better. */
+export const CHANGE_VERDICTS = ["worse", "better", "higher", "lower", "no_clear_change", "not_enough_data"] as const;
 export const CAUSE_KINDS = ["scoring", "traffic", "scorer"] as const;
 
 /** In the order that settles ties. */
@@ -16,6 +14,7 @@ export const DIMENSION_KINDS = [
   "channel",
   "environment",
   "metadata",
+  "label",
 ] as const;
 export type DimensionKind = (typeof DIMENSION_KINDS)[number];
 
@@ -55,7 +54,7 @@ export interface Group extends Periods<Tally> {
 
 export interface Dimension {
   kind: DimensionKind;
-  /** The kind, or a metadata key. */
+  /** The kind, a metadata key or a label metric's id. */
   by: string;
   /** One answer can be in several of the groups, so each group is set against all other answers. */
   overlapping?: boolean;

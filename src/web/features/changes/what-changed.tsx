@@ -20,6 +20,8 @@ const METRICS = [
 const VERDICTS: Record<Changes["verdict"], [Tone, string]> = {
   worse: ["bad", "Worse"],
   better: ["good", "Better"],
+  higher: ["info", "Higher"],
+  lower: ["info", "Lower"],
   no_clear_change: ["neutral", "No clear change"],
   not_enough_data: ["pending", "Not enough data"],
 };
@@ -28,7 +30,8 @@ const KINDS: Record<CauseView["kind"], string> = {
   traffic: "Traffic moved",
   scorer: "Scored another way",
 };
-const UNITS: Record<Changes["metric"], string> = { rules: "answer", evaluators: "score", overall: "conversation" };
+const unitOf = (metric = "rules"): string =>
+  metric === "rules" ? "answer" : metric === "overall" ? "conversation" : "score";
 
 function CauseLink({ cause }: { cause: CauseView }): ReactNode {
   const query = parseQuery(cause.link.slice(cause.link.indexOf("?")));
@@ -55,7 +58,7 @@ function columnsFor({ metric }: Changes): Column<CauseView>[] {
       header: "Traffic",
       cell: ({ before, after }) => `${formatPercent(before.share)} → ${formatPercent(after.share)}`,
     },
-    { ...right, header: "Rests on", cell: (cause) => plural(cause.after.count, UNITS[metric]) },
+    { ...right, header: "Rests on", cell: (cause) => plural(cause.after.count, unitOf(metric)) },
   ];
 }
 
@@ -93,7 +96,7 @@ export default function WhatChanged(): ReactNode {
   const changes = useApi(getChanges, { query }, { poll: REFRESH_MS });
   const { data } = changes;
   const period = (range: Changes["range"], { count }: Changes["after"]): string =>
-    `${formatDayRange(range)} (${plural(count, UNITS[data?.metric ?? "rules"])})`;
+    `${formatDayRange(range)} (${plural(count, unitOf(data?.metric))})`;
   return (
     <Section
       title="What changed"

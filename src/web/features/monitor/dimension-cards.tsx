@@ -1,6 +1,7 @@
 import { Group, Paper, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Monitor } from "../../../api/monitor.ts";
+import { PIPELINE_NAMES } from "../../../core/pipelines/metrics.ts";
 import { scoreStatus } from "../../../core/pipelines/status.ts";
 import type { PipelineKey } from "../../../core/pipelines/types.ts";
 import { useSettings } from "../../api/settings.ts";
@@ -8,7 +9,7 @@ import { formatPercent, plural } from "../../ui/format.ts";
 import { StatGrid } from "../../ui/stat-card.tsx";
 import classes from "../../ui/ui.module.css";
 import { HealthBadge, Meter } from "../pipelines/health.tsx";
-import { measureLabel, PIPELINE_LABELS, SHOWN_PIPELINES } from "../pipelines/labels.ts";
+import { measureLabel, SHOWN_PIPELINES } from "../pipelines/labels.ts";
 import own from "./monitor.module.css";
 
 type Dimensions = Monitor["dimensions"];
@@ -63,10 +64,10 @@ export function DimensionCards({ dimensions }: { dimensions: Dimensions }): Reac
             withBorder
             className={`${classes.stat} ${own.card}`}
             role="group"
-            aria-label={PIPELINE_LABELS[key]}
+            aria-label={PIPELINE_NAMES[key]}
           >
             <Text size="xs" c="dimmed" fw={550}>
-              {PIPELINE_LABELS[key]}
+              {PIPELINE_NAMES[key]}
             </Text>
             <div className={classes.statValue}>{formatPercent(score)}</div>
             <Meter share={score} status={status} />

@@ -1,13 +1,14 @@
 import { Accordion, Anchor, Group, Text } from "@mantine/core";
 import { Fragment, type ReactNode } from "react";
 import type { Monitor } from "../../../api/monitor.ts";
+import { PIPELINE_NAMES } from "../../../core/pipelines/metrics.ts";
 import type { FlagReason, PipelineKey } from "../../../core/pipelines/types.ts";
 import { useSession } from "../../api/session.tsx";
 import { formatCount, formatFraction, formatPercent } from "../../ui/format.ts";
 import { Section } from "../../ui/section.tsx";
 import { useSetUrlQuery } from "../../ui/url.ts";
 import { HealthBadge, Meter } from "../pipelines/health.tsx";
-import { measureLabel, PIPELINE_LABELS, SHOWN_PIPELINES } from "../pipelines/labels.ts";
+import { measureLabel, SHOWN_PIPELINES } from "../pipelines/labels.ts";
 import classes from "./monitor.module.css";
 
 type Dimensions = Monitor["dimensions"];
@@ -130,7 +131,7 @@ export function DimensionDetails({ dimensions }: { dimensions: Dimensions }): Re
               <Accordion.Control>
                 <span className={classes.dimension}>
                   <Text span fw={550}>
-                    {PIPELINE_LABELS[key]}{" "}
+                    {PIPELINE_NAMES[key]}{" "}
                     <Text span size="xs" c="dimmed" ml={4}>
                       weight {weight}
                     </Text>

@@ -2,6 +2,7 @@ import { Button, Stack } from "@mantine/core";
 import type { ReactNode } from "react";
 import { getMonitor, type Monitor } from "../../../api/monitor.ts";
 import { type PipelineQuery, pipelineQuery } from "../../../api/pipelines.ts";
+import { PIPELINE_NAMES } from "../../../core/pipelines/metrics.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { StatusBadge } from "../../ui/badges.tsx";
@@ -14,7 +15,7 @@ import { type Series, TrendChart } from "../../ui/trend-chart.tsx";
 import { useSetUrlQuery, useUrlQuery } from "../../ui/url.ts";
 import { useMarkers } from "../changes/use-markers.ts";
 import { HealthBanner, MixedEnvironments, PipelineFilters } from "../pipelines/health.tsx";
-import { PIPELINE_LABELS, SHOWN_PIPELINES } from "../pipelines/labels.ts";
+import { SHOWN_PIPELINES } from "../pipelines/labels.ts";
 import { DimensionCards } from "./dimension-cards.tsx";
 import { DimensionDetails } from "./dimension-details.tsx";
 import { FlaggedList } from "./flagged-list.tsx";
@@ -24,7 +25,7 @@ const REFRESH_MS = 30_000;
 const REFRESH_WHILE_EMPTY_MS = 4000;
 
 const SERIES = SHOWN_PIPELINES.map(
-  (key): Series<Monitor["days"][number]> => ({ label: PIPELINE_LABELS[key], value: (day) => day[key] }),
+  (key): Series<Monitor["days"][number]> => ({ label: PIPELINE_NAMES[key], value: (day) => day[key] }),
 );
 
 function Conclusion({ monitor }: { monitor: Monitor }): ReactNode {
@@ -44,7 +45,7 @@ function Conclusion({ monitor }: { monitor: Monitor }): ReactNode {
   };
   return (
     <>
-      The overall score is <Key>{formatPercent(overall)}</Key>. <Key>{PIPELINE_LABELS[weakest]}</Key> {verdict[status]},
+      The overall score is <Key>{formatPercent(overall)}</Key>. <Key>{PIPELINE_NAMES[weakest]}</Key> {verdict[status]},
       at {formatPercent(score)}, and {flagged}
     </>
   );

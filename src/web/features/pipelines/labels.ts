@@ -1,15 +1,8 @@
+import { PIPELINE_NAMES } from "../../../core/pipelines/metrics.ts";
 import type { FlagReason, PipelineKey } from "../../../core/pipelines/types.ts";
 
-export const PIPELINE_LABELS: Record<PipelineKey, string> = {
-  quality: "Overall quality",
-  hallucination: "Faithfulness",
-  knowledge: "Knowledge coverage",
-  guardrails: "Safety",
-  context: "Context preservation",
-};
-
 /** The order in which pages show them. */
-export const SHOWN_PIPELINES = Object.keys(PIPELINE_LABELS) as PipelineKey[];
+export const SHOWN_PIPELINES = Object.keys(PIPELINE_NAMES) as PipelineKey[];
 
 export const FLAG_LABELS: Record<FlagReason, string> = {
   low_quality: "Low quality",

@@ -4,6 +4,7 @@ import { type FormEvent, type ReactNode, useState } from "react";
 import { listProviders } from "../../../api/providers.ts";
 import { getSettings, patchSettings } from "../../../api/settings.ts";
 import type { PipelineSettings } from "../../../api/settings-sections/pipelines.ts";
+import { PIPELINE_NAMES } from "../../../core/pipelines/metrics.ts";
 import { MAX_CUSTOM_DIMENSIONS } from "../../../core/pipelines/report.ts";
 import { WEIGHTS } from "../../../core/pipelines/score.ts";
 import type { PipelineKey } from "../../../core/pipelines/types.ts";
@@ -13,7 +14,7 @@ import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { BandFields } from "./band-fields.tsx";
-import { PIPELINE_LABELS, SHOWN_PIPELINES } from "./labels.ts";
+import { SHOWN_PIPELINES } from "./labels.ts";
 import { NumberField } from "./number-field.tsx";
 import { RunPastButton } from "./run-past.tsx";
 import { SwitchAllOn } from "./switch-on.tsx";
@@ -48,7 +49,7 @@ function Switches({ enabled }: Pick<PipelineSettings, "enabled">): ReactNode {
         {SHOWN_PIPELINES.map((key) => (
           <Switch
             key={key}
-            label={PIPELINE_LABELS[key]}
+            label={PIPELINE_NAMES[key]}
             description={`${PURPOSES[key]} Weight ${WEIGHTS[key]}.`}
             disabled={!editable}
             checked={enabled[key]}

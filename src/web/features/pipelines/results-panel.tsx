@@ -2,6 +2,7 @@ import { Group, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { ConversationView } from "../../../api/conversations.ts";
 import { type ConversationResults, getPipelineResults, type PipelineResultView } from "../../../api/pipelines.ts";
+import { PIPELINE_NAMES } from "../../../core/pipelines/metrics.ts";
 import { useApi } from "../../api/hooks.ts";
 import { Dash, StatusBadge } from "../../ui/badges.tsx";
 import { formatNumber, formatPercent } from "../../ui/format.ts";
@@ -11,7 +12,7 @@ import { Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { conversationPath } from "../../ui/url.ts";
 import { HealthBadge } from "./health.tsx";
-import { FLAG_LABELS, measureLabel, PIPELINE_LABELS, SHOWN_PIPELINES } from "./labels.ts";
+import { FLAG_LABELS, measureLabel, SHOWN_PIPELINES } from "./labels.ts";
 
 const WHILE_PENDING_MS = 3000;
 
@@ -30,7 +31,7 @@ function Result({ id, result }: { id: string; result: PipelineResultView }): Rea
   return (
     <Stack gap={3}>
       <Group justify="space-between" gap="xs" wrap="nowrap">
-        <Text fw={600}>{PIPELINE_LABELS[pipeline]}</Text>
+        <Text fw={600}>{PIPELINE_NAMES[pipeline]}</Text>
         {score === null ? (
           <Dash why="Nothing was retrieved." />
         ) : (

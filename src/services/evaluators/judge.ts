@@ -1,0 +1,105 @@
+import { answerRequest, conversationRequest, type Verdict, valueOfVerdict } from "../../core/evaluators/request.ts";
+import { meanOfScorings, needsAnotherScoring } from "../../core/evaluators/scale.ts";
+import type { JudgeRequest } from "../../core/judging/types.ts";
+import { type ProjectMetric, projectMetric } from "../../core/scoring/project-metric.ts";
+import { readScorings } from "../../core/scoring/scorings.ts";
+import { holdsScore } from "../../core/scoring/stored-score.ts";
+import { isDrawn } from "../../core/stats/hash-draw.ts";
+import { detailsOf } from "../../store/conversations.ts";
+import { type Evaluator, evaluatorsOf } from "../../store/evaluators/evaluators.ts";
+import type { Project } from "../../store/projects.ts";
+import { blankNote } from "../../store/scoring/scores.ts";
+import type { Reader } from "../../store/store.ts";
+import type { Judge, Replied, Scorers, Subject } from "../scoring/judge.ts";
+import { adopt, type Draft, readDraft } from "../scoring/record.ts";
+import type { ScoreChanges } from "../scoring/save-scores.ts";
+import { criteriaOf, type Judging } from "./ask.ts";
+
+const MAX_REASON_LENGTH = 2000;
+
+export const gradesAnswers = ({ output, target }: Pick<Evaluator, "output" | "target">): boolean =>
+  output === "grade" && target === "answer";
+
+export async function requestFor(
+  reader: Reader,
+  evaluator: Judging & Pick<Evaluator, "output" | "choices">,
+  subject: Subject,
+): Promise<JudgeRequest<Verdict>> {
+  if (subject.target === "answer")
+    return answerRequest(await criteriaOf(reader, evaluator), evaluator, subject.snapshot);
+  return conversationRequest(evaluator, evaluator, subject.transcript, detailsOf(subject.conversation).facts);
+}
+
+/** A low grade is taken once more. Until then the first is a draft, and any earlier score stands. */
+export function readVerdict(
+  evaluator: Evaluator,
+  { settings }: Project,
+  verdict: Verdict,
+  { row, notes, model, rawReply }: Omit<Replied, "rows">,
+  digest: string,
+): ScoreChanges {
+  const version = String(evaluator.version);
+  const note = notes.get(evaluator.id);
+  const first = readDraft(note);
+  const { value, label } = valueOfVerdict(verdict);
+  const reason = verdict.reason.slice(0, MAX_REASON_LENGTH).toWellFormed();
+  // Two scorings count together only if the same version gave them.
+  const scorings = [
+    ...(first?.version === version ? readScorings(first.replies) : []),
+    { score: value, reason, rawReply },
+  ];
+  const values = scorings.flatMap(({ score }) => score ?? []);
+  const scored: Draft = {
+    ...{ label, version, model, samples: scorings.length },
+    value: value === null ? null : meanOfScorings(values),
+    firstValue: values[0] ?? null,
+    reason: scorings[0]?.reason ?? null,
+    replies: JSON.stringify(scorings),
+  };
+  if (evaluator.output !== "grade" || !needsAnotherScoring(values, settings.reviewThreshold))
+    return adopt(row, scored, digest);
+  const kept = holdsScore(row) && note ? note : blankNote(row);
+  return { rows: [{ ...row, status: "pending" }], notes: [{ ...kept, error: null, draft: JSON.stringify(scored) }] };
+}
+
+export function judgeOf(project: Project, evaluator: Evaluator): Judge {
+  const { id, name, target, enabled, samplePercent, samplingFrom, sources, agents, providerId, model } = evaluator;
+  const version = String(evaluator.version);
+  return {
+    ...{ id, name, target, version, enabled, samplePercent, samplingFrom, sources, agents, providerId, model },
+    kind: gradesAnswers(evaluator) ? "grade" : "evaluator",
+    purpose: "evaluator",
+    isDrawn: (percent, subjectId) => isDrawn(percent, subjectId, id),
+    outdated: (rows) => rows.filter((row) => row.metric === id && holdsScore(row) && row.version !== version),
+    async question(reader, subject, { notes }) {
+      const note = notes.get(id);
+      if (note?.digest === subject.digest && !note.draft) return undefined;
+      return {
+        request: await requestFor(reader, evaluator, subject),
+        read: (verdict, replied) => readVerdict(evaluator, project, verdict as Verdict, replied, subject.digest),
+      };
+    },
+  };
+}
+
+export function metricOf({ id, name, target, output, deletedAt }: Evaluator): ProjectMetric {
+  const type = output === "grade" ? "number" : output === "label" ? "label" : "boolean";
+  const metric = projectMetric(
+    { id, name, target, type, better: type === "label" ? null : "higher" },
+    "evaluator",
+    "points",
+  );
+  return deletedAt === null ? metric : { ...metric, retired: true };
+}
+
+const POOLED = projectMetric(
+  { id: "evaluators", name: "Evaluators’ score", target: "answer", type: "number", better: "higher" },
+  "evaluator",
+  "points",
+);
+
+export const evaluatorScorers: Scorers = {
+  metrics: async (reader, { key }) => [POOLED, ...(await evaluatorsOf(reader, key, "withDeleted")).map(metricOf)],
+  judges: async (reader, project) =>
+    (await evaluatorsOf(reader, project.key)).map((evaluator) => judgeOf(project, evaluator)),
+};

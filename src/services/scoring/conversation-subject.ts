@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import type { Transcript } from "../../core/conversation/types.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { agentsOf, countHandoffs, repeatedTurns } from "../../core/pipelines/facts.ts";
+import type { Counted } from "../../core/pipelines/report.ts";
+import { loadAgentSettings } from "../../store/agents.ts";
+import { answersOfEach } from "../../store/answers.ts";
+import { transcriptOf, turnsOf } from "../../store/conversations.ts";
+import type { ConversationRow } from "../../store/schema/conversations.ts";
+import type { Reader } from "../../store/store.ts";
+
+/** A conversation as judges see it. */
+export interface LoadedConversation {
+  conversation: ConversationRow;
+  transcript: Transcript;
+  /** False where the sender left all its text out. */
+  captured: boolean;
+  agents: string[];
+  counted: Counted;
+  /** Changes with its messages, and not with its labels or its ending. */
+  digest: string;
+}
+
+export async function loadConversations(
+  reader: Reader,
+  conversations: readonly ConversationRow[],
+): Promise<LoadedConversation[]> {
+  if (!conversations[0]) return [];
+  const settingsOf = await loadAgentSettings(reader, conversations[0].projectKey);
+  const keys = conversations.map(({ key }) => key);
+  const stored = await turnsOf(reader, await answersOfEach(reader, keys));
+  const storedOf = groupBy(stored, ({ answer }) => answer.conversationKey);
+  return conversations.map((conversation) => {
+    const own = storedOf.get(conversation.key) ?? [];
+    const turns = own.map(({ turn }) => turn);
+    const digest = createHash("sha256").update(conversation.trailing);
+    for (const { row } of own) digest.update(`${row.question}\0${row.answer}\0${row.messages}\0`);
+    return {
+      conversation,
+      transcript: transcriptOf(conversation, turns),
+      captured: turns.some((turn) => turn.captured),
+      agents: agentsOf(turns, conversation.agent),
+      counted: {
+        turnCount: turns.length,
+        repeatedTurns: repeatedTurns(turns),
+        handoffs: countHandoffs(turns, conversation.agent, settingsOf),
+      },
+      digest: digest.digest("base64url").slice(0, 22),
+    };
+  });
+}
+
+export async function loadConversation(reader: Reader, conversation: ConversationRow): Promise<LoadedConversation> {
+  return (await loadConversations(reader, [conversation]))[0] as LoadedConversation;
+}
