@@ -216,14 +216,15 @@ function builtInRows(totals: readonly RollupRow[], traffic: readonly RollupRow[]
     for (const id of [...OLD_RULES, "latency"]) set(id, number(`${id}Count`), number(`${id}Sum`));
     for (const id of OLD_COUNTS) set(id, number("answers"), number(id));
     set("tokens", number("usageCount"), number("inputTokens") + number("outputTokens"));
-    set("turns", number("conversations"), number("answers"));
     return underAllAndAgent(row);
   });
 }
 
 /** Adds up the rows that share a key, and puts them in the place of what the rollup has there. */
 function replace(tx: Tx, { projectKey }: Day, name: RollupName, rows: readonly RollupRow[]): Promise<void> {
-  const { key, measures } = ROLLUPS[name];
+  const { key } = ROLLUPS[name];
+  // The old rollups cannot tell how many turns a conversation had.
+  const measures = ROLLUPS[name].measures.filter((measure) => !measure.startsWith("turns"));
   const groups = groupBy(rows, (row) => JSON.stringify(key.map((column) => row[column])));
   const merged = [...groups.values()].map((alike): RollupRow => {
     const sums = measures.map((measure) => [measure, alike.reduce((sum, row) => sum + Number(row[measure] ?? 0), 0)]);
