@@ -126,6 +126,16 @@ describe.for(STORES)("importing over what is stored, on $store", ({ store, skip 
     expect(await answersOf("live")).toEqual(["edited", "b"]);
   });
 
+  test("a chat of 1,100 turns without ids keeps its ratings when its oldest turn is trimmed", async () => {
+    const pairs = Array.from({ length: 1101 }, (_, n) => [`q${n + 1}`, `a${n + 1}`]);
+    await api.post("/conversations", chat("long", pairs.slice(0, -1)));
+    await api.put("/answers/long:500/rating", { rating: "not_helpful" });
+    await api.post("/conversations", chat("long", pairs.slice(1)));
+    expect(await api.get("/answers/long:500")).toMatchObject({ answer: "a500", rating: "not_helpful" });
+    expect(await answersOf("long")).toEqual(pairs.map(([, answer]) => answer));
+    expect(await send(chat("long", pairs.slice(600)))).toMatchObject({ unchanged: 1 });
+  });
+
   test("identical records without an id all count, once", async () => {
     const failed = chat(undefined, [["Hi", "", { status: "failed" }]], { agent: "idless" });
     const others = Array.from({ length: 10 }, (_, n) => chat(undefined, [["Hi", `Hello ${n}`]], { agent: "idless" }));

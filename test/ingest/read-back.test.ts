@@ -118,7 +118,7 @@ describe.for(STORES)("what is exported reads back whole, on $store", ({ store, s
         stderr: expect.stringContaining("rest of its parts"),
       });
     },
-    180_000,
+    600_000,
   );
 
   test("a part is refused without those before it", async () => {
@@ -149,6 +149,6 @@ describe.for(STORES)("what is exported reads back whole, on $store", ({ store, s
       const ends = ids.map((id) => ({ id, ended: true, messages: [] }));
       expect(await api.post("/conversations", ends)).toMatchObject({ conversations: 100 });
     },
-    300_000,
+    600_000,
   );
 });

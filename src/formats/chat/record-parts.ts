@@ -101,8 +101,8 @@ export class PartJoiner {
       held.bytes += bytes;
       held.part.more = part.more;
       const whole = held.conversation;
-      whole.messages = whole.messages.concat(conversation.messages);
-      if (conversation.metadata) whole.metadata = { ...whole.metadata, ...conversation.metadata };
+      for (const message of conversation.messages) whole.messages.push(message);
+      if (conversation.metadata) whole.metadata = Object.assign(whole.metadata ?? {}, conversation.metadata);
       if (held.bytes > MOST_JOINED_BYTES) {
         this.held = undefined;
         this.sink.fault(held.line, `Its parts are larger than ${sizeText(MOST_JOINED_BYTES)} together.`, whole.id);

@@ -97,14 +97,16 @@ function withinLimits(plan: Plan): Plan | string {
     return `messages: a conversation has at most ${LIMITS.messagesPerConversation} messages. Go on under a new id.`;
   }
   // A record's own limit bounds its turns.
-  if (update.kind === "append" || update.kind === "turns") {
+  if (update.kind === "append" || update.kind === "turns" || inParts) {
+    // A turn that came in one record can be a little larger once its fields are spelt out.
+    const most = LIMITS.turnCharacters * (inParts ? 2 : 1);
     const grown = [
       merged.opening,
       merged.trailing,
       ...merged.turns.flatMap(({ changed, turn }) => (changed ? [turn.messages] : [])),
     ];
-    if (grown.some((messages) => charactersIn(messages) > LIMITS.turnCharacters)) {
-      return `messages: a turn has at most ${LIMITS.turnCharacters} characters. Send shorter tool results, or go on under a new id.`;
+    if (grown.some((messages) => charactersIn(messages) > most)) {
+      return `messages: a turn has at most ${most} characters. Send shorter tool results, or go on under a new id.`;
     }
   }
   return plan;
