@@ -73,53 +73,51 @@ describe.for(STORES)("what is exported reads back whole, on $store", ({ store, s
     expect(await other.get("/conversations/wide")).toEqual(await api.get("/conversations/wide"));
   });
 
-  test(
-    "a conversation past 32 MiB comes in parts, which import and score join",
-    { tags: "full" },
-    async () => {
-      const step = (n) => toolUse("read", `${n} größe\n`.repeat(MIB), {}, `call-${n}`);
-      await api.post("/conversations/long/messages", {
-        agent: "long",
-        messages: [{ role: "system", content: "Code." }],
-      });
-      for (const n of [1, 3, 5, 7]) {
-        for (const messages of [[user(`Task ${n}`), ...step(n)], step(n + 1), [assistant(`Done ${n}`)]]) {
-          await api.post("/conversations/long/messages", messages);
-        }
+  test("a conversation past 32 MiB comes in parts, which import and score join", {
+    tags: "full",
+    timeout: 600_000,
+  }, async () => {
+    const step = (n) => toolUse("read", `${n} größe\n`.repeat(MIB), {}, `call-${n}`);
+    await api.post("/conversations/long/messages", {
+      agent: "long",
+      messages: [{ role: "system", content: "Code." }],
+    });
+    for (const n of [1, 3, 5, 7]) {
+      for (const messages of [[user(`Task ${n}`), ...step(n)], step(n + 1), [assistant(`Done ${n}`)]]) {
+        await api.post("/conversations/long/messages", messages);
       }
-      await api.put("/answers/long:4/rating", { rating: "not_helpful", comment: "Slow" });
-      const file = join(scratchFolder(), "long.jsonl");
-      const run = (args, key = api.env.MARKSHEET_KEY) =>
-        cli(args, { env: { ...api.env, ...SMALL_HEAP, MARKSHEET_KEY: key } });
-      await run(["export", "--agent", "long", "-o", file]);
-      const exported = readFileSync(file);
-      expect(exported.length).toBeGreaterThan(80 * MIB);
-      expect(JSON.parse((await run(["score", file, "--json"])).stdout)).toMatchObject({ answers: 4, toolCalls: 8 });
+    }
+    await api.put("/answers/long:4/rating", { rating: "not_helpful", comment: "Slow" });
+    const file = join(scratchFolder(), "long.jsonl");
+    const run = (args, key = api.env.MARKSHEET_KEY) =>
+      cli(args, { env: { ...api.env, ...SMALL_HEAP, MARKSHEET_KEY: key } });
+    await run(["export", "--agent", "long", "-o", file]);
+    const exported = readFileSync(file);
+    expect(exported.length).toBeGreaterThan(80 * MIB);
+    expect(JSON.parse((await run(["score", file, "--json"])).stdout)).toMatchObject({ answers: 4, toolCalls: 8 });
 
-      const other = await otherProject(api);
-      const imported = async (...flags) =>
-        JSON.parse((await run(["import", file, "--json", ...flags], other.key)).stdout);
-      expect(await imported()).toMatchObject({ conversations: 1, answers: 4, new: 1, rejectedCount: 0 });
-      expect(await imported()).toMatchObject({ conversations: 1, unchanged: 1 });
-      const recordsIn = (text) =>
-        text
-          .trimEnd()
-          .split("\n")
-          .map((line) => JSON.parse(line));
-      expect(isDeepStrictEqual(recordsIn(await exportOf(other, "long")), recordsIn(exported.toString()))).toBe(true);
+    const other = await otherProject(api);
+    const imported = async (...flags) =>
+      JSON.parse((await run(["import", file, "--json", ...flags], other.key)).stdout);
+    expect(await imported()).toMatchObject({ conversations: 1, answers: 4, new: 1, rejectedCount: 0 });
+    expect(await imported()).toMatchObject({ conversations: 1, unchanged: 1 });
+    const recordsIn = (text) =>
+      text
+        .trimEnd()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+    expect(isDeepStrictEqual(recordsIn(await exportOf(other, "long")), recordsIn(exported.toString()))).toBe(true);
 
-      expect(await imported("--agent", "second")).toMatchObject({ conversations: 0, conflicts: 1, rejectedCount: 1 });
-      expect(await imported("--agent", "second", "--keep-both")).toMatchObject({ new: 1, keptBoth: 1 });
-      expect((await other.get("/conversations?agent=second")).items).toMatchObject([{ answers: 4 }]);
+    expect(await imported("--agent", "second")).toMatchObject({ conversations: 0, conflicts: 1, rejectedCount: 1 });
+    expect(await imported("--agent", "second", "--keep-both")).toMatchObject({ new: 1, keptBoth: 1 });
+    expect((await other.get("/conversations?agent=second")).items).toMatchObject([{ answers: 4 }]);
 
-      writeFileSync(file, exported.subarray(0, exported.indexOf("\n") + 1));
-      expect(await run(["score", file])).toMatchObject({
-        code: 2,
-        stderr: expect.stringContaining("rest of its parts"),
-      });
-    },
-    600_000,
-  );
+    writeFileSync(file, exported.subarray(0, exported.indexOf("\n") + 1));
+    expect(await run(["score", file])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("rest of its parts"),
+    });
+  });
 
   test("a part is refused without those before it", async () => {
     const { body } = await api.request("POST", "/conversations", {
@@ -129,26 +127,24 @@ describe.for(STORES)("what is exported reads back whole, on $store", ({ store, s
     expect(body.error.message).toContain("earlier parts");
   });
 
-  test(
-    "100 runs of 5.6 MB are exported, and met by small updates, within a heap of 512 MB",
-    { tags: "full" },
-    async () => {
-      const output = "a line of a build log ✓\n".repeat(215_000);
-      const ids = Array.from({ length: 100 }, (_, n) => `run-${n}`);
-      for (const id of ids) {
-        await api.post("/conversations", {
-          id,
-          agent: "runs",
-          messages: [user("Build"), ...toolUse("sh", output), assistant("Done.")],
-        });
-      }
-      const file = join(scratchFolder(), "runs.jsonl");
-      const env = { ...api.env, ...SMALL_HEAP };
-      expect(await cli(["export", "--agent", "runs", "-o", file], { env })).toMatchObject({ code: 0 });
-      expect(JSON.parse((await cli(["score", file, "--json"], { env })).stdout)).toMatchObject({ answers: 100 });
-      const ends = ids.map((id) => ({ id, ended: true, messages: [] }));
-      expect(await api.post("/conversations", ends)).toMatchObject({ conversations: 100 });
-    },
-    600_000,
-  );
+  test("100 runs of 5.6 MB are exported, and met by small updates, within a heap of 512 MB", {
+    tags: "full",
+    timeout: 600_000,
+  }, async () => {
+    const output = "a line of a build log ✓\n".repeat(215_000);
+    const ids = Array.from({ length: 100 }, (_, n) => `run-${n}`);
+    for (const id of ids) {
+      await api.post("/conversations", {
+        id,
+        agent: "runs",
+        messages: [user("Build"), ...toolUse("sh", output), assistant("Done.")],
+      });
+    }
+    const file = join(scratchFolder(), "runs.jsonl");
+    const env = { ...api.env, ...SMALL_HEAP };
+    expect(await cli(["export", "--agent", "runs", "-o", file], { env })).toMatchObject({ code: 0 });
+    expect(JSON.parse((await cli(["score", file, "--json"], { env })).stdout)).toMatchObject({ answers: 100 });
+    const ends = ids.map((id) => ({ id, ended: true, messages: [] }));
+    expect(await api.post("/conversations", ends)).toMatchObject({ conversations: 100 });
+  });
 });

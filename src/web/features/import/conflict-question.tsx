@@ -26,7 +26,7 @@ export function ConflictQuestion(props: { conflicts: number; onChoose?: (choice:
         <Group key={choice} gap="sm" wrap="nowrap">
           <Button
             size="xs"
-            w={96}
+            w={112}
             flex="none"
             variant={choice === "keep_both" ? "filled" : "default"}
             disabled={!onChoose}

@@ -76,8 +76,17 @@ function Conclusion({ uploads }: { uploads: Upload[] }): ReactNode {
     results.reduce((sum, result) => sum + of(result), 0);
   const [conversations, rejected] = [
     total((result) => result.conversations),
-    total((result) => Math.max(result.rejected.length, result.conflicts ?? 0)),
+    total((result) => result.rejected.length),
   ];
+  const conflicts = total((result) => result.conflicts ?? 0);
+  if (conflicts > 0) {
+    return (
+      <>
+        Imported {plural(conversations, "conversation")}. Choose below what to do with{" "}
+        <Key>{plural(conflicts, "conversation")}</Key> whose id is already in use.
+      </>
+    );
+  }
   if (conversations === 0) {
     return (
       <>
