@@ -1,12 +1,33 @@
 import type { AgentSettings } from "../api/agents.ts";
 import type { Settings, SettingsChanges } from "../api/settings.ts";
+import type { ConversationFields, Message, Turn } from "../core/conversation/types.ts";
 import type { Project } from "../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
 import type { Tx } from "../store/store.ts";
 import type { Actor, App } from "./context.ts";
 
+/** A stored conversation with its text, which for a personal chat is at hand only now. */
+export interface Received {
+  conversation: ConversationRow;
+  /** What this update said about it. */
+  sent: ConversationFields;
+  opening: readonly Message[];
+  /** In order. Of a long conversation only the latest: `skipped` others come before them. */
+  turns: {
+    answer: AnswerRow;
+    turn: Turn;
+    /** As it was stored until now. */
+    before: Turn | undefined;
+    /** The rules have just scored it, as it is new or changed, or the past is being scored again. */
+    ruled: boolean;
+  }[];
+  skipped: number;
+}
+
 /** What one part of the product tells the others, inside the transaction in which it happens. */
 export interface Events {
+  /** Conversations were sent or refreshed, changed or not, and are stored. It comes first, for scorers that run inline. */
+  received: { conversations: Received[] };
   /** Conversations were stored or changed. The rollups are up to date. */
   ingested: {
     conversations: {

@@ -20,7 +20,7 @@ import type {
 import { firstAnswersOf } from "../../store/scoring/scored-conversations.ts";
 import { encodeTurn } from "../../store/turn-codec.ts";
 import type { App } from "../context.ts";
-import { type Events, emit } from "../hooks.ts";
+import { type Events, emit, type Received } from "../hooks.ts";
 import type { NameFiling } from "./names.ts";
 import type { Plan, PlannedTurn, Planning } from "./plan.ts";
 import { deleteAnswers } from "./retract.ts";
@@ -41,6 +41,7 @@ export class Writes {
   private readonly receipts: ConversationTables["receipts"][] = [];
   private readonly retracted: number[] = [];
   private readonly personal: Events["textErased"] = { conversations: [], answerKeys: [], cause: "personal" };
+  private readonly received: Received[] = [];
   private readonly ingested: Events["ingested"]["conversations"] = [];
   private readonly rescored: { answer: AnswerRow; cause: Events["rescored"]["cause"] }[] = [];
   private readonly relabelled: ConversationRow[] = [];
@@ -97,6 +98,17 @@ export class Writes {
     this.delta.addAnswers(stored.answers, stored.scores, -1);
     this.delta.addAnswers(current, stored.scores, 1);
     if (update.kind !== "refresh") addGrowth(this.intake, stored.answers, [...untouched, ...answers]);
+
+    const turns = merged.turns.map(({ turn, stored, score }: PlannedTurn, index) => {
+      return { answer: answers[index] as AnswerRow, turn, before: stored?.turn, ruled: score !== undefined };
+    });
+    this.received.push({
+      conversation: row,
+      sent: update.fields,
+      opening: merged.opening,
+      turns,
+      skipped: stored.skipped,
+    });
 
     const rowChanged = !before || !sameRow(before, row);
     if (rowChanged) this.conversations.push(row);
@@ -159,6 +171,7 @@ export class Writes {
       await eraseComments(tx, this.personal.answerKeys);
       await emit(app, tx, project, "textErased", this.personal);
     }
+    if (this.received.length > 0) await emit(app, tx, project, "received", { conversations: this.received });
     if (this.ingested.length > 0) await emit(app, tx, project, "ingested", { conversations: this.ingested });
     for (const [cause, own] of groupBy(this.rescored, (each) => each.cause)) {
       await emit(app, tx, project, "rescored", { answers: own.map(({ answer }) => answer), cause });
