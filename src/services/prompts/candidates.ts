@@ -7,7 +7,7 @@ import { CHECK_LIMITS, type Method } from "../../core/gate/types.ts";
 import { seededRandom, shuffled } from "../../core/stats/random.ts";
 import { answersByKey } from "../../store/answers.ts";
 import { newestWithText, recentlyScored, type StoredAnswer } from "../../store/prompts/candidates.ts";
-import { pageOfRegressionSet } from "../../store/reviews/regression-set.ts";
+import { pageOfRegressionSet, pickFromRegressionSet } from "../../store/reviews/regression-set.ts";
 import type { CheckRow, PairRow, Slot } from "../../store/schema/prompts.ts";
 import type { RegressionRow } from "../../store/schema/reviews.ts";
 import type { Reader } from "../../store/store.ts";
@@ -48,7 +48,7 @@ export async function hasEnoughAnswers(reader: Reader, slot: Slot): Promise<bool
   const [sources, limit] = [sourcesFor(slot.purpose), CHECK_LIMITS.leastPairs];
   const { projectKey, agent } = slot;
   const answers = await newestWithText(reader, slot, sources, limit);
-  const entries = await pageOfRegressionSet(reader, { projectKey, agent, sources }, { limit });
+  const entries = await pickFromRegressionSet(reader, { projectKey, agent, sources }, { limit }, outlineOf);
   return new Set([...answers.map(({ key }) => key), ...entries.items.map(({ answerKey }) => answerKey)]).size >= limit;
 }
 
@@ -86,9 +86,14 @@ async function storedAnswers(
   return found;
 }
 
-function caseCandidate(entry: RegressionRow, counted: boolean): Candidate {
-  const { id: entryId, answerKey, conversationId, answerId, userId } = entry;
-  const ownModel = (JSON.parse(entry.snapshot) as AnswerSnapshot).model;
+type EntryOutline = Omit<RegressionRow, "snapshot"> & { ownModel: string | null };
+
+function outlineOf({ snapshot, ...entry }: RegressionRow): EntryOutline {
+  return { ...entry, ownModel: (JSON.parse(snapshot) as AnswerSnapshot).model };
+}
+
+function caseCandidate(entry: EntryOutline, counted: boolean): Candidate {
+  const { id: entryId, answerKey, conversationId, answerId, userId, ownModel } = entry;
   return { answerKey, entryId, conversationId, answerId, userId, regression: 1, counted: counted ? 1 : 0, ownModel };
 }
 
@@ -111,7 +116,12 @@ export async function drawCandidates(
   const asked = new Set(had.map(({ conversationId }) => conversationId));
   const hadCases = had.filter((pair) => pair.regression);
   const filter = { projectKey, agent, sources: judges.map(({ source }) => source) };
-  const entries = await pageOfRegressionSet(reader, filter, { limit: quick ? size : CHECK_LIMITS.regressionCases });
+  const entries = await pickFromRegressionSet(
+    reader,
+    filter,
+    { limit: quick ? size : CHECK_LIMITS.regressionCases },
+    outlineOf,
+  );
   const cases = entries.items
     .filter(({ conversationId }) => !asked.has(conversationId))
     .slice(0, CHECK_LIMITS.regressionCases - hadCases.length);

@@ -15,6 +15,7 @@ import {
   deleteRegressionEntries,
   type EntryFilter,
   pageOfRegressionSet,
+  pickFromRegressionSet,
   setRegressionNote,
 } from "../../store/reviews/regression-set.ts";
 import type { RegressionRow, ReviewRow } from "../../store/schema/reviews.ts";
@@ -87,7 +88,7 @@ export async function findRegressionEntries(
   projectKey: number,
   query: RegressionFilter & PageQuery,
 ): Promise<Page<RegressionSummary>> {
-  return mapPage(await pageOfRegressionSet(app.store.slow, filterOf(projectKey, query), query), summaryOf);
+  return pickFromRegressionSet(app.store.slow, filterOf(projectKey, query), query, summaryOf);
 }
 
 export async function wholeRegressionEntries(

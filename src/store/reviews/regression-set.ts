@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Page, PageQuery } from "../../api/common.ts";
-import { batchesBySize } from "../../core/batches/by-size.ts";
+import { BATCH_BYTES, batchesBySize } from "../../core/batches/by-size.ts";
 import type { Source } from "../../core/conversation/types.ts";
 import { bytesOf } from "../batches/conversations.ts";
 import { pageOf, readCursor } from "../paging.ts";
@@ -43,6 +43,22 @@ export async function pageOfRegressionSet(
     .limit(count + 1)
     .execute();
   return pageOf(rows, count, (row) => [row.createdAt, row.answerKey]);
+}
+
+/** A full page of what `pick` takes from each entry, with only a few snapshots in memory at a time. */
+export async function pickFromRegressionSet<Item>(
+  reader: Reader,
+  filter: EntryFilter,
+  { limit, cursor }: PageQuery,
+  pick: (row: RegressionRow) => Item,
+): Promise<Page<Item>> {
+  const items: Item[] = [];
+  for (let from = cursor; ; ) {
+    const page = await pageOfRegressionSet(reader, filter, { limit: limit - items.length, cursor: from }, BATCH_BYTES);
+    items.push(...page.items.map(pick));
+    if (!page.nextCursor || items.length >= limit) return { items, nextCursor: page.nextCursor };
+    from = page.nextCursor;
+  }
 }
 
 export async function deleteRegressionEntries(
