@@ -40,6 +40,18 @@ export const bedrockInvocation: RecordShape = {
   },
 };
 
+/** CloudWatch gives each log entry as JSON in a string. */
+export const bedrockInCloudWatch: RecordShape = {
+  isCall: true,
+  matches(raw) {
+    const entry = raw["@message"] ?? (raw.ingestionTime === undefined ? undefined : raw.message);
+    return typeof entry === "string"
+      ? entry.includes('"ModelInvocationLog"')
+      : bedrockInvocation.matches(objectIn(entry));
+  },
+  respell: (raw) => bedrockInvocation.respell(objectIn(unquoted(raw["@message"] ?? raw.message))),
+};
+
 function withoutBody(input: Fields, output: Fields): UserError {
   const cause =
     (input.inputBodyS3Path ?? output.outputBodyS3Path)

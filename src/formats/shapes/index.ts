@@ -2,7 +2,7 @@ import type { Fields } from "../values.ts";
 import { adkEvent, adkSession } from "./adk.ts";
 import { atifStep, atifTrajectory } from "./atif.ts";
 import { autogenChatResult, autogenMessage, autogenState } from "./autogen.ts";
-import { bedrockBatch, bedrockInvocation } from "./bedrock.ts";
+import { bedrockBatch, bedrockInCloudWatch, bedrockInvocation } from "./bedrock.ts";
 import { claudeCodeLine } from "./claude-code.ts";
 import { codexLine } from "./codex.ts";
 import { helicone } from "./helicone.ts";
@@ -19,6 +19,7 @@ const RECORD_SHAPES: readonly RecordShape[] = [
   autogenChatResult,
   autogenState,
   bedrockBatch,
+  bedrockInCloudWatch,
   bedrockInvocation,
   helicone,
   inspectSample,

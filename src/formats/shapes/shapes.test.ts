@@ -54,6 +54,16 @@ describe("the output of real libraries", () => {
     expect((await readText(real(name))).conversations).toMatchObject([{ id: "s1", agent: "library", userId: "u1" }]);
   });
 
+  test("LiteLLM's calls are joined by their history, though each has a trace id of its own", async () => {
+    const { ids, turns, rejected } = await readText(real("litellm.jsonl"));
+    expect([ids.length, rejected]).toEqual([2, []]);
+    expect(turns).toMatchObject([
+      { ...exchange, toolCalls: [{ result: "9" }] },
+      { question: "And on Sunday?", stopReason: "error" },
+      { question: "Can I renew?", answer: "Yes." },
+    ]);
+  });
+
   test("each epoch of an Inspect sample is a conversation", async () => {
     expect(await turnsOf(real("inspect.json"))).toMatchObject([
       { ...exchange, usage: { inputTokens: 18 }, toolCalls: [{ status: "error" }] },
@@ -241,6 +251,13 @@ describe("Bedrock", () => {
     expect(await turnsIn(log(request, response))).toMatchObject([
       { ...exchange, model: "m", usage: tokens, stopReason: "token_limit" },
     ]);
+  });
+
+  test("as CloudWatch gives it", async () => {
+    const message = JSON.stringify(log({ prompt: QUESTION }, { generation: ANSWER, stop_reason: "stop" }));
+    for (const events of [{ events: [{ timestamp: 1, message, ingestionTime: 2 }] }, [{ "@message": message }]]) {
+      expect(await turnsIn(events)).toMatchObject([exchange]);
+    }
   });
 
   test("a failed call is an answer that failed, an embedding is none, and a missing body is reported", async () => {
