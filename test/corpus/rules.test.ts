@@ -6,6 +6,7 @@ import { splitTurns } from "../../src/core/conversation/turns.ts";
 import { checkQuery } from "../../src/core/rules/queries/check.ts";
 import { scoreTurns } from "../../src/core/rules/score.ts";
 import { DEFAULT_RULE_SETTINGS } from "../../src/core/rules/types.ts";
+import { recogniseFailure } from "../../src/core/tool-results/recognise.ts";
 import { corpus } from "../support/needs.ts";
 
 const rowsOf = (folder, ...files) =>
@@ -52,6 +53,22 @@ describe.skipIf(!corpus)("queries (needs MARKSHEET_CORPUS)", () => {
     const { accepted, refused } = await accuracy("PromQL", "promql", firm, () => null);
     expect(accepted).toBeGreaterThanOrEqual(0.995);
     expect(refused).toBeGreaterThanOrEqual(0.85);
+  });
+});
+
+describe.skipIf(!corpus)("failed calls (needs MARKSHEET_CORPUS)", () => {
+  test.each([
+    ["react", 530],
+    ["plan-and-solve", 552],
+  ])("InterCode's %s: the queries that the database refused, and no row that it returned", (file, refused) => {
+    const lines = gunzipSync(readFileSync(join(corpus, `intercode-sql/${file}.jsonl.gz`)))
+      .toString()
+      .trim()
+      .split("\n");
+    const results = lines.flatMap((line) => JSON.parse(line).messages.filter(({ role }) => role === "tool"));
+    const failed = results.filter(({ content }) => recogniseFailure(content, "execute_sql"));
+    expect(failed).toEqual(results.filter(({ content }) => content.startsWith("Error")));
+    expect(failed).toHaveLength(refused);
   });
 });
 

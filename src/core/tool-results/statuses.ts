@@ -110,6 +110,8 @@ const BAD = String.raw`[45]\d\d`;
 /** A message stops or goes on after a mark. Prose goes on with a word, as in "HTTP 404 means". */
 const THEN = String.raw`(?:\s*$|\s*[:,;({\])>]|\.(?!\d)| [-–—] | (?:for|from|on|at|when|while|calling|fetching|error|and)\b)`;
 const STATUS = `${BAD}(?: ${REASON})?${THEN}`;
+/** The pattern below is slow to compile, and most runs never need it. */
+const MAY_BE_HTTP = /\b[45]\d\d\b|upstream/;
 const HTTP_LINE = anyOf([
   String.raw`^HTTP/\d(?:\.\d)? ${BAD}\b`,
   `^[[<]?(?:HTTP(?: error| status)?(?: code)?|(?:response )?status(?:[ _]?code)?|response(?: code)?)[:= ]{1,3}[[(]?${STATUS}`,
@@ -138,8 +140,8 @@ export const HTTP_STATUS: Recogniser<"http_status"> = {
     const values = fields.all(explained ? [...HTTP_NAMES, ...SHORT_HTTP_NAMES] : HTTP_NAMES);
     return failedIf(values.some((value) => typeof value !== "object" && /^[45]\d\d(?:$| [A-Z])/.test(String(value))));
   },
-  text: ({ head, firstLine }) =>
-    failedIf(
-      head.startsWith("<") && ERROR_PAGE.test(head) ? true : HTTP_LINE.test(firstLine) || REASON_ALONE.test(head),
-    ),
+  text({ head, firstLine }) {
+    if (head.startsWith("<") && ERROR_PAGE.test(head)) return "failed";
+    return failedIf((MAY_BE_HTTP.test(firstLine) && HTTP_LINE.test(firstLine)) || REASON_ALONE.test(head));
+  },
 };
