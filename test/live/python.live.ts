@@ -1,8 +1,6 @@
 // Runs real Python libraries against a scripted model and a real server. docs/python.md says how.
 import { execFile } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { homedir, hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -12,10 +10,10 @@ import { ROOT } from "../support/cli.ts";
 import { startModel } from "../support/scripted-model.ts";
 import { startServer } from "../support/server.ts";
 import { expectConversation, REPLIES, RUNS } from "./runs.ts";
+import { ENVIRONMENTS, startRecorder } from "./support.ts";
 
 const run = promisify(execFile);
 const HERE = join(ROOT, "test/live");
-const ENVIRONMENTS = process.env.MARKSHEET_LIVE_ENVIRONMENTS ?? join(HERE, ".venv");
 
 /** The Python of a virtual environment that has what a requirements file names. */
 async function pythonWith(packages = "requirements") {
@@ -25,26 +23,6 @@ async function pythonWith(packages = "requirements") {
   );
   await run(python, ["-m", "pip", "install", "--quiet", "-r", join(HERE, `${packages}.txt`)]);
   return python;
-}
-
-/** Passes each request on to `target`, and keeps its body. */
-async function startRecorder(target) {
-  const requests = [];
-  const recorder = createServer(async (request, response) => {
-    const body = Buffer.concat(await request.toArray());
-    requests.push({ signal: request.url.split("/").at(-1), body });
-    const { authorization, "content-type": type } = request.headers;
-    const reply = await fetch(target + request.url, {
-      method: "POST",
-      headers: { authorization, "content-type": type },
-      body,
-    });
-    response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") });
-    response.end(Buffer.from(await reply.arrayBuffer()));
-  });
-  await once(recorder.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => recorder.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${recorder.address().port}`, requests };
 }
 
 function saveFixture(name, library, requests) {

@@ -20,7 +20,7 @@ export const OTHER_GUIDES: Guide[] = [
     label: "Files",
     steps: ({ url, key }) => [
       {
-        text: "Import chat logs, tables, or traces from a Collector, Tempo, Jaeger or Langfuse.",
+        text: "Import chat logs, tables, or traces from a Collector, Tempo, Jaeger, Langfuse, LangSmith, Phoenix or MLflow.",
         code: `export MARKSHEET_URL=${url} MARKSHEET_KEY=${key}\nmarksheet import traces.json`,
       },
     ],
@@ -30,8 +30,8 @@ export const OTHER_GUIDES: Guide[] = [
     label: "Collector",
     steps: ({ url, key }) => [
       {
-        text: "Add this exporter to your Collector, and list it in the pipelines for traces and logs.",
-        code: `exporters:\n  otlphttp/marksheet:\n    endpoint: ${url}\n    headers:\n      Authorization: Bearer ${key}`,
+        text: "Add this exporter to your Collector, and list it in the pipelines for traces and logs. Before version 0.144, its name is otlphttp.",
+        code: `exporters:\n  otlp_http/marksheet:\n    endpoint: ${url}\n    headers:\n      Authorization: Bearer ${key}`,
       },
     ],
   },

@@ -1,6 +1,8 @@
 import { exporterStep, type Guide, type GuideStep, langfuseGuide } from "./guide.ts";
 
-const INSTALL = "pip install opentelemetry-sdk opentelemetry-exporter-otlp-proto-http";
+/** The library comes first, so that pip picks the OpenTelemetry that it allows. */
+const install = (packages: string): string =>
+  `pip install ${packages} opentelemetry-sdk opentelemetry-exporter-otlp-proto-http`;
 
 const startStep = (lines: string): GuideStep => ({
   text: "Run this before your agent does.",
@@ -13,11 +15,8 @@ provider = TracerProvider()
 provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
 trace.set_tracer_provider(provider)
 
-${lines}`,
+${lines}`.trimEnd(),
 });
-
-const instrumentStep = (module: string, name: string): GuideStep =>
-  startStep(`from ${module} import ${name}\n${name}().instrument()`);
 
 const turnStep: GuideStep = {
   text: "Put a span around each turn, so that the turns of a chat make one conversation.",
@@ -26,14 +25,25 @@ with trace.get_tracer("my-agent").start_as_current_span("turn", attributes=attri
     answer(question)`,
 };
 
+const sessionStep = (call: string): GuideStep => ({
+  text: "Name the session and the user around each turn, so that the turns of a chat make one conversation.",
+  code: `from openinference.instrumentation import using_attributes
+
+with using_attributes(session_id=chat_id, user_id=user_id):
+    ${call}`,
+});
+
+const instrument = (id: string, name: string): string =>
+  `from openinference.instrumentation.${id.replaceAll("-", "_")} import ${name}\n${name}().instrument()`;
+
 function openInferenceGuide(id: string, label: string, name: string, ...more: GuideStep[]): Guide {
-  const module = `openinference.instrumentation.${id.replaceAll("-", "_")}`;
+  const library = id === "llama-index" ? "llama-index-core" : id;
   return {
     id,
     label,
     steps: (target) => [
-      exporterStep(target, `${INSTALL} openinference-instrumentation-${id}`),
-      instrumentStep(module, name),
+      exporterStep(target, install(`${library} openinference-instrumentation-${id}`)),
+      startStep(instrument(id, name)),
       ...more,
     ],
   };
@@ -47,18 +57,21 @@ export const PYTHON_GUIDES: Guide[] = [
     steps: (target) => [
       exporterStep(
         target,
-        `${INSTALL} opentelemetry-instrumentation-genai-openai`,
+        install("openai opentelemetry-instrumentation-genai-openai"),
         "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only",
       ),
-      instrumentStep("opentelemetry.instrumentation.genai.openai", "OpenAIInstrumentor"),
+      startStep(
+        "from opentelemetry.instrumentation.genai.openai import OpenAIInstrumentor\nOpenAIInstrumentor().instrument()",
+      ),
       turnStep,
     ],
   },
+  openInferenceGuide("anthropic", "Anthropic", "AnthropicInstrumentor", turnStep),
   {
     id: "pydantic-ai",
     label: "Pydantic AI",
     steps: (target) => [
-      exporterStep(target, INSTALL),
+      exporterStep(target, install("pydantic-ai-slim")),
       startStep("from pydantic_ai import Agent\nAgent.instrument_all()"),
       {
         text: "Name the conversation in each run.",
@@ -71,14 +84,63 @@ export const PYTHON_GUIDES: Guide[] = [
     text: "Name the session and the user in each call.",
     code: 'agent.invoke({"messages": messages}, {"metadata": {"session_id": chat_id, "user_id": user_id}})',
   }),
-  openInferenceGuide("google-adk", "Google ADK", "GoogleADKInstrumentor"),
+  {
+    id: "google-adk",
+    label: "Google ADK",
+    steps: (target) => [
+      exporterStep(
+        target,
+        install("google-adk"),
+        "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental",
+        "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY",
+      ),
+      startStep(""),
+      {
+        text: "Run the agent as usual. Its session is the conversation.",
+        code: "events = list(runner.run(user_id=user_id, session_id=chat_id, new_message=message))",
+      },
+    ],
+  },
+  openInferenceGuide(
+    "llama-index",
+    "LlamaIndex",
+    "LlamaIndexInstrumentor",
+    sessionStep("await agent.run(question, ctx=context)"),
+  ),
+  {
+    id: "strands",
+    label: "Strands",
+    steps: (target) => [
+      exporterStep(target, install("strands-agents")),
+      startStep(""),
+      {
+        text: "Name the session and the user when you make the chat’s agent.",
+        code: `from strands import Agent
+
+attributes = {"session.id": chat_id, "user.id": user_id}
+agent = Agent(name="my-agent", model=model, tools=tools, trace_attributes=attributes)`,
+      },
+    ],
+  },
+  {
+    id: "crewai",
+    label: "CrewAI",
+    steps: (target) => [
+      exporterStep(target, install("crewai openinference-instrumentation-crewai openinference-instrumentation-openai")),
+      {
+        ...startStep(`${instrument("crewai", "CrewAIInstrumentor")}\n${instrument("openai", "OpenAIInstrumentor")}`),
+        text: "Run this before your crew does. The second instrumentor sees the model calls, so use your provider’s.",
+      },
+      sessionStep('crew.kickoff(inputs={"question": question})'),
+    ],
+  },
   {
     id: "openllmetry",
     label: "OpenLLMetry",
     steps: ({ url, key }) => [
       {
-        text: "Install the package, and point it here.",
-        code: `pip install traceloop-sdk\nexport TRACELOOP_BASE_URL=${url}\nexport TRACELOOP_API_KEY=${key}\nexport TRACELOOP_METRICS_ENABLED=false`,
+        text: "Install the packages, and point them here.",
+        code: `pip install traceloop-sdk httpx\nexport TRACELOOP_BASE_URL=${url}\nexport TRACELOOP_API_KEY=${key}\nexport TRACELOOP_METRICS_ENABLED=false`,
       },
       {
         text: "Start it, and wrap each turn.",

@@ -158,7 +158,10 @@ import OpenAI from "openai";
 traceloop.initialize({ appName: "my-agent", instrumentModules: { openAI: OpenAI } });
 
 const associationProperties = { session_id: chatId, user_id: userId };
-await traceloop.withAgent({ name: "my-agent", associationProperties }, answer, question);`,
+await traceloop.withAgent({ name: "my-agent", associationProperties }, answer, question);
+
+// Before a short script or a serverless function ends.
+await traceloop.forceFlush();`,
       },
     ],
   },
