@@ -15,21 +15,6 @@ const FOLDER = join(ROOT, "test/fixtures/field");
 const ROWS = JSON.parse(readFileSync(join(FOLDER, "expected.json"), "utf8"));
 const OPTIONS = { encoding: { type: "string" }, "answer-format": { type: "string", default: "text" } };
 
-/** Rows whose readers or rules are still to come. */
-const PENDING = [
-  // Traces.
-  "side-call.json",
-  "root-question-lost.json",
-  "langsmith-runs.jsonl",
-  "langsmith-thread.json",
-  "interrupt.json",
-  "create-agent-root.json",
-  "mlflow-otlp.json",
-  "phoenix-spans.json",
-  "tool-event-spans.json",
-  "interrupt-resumed.json",
-];
-
 /** What `marksheet score --json` prints, and the text that an import would store. Starting the command costs more. */
 async function resultOf({ file, args = [] }) {
   const { values } = parseArgs({ args, options: OPTIONS });
@@ -56,7 +41,7 @@ async function resultOf({ file, args = [] }) {
   };
 }
 
-test.each(ROWS.filter(({ file }) => !PENDING.includes(file)))("$file: $kind", async (row) => {
+test.each(ROWS)("$file: $kind", async (row) => {
   const result = await resultOf(row);
   expect(result.rejected).toEqual([]);
   for (const [key, value] of Object.entries(row.expected)) {

@@ -11,6 +11,7 @@ export const DROP_REASONS = [
   "log_without_span",
   "over_limit",
   "personal_late",
+  "side_call",
   "not_agent",
 ] as const;
 export type DropReason = (typeof DROP_REASONS)[number];

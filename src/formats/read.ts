@@ -18,7 +18,8 @@ import { sniff } from "./sniff.ts";
 import { JsonRows } from "./tables/json-rows.ts";
 import { readTableOptions, type TableOptions, type TableSettings } from "./tables/options.ts";
 import { RowReader, type RowSink } from "./tables/row-reader.ts";
-import { SPAN_LIST_KEYS, TraceFile, traceFormatOf } from "./traces/trace-file.ts";
+import { SPAN_LIST_KEYS } from "./traces/format.ts";
+import { TraceFile, traceFormatOf } from "./traces/trace-file.ts";
 import { readName } from "./values.ts";
 
 export { readRecord };

@@ -14,11 +14,13 @@ def track_order(order_id: str) -> str:
     return "Lyon"
 `;
 const eachQuestion = (code) => `for question in questions:\n${indent(code)}`;
-const pythonChat = (client = "openai") => `import ${client.split(".")[0]}
+const pythonChat = (
+  client = "openai",
+) => `import ${client.split(".")[0]}${client.includes(".") ? "\nfrom langfuse.openai import openai" : ""}
 history = []
 def answer(question):
     history.append({"role": "user", "content": question})
-    text = ${client === "anthropic" ? 'anthropic.Anthropic().messages.create(model="shop-model", max_tokens=99, messages=history).content[0].text' : `${client}.OpenAI().chat.completions.create(model="shop-model", messages=history).choices[0].message.content`}
+    text = ${client === "anthropic" ? 'anthropic.Anthropic().messages.create(model="shop-model", max_tokens=99, messages=history).content[0].text' : `openai.OpenAI().chat.completions.create(model="shop-model", messages=history).choices[0].message.content`}
     history.append({"role": "assistant", "content": text})
     return text
 `;
@@ -181,6 +183,7 @@ const agent = createAgent({ model: new ChatOpenAI({ model: "shop-model" }), tool
     ],
   },
   mastra: {
+    node: 22,
     needs: "@mastra/core @ai-sdk/openai@3 zod",
     program: ([code]) => [
       AI_MODEL,

@@ -37,8 +37,10 @@ const PROJECTS = {
 . .venv/bin/activate
 ${has("uv") ? 'pip() { uv pip "$@"; }' : ""}
 ${needs ? `pip install ${needs}` : ""}`,
-  typescript: (needs) => `[ -f package.json ] || echo {} > package.json
+  typescript: (needs, node) => `[ -f package.json ] || echo {} > package.json
 ln -sfn "${ROOT}" ../marksheet
+export NODE_ENV=development PATH="$PWD/node_modules/.bin:$PATH"
+${node ? `npm install node@${node} && hash -r` : ""}
 ${needs ? `npm install ${needs}` : ""}`,
 };
 
@@ -95,7 +97,7 @@ describe.for([
   const { hosts, prelude, file, command } = HOSTS[language];
 
   test.for(guides.map((guide) => [guide.id, guide]))("%s", async ([id, guide]) => {
-    const { needs, program, tool, userId = "u-7", turns } = hosts[id];
+    const { needs, node, program, tool, userId = "u-7", turns } = hosts[id];
     const project = await otherProject(server);
     const recorder = await startRecorder(server.url);
     const model = await startModel(reply);
@@ -104,7 +106,7 @@ describe.for([
     const folder = join(ENVIRONMENTS, `${language}-${id}`);
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, file), [prelude, ...program(code)].join("\n"));
-    const { stderr } = await bash([PROJECTS[language](needs), setUp, command].join("\n"), folder, {
+    const { stderr } = await bash([PROJECTS[language](needs, node), setUp, command].join("\n"), folder, {
       ...{ OPENAI_BASE_URL: model.baseUrl, ANTHROPIC_BASE_URL: model.url, GOOGLE_GEMINI_BASE_URL: model.url },
       ...{ OPENAI_API_KEY: "scripted", ANTHROPIC_API_KEY: "scripted", GOOGLE_API_KEY: "scripted" },
     });

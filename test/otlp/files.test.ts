@@ -150,3 +150,15 @@ test("a run whose end is not in the file is partial, also as a native record", a
   const { messages } = readRecord(JSON.parse(writeRecord(conversations[0])));
   expect(splitTurns(messages).turns).toMatchObject([{ stepsMissing: true }]);
 });
+
+test("a run of 214 steps is read from one request of over 64 MB", { tags: "full" }, async () => {
+  const text = JSON.stringify(exportOf([...longRun(214, 3000), rootOfRun()]));
+  const pieces = Array.from({ length: Math.ceil(text.length / 65_536) }, (_, at) =>
+    Buffer.from(text.slice(at * 65_536, (at + 1) * 65_536)),
+  );
+  const batches = [];
+  for await (const batch of readConversations(pieces)) batches.push(batch);
+  expect([text.length > 64e6, batches.flatMap(({ rejected }) => rejected)]).toEqual([true, []]);
+  const [turn] = splitTurns(batches[0].conversations[0].messages).turns;
+  expect([turn.answer, turn.toolCalls.length]).toEqual([ANSWER, 214]);
+});

@@ -170,6 +170,37 @@ describe.for(STORES)("the OTLP intake on $store", ({ store, skip }) => {
     expect(await project.ids()).toContain(traceId(14));
   });
 
+  test.skipIf(skip)("makes no turn of a title that is a trace of its own, whichever comes first", async () => {
+    const session = { "session.id": "s" };
+    const task = { role: "system", parts: [{ type: "text", content: "Write a title for this chat." }] };
+    const title = span(2, 1, 0, chat([task, user("Where is my parcel?")], says("Parcel"), session));
+    const turn = span(1, 1, 0, answered("Where is my parcel?", "In Lyon.", session));
+    const [project, waiting] = [await projectOn(server), await projectOn(patient)];
+    await project.send(turn);
+    await project.send(title);
+    await project.idle();
+    expect(await project.dropped()).toEqual({ side_call: 1 });
+    await waiting.send(title);
+    await waiting.send(turn);
+    for (const each of [project, waiting]) {
+      expect((await each.get("/conversations/s")).turns).toMatchObject([{ answer: "In Lyon." }]);
+    }
+  });
+
+  test.skipIf(skip)("names the switch of the library that left the text out", async () => {
+    const project = await projectOn(server);
+    const hint = async (trace, attributes) => {
+      await project.send(span(trace, 1, 0, attributes));
+      await project.idle();
+      return (await project.get("/connect")).dropped[0];
+    };
+    const hidden = await hint(1, { "openinference.span.kind": "LLM", "output.value": "__REDACTED__" });
+    expect(hidden.fix).toContain("OPENINFERENCE_HIDE_OUTPUTS");
+    expect(hidden.fix).not.toContain("OTEL_");
+    const both = await hint(2, chat(undefined, undefined, { "gcp.vertex.agent.llm_response": "{}" }));
+    expect(both).toMatchObject({ reason: "not_captured", count: 2, fix: expect.stringContaining("=SPAN_ONLY") });
+  });
+
   test.skipIf(skip)("keeps the order and the system prompts of a long conversation", async () => {
     const project = await projectOn(patient);
     const turn = (n) => {

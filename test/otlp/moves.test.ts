@@ -1,4 +1,6 @@
+import { sql } from "kysely";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { movedCopiesMigration } from "../../src/store/schema/traces.ts";
 import { expectSoundStore, tablesWith } from "../privacy/support.ts";
 import { calls, chat, returns, says, span, traceId, user } from "../support/otlp.ts";
 import { STORES, startServer } from "../support/server.ts";
@@ -91,6 +93,25 @@ describe.for(STORES)("a turn that moves to a late session, on $store", ({ store,
       const rows = await store.db.selectFrom(table).select("conversationId").where("userId", "=", name).execute();
       expect(rows).toEqual([{ conversationId: "s" }]);
     }
+  });
+
+  test.skipIf(skip)("gives back to the session the copies that 0.1.0 left under the trace's id", async () => {
+    const project = await projectOn(server);
+    const { store } = await storeOf(server);
+    await project.send(span(2, 2, 1, answered("an orphan's secret", "In Lyon.")), root({ "user.id": "orphan" }));
+    await review(project, 2);
+    await store.write(0, async ({ db }) => {
+      const left = { conversationId: traceId(2), userId: null };
+      await db.updateTable("suite_cases").set(left).where("userId", "=", "orphan").execute();
+      await db
+        .updateTable("regression_set")
+        .set({ ...left, answerKey: -1 })
+        .where("userId", "=", "orphan")
+        .execute();
+      for (const statement of movedCopiesMigration.statements()) await sql.raw(statement).execute(db);
+    });
+    await ok(project, "DELETE", "/users/orphan");
+    expect(await tablesWith(server.location, "an orphan's secret")).toEqual([]);
   });
 
   test.skipIf(skip).for(["root", "session"])("keeps only its rating where the %s is personal", async (which) => {

@@ -3,6 +3,7 @@ import { messageOf } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { sizeText } from "../bytes.ts";
 import { PART_START } from "../chat/record-parts.ts";
+import { startsTrace, TRACE_RECORD_BYTES } from "../traces/format.ts";
 import { TOO_DEEP } from "../values.ts";
 import { parseJson } from "./python.ts";
 import {
@@ -112,7 +113,7 @@ export class JsonSplitter {
     let kept = true;
     for (;;) {
       const stop = scanner.advance(window.bytes);
-      if (kept && scanner.at > LIMITS.recordBytes && !isLongPart(window.bytes, scanner.at)) {
+      if (kept && scanner.at > LIMITS.recordBytes && !mayBeLong(window.bytes, scanner.at)) {
         this.sink.fault(line, TOO_LARGE);
         kept = false;
       }
@@ -270,8 +271,9 @@ export class JsonSplitter {
   }
 }
 
-/** A part that holds one very large message may be larger than a record, up to what a request takes. */
-function isLongPart(bytes: Buffer, length: number): boolean {
+/** A trace may be larger than a record, and so may a part that holds one very large message, up to what a request takes. */
+function mayBeLong(bytes: Buffer, length: number): boolean {
+  if (length <= TRACE_RECORD_BYTES && startsTrace(bytes)) return true;
   return length <= LIMITS.ingestBodyBytes && bytes.toString("latin1", 0, PART_START.length) === PART_START;
 }
 

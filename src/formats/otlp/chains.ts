@@ -10,12 +10,16 @@ export interface Link {
   depth: number;
   /** It ends by asking for tools. */
   open: boolean;
+  /** It ends by waiting for a person's approval. */
+  paused?: boolean;
   start: number;
   end: number;
 }
 
 /** The longest that a tool may take between two traces of one turn. */
-export const LINK_WINDOW_MS = 3_600_000;
+const TOOL_WINDOW_MS = 3_600_000;
+/** The longest that an approval may take, which is as long as the server keeps spans. */
+export const PAUSE_WINDOW_MS = 7 * 86_400_000;
 /** How many of the latest turns with the same question a trace may continue. */
 export const LINK_CANDIDATES = 100;
 
@@ -44,5 +48,6 @@ export function chainsOf<Item>(items: readonly Item[], linkOf: (item: Item) => L
 
 function continues(next: Link, last: Link): boolean {
   const sameCall = next.callId === null || last.callId === null || next.callId === last.callId;
-  return last.open && sameCall && next.depth > last.depth && next.start - last.end <= LINK_WINDOW_MS;
+  const window = last.paused ? PAUSE_WINDOW_MS : TOOL_WINDOW_MS;
+  return last.open && sameCall && next.depth > last.depth && next.start - last.end <= window;
 }

@@ -3,7 +3,7 @@ import type { Message } from "../../core/conversation/types.ts";
 import { charactersIn, type Json } from "../../core/json.ts";
 import type { Readings } from "./conventions/convention.ts";
 import { meaningOf } from "./labels.ts";
-import { parsed } from "./payload.ts";
+import { parsed, parsedRecord } from "./payload.ts";
 import type { Attributes, Span } from "./span.ts";
 import { answerIn, spokenIn } from "./speech.ts";
 import { Step } from "./step.ts";
@@ -15,7 +15,15 @@ export const LARGE_TRACE = 1024 * 1024;
 
 const LONG_TEXT = 200;
 const INDEXED = /\.\d+(?:\.|$)/;
-const CALL_READINGS = ["prompt", "completion", "system", "usage", "promptVariables"] as const;
+const CALL_READINGS = [
+  "prompt",
+  "completion",
+  "system",
+  "usage",
+  "responseId",
+  "finishReason",
+  "promptVariables",
+] as const;
 
 /** What a repeated message is known by. */
 export const digestOf = (text: string): string => hash("sha256", text, "base64url").slice(0, 16);
@@ -23,7 +31,8 @@ export const digestOf = (text: string): string => hash("sha256", text, "base64ur
 /** A span that reads the same, and holds its history either as a list of messages or not at all. */
 export function condensed(step: Step): Span {
   if (step.kind === "model") return condensedCall(step);
-  return step.kind === "agent" || step.kind === "chain" ? condensedWrapper(step) : step.span;
+  const isInnerWrapper = (step.kind === "agent" || step.kind === "chain") && step.span.parentId !== undefined;
+  return isInnerWrapper ? condensedWrapper(step) : step.span;
 }
 
 function condensedCall(step: Step): Span {
@@ -47,15 +56,22 @@ function condensedCall(step: Step): Span {
 function condensedWrapper(step: Step): Span {
   const [input, output] = [step.read("input"), step.read("output")];
   const question = spokenIn(parsed(input));
-  const answer = typeof parsed(output) === "object" ? answerIn(parsed(output)) : undefined;
+  const state = parsedRecord(output);
+  const answer = answerIn(state);
   const shorter = (value: Json | undefined): Json | undefined => {
     if (value === input && question !== undefined) return [{ role: "user", content: question }];
-    const isState = value === output && answer !== undefined && JSON.stringify(output).includes("messages");
+    const isState = value === output && answer !== undefined && Array.isArray(state?.messages) && !state.__interrupt__;
     return isState ? { answer } : value;
   };
   const attributes: Attributes = {};
   for (const [key, value] of Object.entries(step.attributes)) attributes[key] = shorter(value);
-  return { ...step.span, attributes };
+  // Strands repeats the history in events, on each cycle of its loop.
+  const events = step.span.events?.filter(({ name }, index, all) =>
+    name === "gen_ai.user.message"
+      ? all.findLastIndex((event) => event.name === name) === index
+      : !name.endsWith(".message"),
+  );
+  return { ...step.span, attributes, events };
 }
 
 /** Condenses the spans of large traces that are held in memory, so that their calls share one copy of each message. */

@@ -1,5 +1,6 @@
 import type { Conversation, ConversationFields, Message } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
+import { isAbout } from "../calls/side-calls.ts";
 import { defined } from "../values.ts";
 import { chainsOf } from "./chains.ts";
 import type { Telemetry } from "./span.ts";
@@ -39,6 +40,17 @@ export function transcriptOf(turns: readonly TraceTurn[]): { opening: Message[];
   return { opening, messages };
 }
 
+/** Leaves out the traces that are only about a session's other turns, as its title's is. `stored` are earlier messages. */
+export function withoutSideTurns(turns: TraceTurn[], stored: readonly Message[] = []): TraceTurn[] {
+  if (!turns.some((turn) => turn.sideTask)) return turns;
+  const others = [...stored, ...turns.flatMap((turn) => (turn.sideTask ? [] : [...turn.system, ...turn.messages]))];
+  const prompts = new Set(others.flatMap(({ role, content }) => (role === "system" ? content : [])));
+  return turns.filter(
+    ({ sideTask, system }) =>
+      !sideTask || prompts.has(system[0]?.content ?? "") || !system[0] || !isAbout(sideTask, others),
+  );
+}
+
 /** The conversations in a set of spans and log records that is all there is, as a file's. */
 export function conversationsOf(telemetry: Telemetry): Conversation[] {
   const traces = [...byTrace(telemetry)].map(([id, own]) => new Trace(id, own));
@@ -47,7 +59,7 @@ export function conversationsOf(telemetry: Telemetry): Conversation[] {
     conversationIdOf,
   );
   return [...sessions].flatMap(([id, chains]) => {
-    const turns = inOrder(chains.flatMap(turnsOfChain));
+    const turns = withoutSideTurns(inOrder(chains.flatMap(turnsOfChain)));
     if (turns.length === 0) return [];
     const { opening, messages } = transcriptOf(turns);
     return { id, ...defined(fieldsOfTurns(turns)), messages: [...opening, ...messages.flat().map(defined)] };

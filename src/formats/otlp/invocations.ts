@@ -4,12 +4,12 @@ import type { Message, ToolCall } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { isRecord, type Json } from "../../core/json.ts";
 import { resultText } from "../chat/parts.ts";
-import { asText, defined } from "../values.ts";
+import { asText, defined, flagOf } from "../values.ts";
 import { nameOf } from "./labels.ts";
+import type { ModelCall } from "./model-call.ts";
 import { capturedText, isWithheld, messagesIn, parsed } from "./payload.ts";
 import { sinceQuestion } from "./speech.ts";
 import type { Step } from "./step.ts";
-import type { ModelCall } from "./work.ts";
 
 /** One use of a tool, pieced together from a model's reply, later calls' histories and the tool's own span. */
 export interface Invocation {
@@ -82,7 +82,11 @@ class Invocations {
     const name = given ?? nameOf(step.name.replace(/^(?:execute_tool|running tool:) /, "")) ?? "tool";
     const id = step.labels.get("toolCallId");
     const sameId = id === undefined ? undefined : this.byId.get(id)?.findLast((invocation) => !invocation.step);
-    const invocation = sameId ?? this.openCall(name, step) ?? this.add(defined({ id, name }), after);
+    const invocation =
+      sameId ??
+      this.resumedCall(name, step, after) ??
+      this.openCall(name, step) ??
+      this.add(defined({ id, name }), after);
     invocation.step = step;
     invocation.call.id ??= id;
     invocation.call.arguments ??= inputOf(step);
@@ -111,6 +115,21 @@ class Invocations {
       }
     }
     return known;
+  }
+
+  /** A run that resumes after a pause, often in a new trace, starts the tools of that step again. */
+  private resumedCall(name: string, step: Step, after: number): Invocation | undefined {
+    const input = (of: Step): string => canonicalJson(inputOf(of) ?? null);
+    return this.byName
+      .get(name)
+      ?.slice(-MOST_CANDIDATES)
+      .find(
+        ({ step: earlier, after: since }) =>
+          earlier &&
+          since === after &&
+          (earlier.raisedPause || earlier.span.traceId !== step.span.traceId) &&
+          (earlier.read("input") === undefined || input(earlier) === input(step)),
+      );
   }
 
   /** Of the calls by that name that have no span: one with the span's arguments, else the first of the latest reply. */
@@ -158,10 +177,25 @@ function outputOf(step: Step): Pick<Message, "content" | "outcome"> | undefined 
   return { content: typeof output === "string" || typeof given !== "string" ? resultText(output) : given };
 }
 
+const FLAG_KEY = /(?:^|[._])is_?error$/i;
+/** At the top of an MCP result, as JSON or as Python prints it. */
+const PRINTED_FLAG = /\bis_?error=True\)?$/i;
+
+/** The span says that the call failed, though its status does not. The model may have been given the text alone. */
+function isFlagged(step: Step): boolean {
+  const isSet = ([key, value]: [string, unknown]): boolean => FLAG_KEY.test(key) && flagOf(value) === true;
+  if (step.attributes["gen_ai.tool.status"] === "error" || Object.entries(step.attributes).some(isSet)) return true;
+  const given = step.read("output");
+  if (typeof given === "string" && !/error/i.test(given)) return false;
+  const output = parsed(given);
+  if (typeof output === "string") return PRINTED_FLAG.test(output);
+  return (isRecord(output) && Object.entries(output).some(isSet)) || outputOf(step)?.outcome === "error";
+}
+
 /** Nothing where no result is known: the call's status is then unknown. */
 export function resultOf({ call, result, step }: Invocation): Message | undefined {
-  if (!result && !step) return undefined;
-  const error = step?.error;
+  if (!result && (!step || step.raisedPause)) return undefined;
+  const error = step?.error ?? (step && isFlagged(step) ? "" : undefined);
   const returned = (result?.captured === false ? undefined : result) ?? (step && outputOf(step));
   const content = returned?.content ?? (error || undefined);
   return defined({

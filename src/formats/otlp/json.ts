@@ -65,7 +65,7 @@ function logOf(raw: Fields, resource: Attributes): LogRecord {
 }
 
 /** Hex, as the protocol says. Tempo's API writes base64, whose padding sets it apart. */
-function idOf(value: unknown): string {
+export function idOf(value: unknown): string {
   const id = textIn(value);
   if (id.endsWith("=")) return Buffer.from(id, "base64").toString("hex");
   return HEX.test(id) ? id.toLowerCase() : "";

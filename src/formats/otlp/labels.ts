@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { BoundedCache } from "../../core/bounded-cache.ts";
-import type { Scalar } from "../../core/json.ts";
+import { type Scalar, tryParseJson } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isName, plainWord } from "../values.ts";
 import type { Label } from "./conventions/convention.ts";
@@ -40,7 +40,8 @@ const BAG_WORDS: [string, Label][] = [
 ];
 const IN_BAGS = new Map(BAG_WORDS.map(([word, label], index) => [word, { label, rank: DECLARED.size + index }]));
 const BAGS = CONVENTIONS.flatMap((convention) => convention.bags ?? []);
-const FRAMEWORK_KEY = /^(?:ls_|lc_|langgraph_|checkpoint_|__|runId$|modelMetadata$|toolCallId$|toolName$)/;
+const FRAMEWORK_KEY =
+  /^(?:ls_|lc_|langgraph_|checkpoint_|__|LANG(?:SMITH|CHAIN)_|usage_metadata$|_type$|runId$|modelMetadata$|toolCallId$|toolName$)/;
 
 const meanings = new BoundedCache<Meaning>(500_000, (key) => key.length + 50);
 
@@ -70,7 +71,8 @@ const NO_NAME = /^(?:|null|None|undefined|unknown_service.*)$/s;
 export function nameOf(value: unknown): string | undefined {
   if (typeof value === "number") return String(value);
   if (typeof value !== "string") return undefined;
-  const name = value.trim();
+  // MLflow writes every attribute as JSON.
+  const name = String((value.startsWith('"') && tryParseJson(value)) || value).trim();
   if (NO_NAME.test(name) || isWithheld(name)) return undefined;
   if (isName(name)) return name;
   const hash =

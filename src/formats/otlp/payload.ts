@@ -3,7 +3,9 @@ import { UserError } from "../../core/errors.ts";
 import { isRecord, type Json, tryParseJson } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { MessageReader } from "../chat/messages.ts";
+import { replyMessages as messagesOfResponse } from "../chat/replies.ts";
 import { contentOf, isMessage, isMessageList, unwrapMessage } from "../chat/roles.ts";
+import { readUsage } from "../chat/usage.ts";
 import { asText, checkDepth, defined, type Fields } from "../values.ts";
 import type { Attributes } from "./span.ts";
 
@@ -38,6 +40,36 @@ export function parsedRecord(value: unknown): Fields | undefined {
   return isRecord(json) ? json : undefined;
 }
 
+/** A message's content, where a list of blocks is written as JSON and no content as the word `null`. */
+export function writtenContent(content: unknown): unknown {
+  if (content === "null") return "";
+  const blocks = typeof content === "string" && BLOCKS_START.test(content) ? parsed(content) : undefined;
+  return Array.isArray(blocks) && blocks.every(isBlock) ? blocks : content;
+}
+
+const BLOCKS_START = /^\[\{\s*"/;
+const BLOCK_TYPE = /text|tool|image|audio|file|document|thinking|reasoning|refusal|function/;
+const BLOCK_KEY = /^(?:text|toolUse|toolResult|image|document|video|reasoningContent|guardContent|cachePoint)$/;
+
+/** An answer may be a list of objects too. */
+function isBlock(value: unknown): boolean {
+  if (!isRecord(value)) return false;
+  const keys = Object.keys(value);
+  return typeof value.type === "string"
+    ? BLOCK_TYPE.test(value.type)
+    : keys.length === 1 && BLOCK_KEY.test(keys[0] ?? "");
+}
+
+/** What a chat reader gives, or nothing where it refuses the value. */
+function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
 /** A value as text, left as it was written. */
 export function capturedText(value: unknown): string | undefined {
   if (value === undefined || value === null) return undefined;
@@ -51,11 +83,8 @@ export function messagesOf(list: readonly unknown[]): Message[] {
   for (const item of list.slice(-LIMITS.messagesPerConversation / 2)) {
     if (!isRecord(item)) continue;
     const raw = unwrapMessage(item);
-    try {
-      reader.addList([Array.isArray(raw.parts) ? withPlainParts(raw, raw.parts) : withMarkedGap(raw)], "messages");
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-    }
+    const message = Array.isArray(raw.parts) ? withPlainParts(raw, raw.parts) : withMarkedGap(raw);
+    ifReadable(() => reader.addList([message], "messages"));
   }
   for (const message of reader.messages) {
     if (isWithheld(message.content)) Object.assign(message, { content: "", captured: false });
@@ -83,7 +112,8 @@ function withPlainParts(raw: Fields, parts: unknown[]): Fields {
     const response = part.response ?? part.result ?? part.server_tool_call_response ?? GAP;
     return { ...part, type: "tool_call_response", call_id: part.call_id ?? part.id, response };
   });
-  return { role: raw.role ?? "user", name: raw.name, tool_call_id: raw.tool_call_id, parts: plain };
+  const { role = "user", name, tool_call_id, finish_reason, stopReason, usage, groundingMetadata } = raw;
+  return { role, name, tool_call_id, finish_reason, stopReason, usage, groundingMetadata, parts: plain };
 }
 
 const some = (messages: Message[]): Message[] | undefined => (messages.length > 0 ? messages : undefined);
@@ -136,6 +166,9 @@ export function replyMessages(value: unknown): Message[] | undefined {
       : undefined;
   }
   if (!isRecord(value)) return undefined;
+  const response = ifReadable(() => messagesOfResponse(value));
+  const read = response && some(messagesOf(response));
+  if (read) return read;
   const choices = value.choices ?? value.candidates ?? value.generations;
   const choice: unknown = Array.isArray(choices) ? choices.flat()[0] : undefined;
   if (isRecord(choice)) {
@@ -186,6 +219,9 @@ export function usageOf(input: unknown, output: unknown, cached: unknown): Usage
   if (inputTokens === undefined && outputTokens === undefined) return undefined;
   return { inputTokens: inputTokens ?? 0, outputTokens: outputTokens ?? 0, cachedInputTokens: count(cached) ?? 0 };
 }
+
+/** Token counts in any provider's spelling. */
+export const usageIn = (value: unknown): Usage | undefined => ifReadable(() => readUsage(parsedRecord(value)));
 
 /** Retrieved documents in the shapes that retrievers return. */
 export function documentsIn(value: unknown): RetrievedDocument[] | undefined {

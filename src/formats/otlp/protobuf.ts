@@ -59,7 +59,7 @@ export function encodeStatus(code: number, message: string): Uint8Array {
   return protobuf.Writer.create().uint32(varint(1)).uint32(code).uint32(SECOND).string(message).finish();
 }
 
-/** Reads straight into spans: a tree of generated messages in between would double the cost. */
+/** Reads straight into spans: a tree of generated messages in between would nearly double the cost. */
 class RequestReader {
   private readonly reader: Reader;
   /** No field may end past this. */

@@ -101,5 +101,6 @@ export function answerIn(value: unknown, depth = 0): string | undefined {
     const answer = answerIn(value[key], depth + 1);
     if (answer !== undefined) return answer;
   }
-  return undefined;
+  // A graph that pauses returns its state so far.
+  return value.__interrupt__ ? "" : undefined;
 }

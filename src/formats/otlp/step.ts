@@ -6,6 +6,10 @@ import { capturedText } from "./payload.ts";
 import type { Attributes, LogRecord, Span, SpanEvent, Telemetry } from "./span.ts";
 
 const NO_EVENTS: readonly SpanEvent[] = [];
+const PAUSE =
+  /^[([\s]*(?:[\w.]+\.)?(?:(?:Graph|Node)Interrupt\b|Interrupt\(|InterruptException\b|ApprovalRequired\b|CallDeferred\b|HumanFeedbackPending\b|WaitingForEvent\b)/;
+/** The exception by which a LangGraph node goes on in another graph. */
+const JUMP = /^(?:[\w.]+\.)?ParentCommand\b/;
 const conventionsByMarks = new Map<number, Convention[]>();
 
 function conventionsOf(marks: number): Convention[] {
@@ -29,6 +33,8 @@ export class Step implements Subject {
   readonly children: Step[] = [];
   /** Known only by its log records: the span itself has not come. */
   awaited = false;
+  /** A model call about the turn, such as for its title. */
+  isSideCall = false;
   private readonly conventions: Convention[];
   private readonly readings = new Map<keyof Readings, unknown>();
 
@@ -56,10 +62,24 @@ export class Step implements Subject {
     return this.conventions.length > 0 || this.kind !== undefined;
   }
 
+  /** The attributes of the exception that it recorded. */
+  get exception(): Attributes | undefined {
+    return this.events.find(({ name }) => name === "exception")?.attributes;
+  }
+
+  /** Frameworks wait for a person's approval by raising an exception, which is no failure. */
+  get raisedPause(): boolean {
+    const { attributes } = this;
+    const raised = this.exception?.["exception.type"] ?? attributes["error.type"] ?? this.span.error;
+    if (typeof raised === "string" && PAUSE.test(raised)) return true;
+    return attributes["gen_ai.tool.status"] === "interrupted" || "pydantic_ai.tool.deferral.name" in attributes;
+  }
+
   get error(): string | undefined {
     const error = this.span.error ?? this.read("error");
-    if (error !== "") return error;
-    return capturedText(this.events.find(({ name }) => name === "exception")?.attributes["exception.message"]) ?? "";
+    if (error === undefined || this.raisedPause || JUMP.test(error || String(this.exception?.["exception.type"])))
+      return undefined;
+    return error || (capturedText(this.exception?.["exception.message"]) ?? "");
   }
 
   read<Field extends keyof Readings>(field: Field): Readings[Field] | undefined {

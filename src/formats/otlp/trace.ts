@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { isUserSpeech } from "../../core/conversation/turns.ts";
 import type { Link } from "./chains.ts";
+import { endsInPause } from "./endings.ts";
 import { Labels } from "./labels.ts";
 import type { Gap, Span, Telemetry } from "./span.ts";
 import { lastQuestion, sinceQuestion } from "./speech.ts";
@@ -58,6 +59,7 @@ export class Trace {
       callId: called?.toolCalls?.[0]?.id ?? null,
       depth,
       open: last.callsTools,
+      paused: (last.callsTools && endsInPause(this.whole)) || undefined,
       start: Math.round(start),
       end: Math.round(end),
     };
@@ -67,8 +69,9 @@ export class Trace {
     const [only] = this.parts;
     if (only && this.parts.length === 1) {
       const turn = turnOf(only, this.id, this.labels, { rooted: this.rooted, lacksSpans: this.gap !== undefined });
-      // A mere chain is an agent only where it took a question and gave an answer.
-      const spoke = only.calls.length > 0 || only.hasAgent || (turn.answered && turn.messages[0]?.captured !== false);
+      // A mere chain is an agent only where it took a question and answered it, or stopped in the attempt.
+      const ended = turn.answered || turn.messages.at(-1)?.stopReason !== undefined;
+      const spoke = only.calls.length > 0 || only.hasAgent || (ended && turn.messages[0]?.captured !== false);
       return spoke ? [turn] : [];
     }
     return this.parts.map((work, index) => {
@@ -99,7 +102,8 @@ export class Trace {
       waiting.push(unit);
       const work =
         unit.kind === "model" || unit.kind === "agent" || unit.kind === "chain" ? new Work([unit]) : undefined;
-      if (!work || (work.calls.length === 0 && !work.hasAgent)) continue;
+      const isAboutTheTurn = work?.hiddenCalls.some(({ step }) => step.isSideCall);
+      if (!work || (work.calls.length === 0 && (!work.hasAgent || isAboutTheTurn))) continue;
       if (opener && latest && startsTurn(work, opener, latest)) {
         groups.push([]);
         opener = work;
@@ -120,7 +124,7 @@ export const isRoot = ({ parentId, attributes }: Span): boolean =>
 
 /** A span that does not tell whether one turn or many took place inside it. */
 function isSeeThrough(step: Step): boolean {
-  if (step.kind === undefined) return true;
+  if (step.kind === undefined || step.kind === "setup") return true;
   if (step.kind !== "chain" && step.kind !== "agent") return false;
   const named = step.kind === "agent" && (step.labels.get("agent") ?? step.read("agentName")) !== undefined;
   return !named && step.read("input") === undefined && step.read("output") === undefined;
@@ -154,7 +158,12 @@ export function turnsOfChain(chain: readonly Trace[]): TraceTurn[] {
   const work = new Work(chain.flatMap((trace) => trace.tops));
   for (const trace of chain) work.labels.addAll(trace.labels);
   const rooted = chain.every((trace) => trace.rooted);
-  return [turnOf(work, head.id, work.labels, { rooted, lacksSpans: chain.some((trace) => trace.gap) })];
+  const links = chain.map((trace) => trace.link);
+  const waitedMs = links.reduce(
+    (sum, link, index) => sum + (link?.paused ? Math.max(0, (links[index + 1]?.start ?? 0) - link.end) : 0),
+    0,
+  );
+  return [turnOf(work, head.id, work.labels, { rooted, lacksSpans: chain.some((trace) => trace.gap), waitedMs })];
 }
 
 /** The session's id, else the first trace's. */

@@ -1,4 +1,5 @@
 import { outlineOf } from "../../core/conversation/outline.ts";
+import { isUserSpeech } from "../../core/conversation/turns.ts";
 import {
   type ConversationFields,
   type GuardrailEvent,
@@ -11,14 +12,19 @@ import {
 import { groupBy } from "../../core/group-by.ts";
 import { charactersIn, isRecord } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
+import type { SideTask } from "../calls/side-calls.ts";
 import { costOfSpans } from "../cost/spans.ts";
 import { asText, defined, plainWord } from "../values.ts";
+import { endingOf, endsInPause, errorAround, failure } from "./endings.ts";
 import { type Invocation, invocationsOf, resultOf } from "./invocations.ts";
 import { type Labels, nameOf } from "./labels.ts";
-import { capturedText, documentsIn, parsed, parsedRecord } from "./payload.ts";
-import { answerOf, joined, lastQuestion, questionOf } from "./speech.ts";
+import type { ModelCall } from "./model-call.ts";
+import { capturedText, documentsIn, parsed, parsedRecord, replyMessages } from "./payload.ts";
+import { senderOf } from "./senders.ts";
+import { taskOf } from "./side-calls.ts";
+import { answerOf, joined, lastQuestion, questionOf, sinceQuestion } from "./speech.ts";
 import type { Step } from "./step.ts";
-import type { ModelCall, Work } from "./work.ts";
+import type { Work } from "./work.ts";
 
 const MOST_LATENCY_MS = 2_000_000_000;
 const TRANSFER = /^(?:transfer|handoff)_to_/;
@@ -34,18 +40,28 @@ export interface TraceTurn {
   messages: Message[];
   /** Its answer was captured and is not empty. */
   answered: boolean;
-  captured: boolean;
+  /** Where the answer's text was not captured: the library that left it out. */
+  withheldBy?: string;
+  /** Its one call is worded as a task about a conversation, such as to write its title. */
+  sideTask?: SideTask;
 }
 
-interface Wholeness {
+interface Circumstances {
   /** Its root has come. */
   rooted: boolean;
   /** Some of its spans were dropped. */
   lacksSpans: boolean;
+  /** How long it waited for approvals, which is not the agent's latency. */
+  waitedMs?: number;
 }
 
 /** Builds one turn. `labels` are those of its own spans, then those around it. */
-export function turnOf(work: Work, id: string, labels: Labels, { rooted, lacksSpans }: Wholeness): TraceTurn {
+export function turnOf(
+  work: Work,
+  id: string,
+  labels: Labels,
+  { rooted, lacksSpans, waitedMs = 0 }: Circumstances,
+): TraceTurn {
   const service = labels.get("service");
   const invocations = invocationsOf(work.calls, work.tools);
   const messages = [questionMessage(work), ...agentMessages(work, invocations, service)];
@@ -54,7 +70,7 @@ export function turnOf(work: Work, id: string, labels: Labels, { rooted, lacksSp
   const last = closingMessage(work, messages, rooted && !blocked);
   last.agent ??= (work.calls.at(-1)?.place ?? work.lastPlace)?.agent ?? service;
   last.timestamp = Math.round(work.end);
-  last.latencyMs = Math.min(MOST_LATENCY_MS, Math.round(work.end - work.start));
+  last.latencyMs = Math.min(MOST_LATENCY_MS, Math.max(0, Math.round(work.end - work.start - waitedMs)));
   const { otherCalls } = work;
   const usage = sum([last.usage, ...otherCalls.map((call) => call.usage)]);
   const sideCalls = otherCalls.filter(({ model, cost }) => model !== undefined || cost !== undefined);
@@ -62,6 +78,9 @@ export function turnOf(work: Work, id: string, labels: Labels, { rooted, lacksSp
     (step) => step.read("documents") ?? documentsIn(parsed(step.read("output"))) ?? [],
   );
   const answered = last.content.trim() !== "" && !last.toolCalls;
+  const paused = !answered && endsInPause(work);
+  const error = answered || blocked || paused ? undefined : errorAround(work);
+  const ending = paused ? { stopReason: "approval" } : error === undefined || last.stopReason ? {} : failure(error);
   Object.assign(
     last,
     defined({
@@ -69,7 +88,8 @@ export function turnOf(work: Work, id: string, labels: Labels, { rooted, lacksSp
       sideCalls: sideCalls.length > 0 ? sideCalls : undefined,
       documents: documents.length > 0 ? documents : undefined,
       guardrails: guardrails.length > 0 ? guardrails : undefined,
-      status: choice(labels.get("status"), STATUSES) ?? (!answered && !blocked && failed(work) ? "failed" : undefined),
+      status: choice(labels.get("status"), STATUSES) ?? (error === undefined ? undefined : "failed"),
+      ...ending,
       ...ownFields(work, labels),
     }),
   );
@@ -81,9 +101,13 @@ export function turnOf(work: Work, id: string, labels: Labels, { rooted, lacksSp
   if (forced) for (const message of messages) if (message.role === "assistant") message.agent = forced;
   const fields = fieldsOf(labels, last.agent, Math.round(work.start));
   const system = systemOf(work);
-  const isUnderWay = !rooted && !answered && !last.status && !blocked && work.calls.at(-1)?.callsTools;
+  const isUnderWay =
+    !rooted && !answered && !last.status && !last.stopReason && !blocked && work.calls.at(-1)?.callsTools;
   if (cutToFit(messages, system) || lacksSpans || isUnderWay) last.stepsMissing = true;
-  return { id, fields, system, messages, answered, captured: last.captured !== false };
+  const withheldBy = last.captured === false && !last.stepsMissing && !last.stopReason ? senderOf(work) : undefined;
+  const [call] = work.calls;
+  const task = call && work.calls.length === 1 && labels.get("sessionId") ? taskOf(call) : undefined;
+  return { id, fields, system, messages, answered, withheldBy, sideTask: task?.isInstructed ? task : undefined };
 }
 
 /** Takes the text out of the longest steps of a turn that is too long to store, and says whether it had to. */
@@ -111,7 +135,19 @@ export function questionIn(work: Work): string | undefined {
     const question = questionOf(wrapper, asked);
     if (question !== undefined) return question;
   }
-  return asked;
+  if (asked !== undefined) return asked;
+  // A span that is around several calls may have been typed as a model's itself.
+  for (let call = work.calls[0]?.outer; call; call = call.outer) {
+    const question = lastQuestion(call.step.read("prompt"));
+    if (question !== undefined) return question;
+  }
+  return lastQuestion(recounted(work));
+}
+
+/** Where only the span around a run is known, its output may hold the messages of the whole chat. */
+function recounted({ calls, tools, lastPlace }: Work): Message[] | undefined {
+  if (calls.length + tools.length > 0) return undefined;
+  return replyMessages(parsed(lastPlace?.wrappers[0]?.read("output")));
 }
 
 function questionMessage(work: Work): Message {
@@ -137,7 +173,11 @@ function agentMessages(work: Work, invocations: Invocation[], service: string | 
   const handoffs = groupBy(work.handoffs, (step) =>
     work.calls.findLastIndex((call) => call.step.span.start <= step.span.start),
   );
-  const messages: Message[] = [];
+  const told = recounted(work);
+  // The chat's own ids would stand in for the trace's, by which the turn is known.
+  const messages: Message[] = told?.some(isUserSpeech)
+    ? sinceQuestion(told).map(({ id: _, ...message }) => message)
+    : [];
   for (let index = -1; index < work.calls.length; index++) {
     const call = work.calls[index];
     const handoffTo = nameOf(handoffs.get(index)?.at(-1)?.read("handoffTo"));
@@ -162,10 +202,12 @@ function agentMessages(work: Work, invocations: Invocation[], service: string | 
 
 function replyOf(call: ModelCall): Message {
   const spoken = call.completion?.filter(({ role }) => role === "assistant");
-  const content = joined(spoken ?? []);
+  const content = call.said;
+  const ending = endingOf(call);
+  const annotations = spoken?.flatMap((message) => message.annotations ?? []);
   const missing = spoken
     ? content === "" && spoken.some(({ captured }) => captured === false)
-    : call.step.error === undefined;
+    : ending.stopReason !== "error";
   return {
     role: "assistant",
     content,
@@ -177,7 +219,9 @@ function replyOf(call: ModelCall): Message {
       .label("provider")
       ?.toLowerCase()
       .replace(/\.(?:chat|responses|messages|completion)$/, ""),
-    usage: call.read("usage"),
+    usage: call.usage,
+    annotations: annotations?.length ? annotations : undefined,
+    ...ending,
     ...costOfSpans(call.spans),
   };
 }
@@ -203,6 +247,10 @@ function closingMessage(work: Work, messages: Message[], complete: boolean): Mes
     return messages.at(-1) as Message;
   }
   if (endsInText && (answer !== undefined || !reply.handoffTo)) {
+    // The application made up for a call that gave nothing.
+    if (answer !== undefined && reply.content === "" && reply.stopReason === "error") {
+      Object.assign(reply, { stopReason: undefined, stopDetail: undefined });
+    }
     if (answer !== undefined) Object.assign(reply, { content: answer }).captured = undefined;
     return reply;
   }
@@ -211,16 +259,9 @@ function closingMessage(work: Work, messages: Message[], complete: boolean): Mes
   const known = answer !== undefined || (complete && call?.callsTools);
   const closing: Message = { role: "assistant", content: answer ?? "" };
   if (!known) closing.captured = false;
+  if (answer === undefined && reply?.stopReason) closing.stopReason = reply.stopReason;
   messages.push(closing);
   return closing;
-}
-
-function failed({ calls, lastPlace, tops }: Work): boolean {
-  const call = calls.at(-1);
-  const wrappers = (call?.place ?? lastPlace)?.wrappers ?? [];
-  return [...wrappers, ...(call?.spans ?? []), ...tops].some(
-    (step) => step.kind !== "tool" && step.matters && step.error !== undefined,
-  );
 }
 
 /** Most libraries leave a guardrail's result free-form. */

@@ -1,64 +1,12 @@
-import type { Message, ModelCall as PricedCall } from "../../core/conversation/types.ts";
+import type { ModelCall as PricedCall } from "../../core/conversation/types.ts";
 import { costOfSpans } from "../cost/spans.ts";
 import { defined } from "../values.ts";
 import type { Readings } from "./conventions/convention.ts";
 import { Labels, nameOf } from "./labels.ts";
+import { ModelCall, withoutTwins } from "./model-call.ts";
+import { markSideCalls } from "./side-calls.ts";
 import { byTime, type Step, walk } from "./step.ts";
-
-/** One request to a model. Libraries that wrap each other give it several spans, one inside the other. */
-export class ModelCall {
-  constructor(
-    readonly step: Step,
-    /** The call whose span is around this one's. */
-    readonly outer: ModelCall | undefined,
-    readonly place: Place,
-  ) {}
-
-  /** How many model spans lie directly inside. */
-  inner = 0;
-
-  /** Innermost first. A span around several calls speaks for none of them. */
-  get spans(): Step[] {
-    const spans = [this.step];
-    for (let call = this.outer; call?.inner === 1; call = call.outer) spans.push(call.step);
-    return spans;
-  }
-
-  get prompt(): Message[] | undefined {
-    return this.content("prompt");
-  }
-
-  get completion(): Message[] | undefined {
-    return this.content("completion");
-  }
-
-  get callsTools(): boolean {
-    return this.completion?.some((message) => message.toolCalls?.length) ?? false;
-  }
-
-  read<Field extends keyof Readings>(field: Field): Readings[Field] | undefined {
-    for (const step of this.spans) {
-      const value = step.read(field);
-      if (value !== undefined) return value;
-    }
-    return undefined;
-  }
-
-  label(label: "model" | "provider"): string | undefined {
-    for (const step of this.spans) {
-      const value = step.labels.get(label);
-      if (value !== undefined) return value;
-    }
-    return undefined;
-  }
-
-  /** One library may have its content switched off while another has not. */
-  private content(field: "prompt" | "completion"): Message[] | undefined {
-    if (!this.outer) return this.step.read(field);
-    const captured = this.spans.find((step) => step.read(field)?.every((message) => message.captured !== false));
-    return captured ? captured.read(field) : this.read(field);
-  }
-}
+import { joinPhases } from "./tool-phases.ts";
 
 /** Where in a trace a step stands. */
 export interface Place {
@@ -88,6 +36,7 @@ export class Work {
   readonly handoffs: Step[] = [];
   readonly retrievers: Step[] = [];
   readonly guardrails: Step[] = [];
+  readonly pauses: Step[] = [];
   readonly labels = new Labels();
   /** The place inside the last agent span, or else inside the first chain. */
   lastPlace: Place | undefined;
@@ -102,9 +51,13 @@ export class Work {
   constructor(readonly tops: readonly Step[]) {
     walk<Place>(tops, { wrappers: [] }, (step, place) => (step.matters ? this.add(step, place) : place));
     const innermost = this.models.filter((call) => call.inner === 0).sort((a, b) => byTime(a.step, b.step));
-    this.calls = innermost.filter((call) => !call.place.hidden);
-    this.hiddenCalls = innermost.filter((call) => call.place.hidden);
+    const requests = withoutTwins(innermost);
+    markSideCalls(requests.filter((call) => !call.place.hidden));
+    const speaks = (call: ModelCall): boolean => !call.place.hidden && !call.step.isSideCall;
+    this.calls = requests.filter(speaks);
+    this.hiddenCalls = requests.filter((call) => !speaks(call));
     for (const steps of [this.tools, this.handoffs, this.retrievers, this.guardrails]) steps.sort(byTime);
+    this.tools = joinPhases(this.tools);
   }
 
   /** The tokens that no message of the agent's accounts for. A wrapper repeats its calls' sum, and counts only in their stead. */
@@ -114,12 +67,12 @@ export class Work {
         defined({
           model: call.label("model"),
           provider: call.label("provider"),
-          usage: call.read("usage"),
+          usage: call.usage,
           ...costOfSpans(call.spans),
         }),
       )
       .filter(({ usage, cost }) => usage || cost);
-    if (this.calls.some((call) => call.read("usage"))) return hidden;
+    if (this.calls.some((call) => call.usage)) return hidden;
     const wrappers = (this.calls[0]?.place ?? this.lastPlace)?.wrappers ?? [];
     const total = wrappers.find((step) => step.read("usage"));
     if (!total) return hidden;
@@ -128,7 +81,8 @@ export class Work {
   }
 
   private add(step: Step, outer: Place): Place | undefined {
-    if (step.kind === "aside") return undefined;
+    if (step.kind === "aside" || (step.kind === "setup" && step.children.length === 0)) return undefined;
+    if (step.raisedPause) this.pauses.push(step);
     this.start = Math.min(this.start, step.span.start);
     this.end = Math.max(this.end, step.span.end);
     this.awaitsSpan ||= step.awaited;
@@ -145,6 +99,7 @@ export class Work {
       case "handoff":
         if (!place.hidden) this.handoffs.push(step);
         return place;
+      case "setup":
       case undefined:
         return place;
       default:

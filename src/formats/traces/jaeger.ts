@@ -3,8 +3,14 @@ import { numberOf, recordsIn, textIn } from "../otlp/json.ts";
 import { nameOf } from "../otlp/labels.ts";
 import { type Attributes, type Decoded, setAttribute } from "../otlp/span.ts";
 import type { Fields } from "../values.ts";
+import type { TraceFormat } from "./format.ts";
 
-export const isJaegerTrace = (value: Fields): boolean => Boolean(value.traceID) && Array.isArray(value.spans);
+/** Jaeger's JSON, from its page or its API. */
+export const jaeger: TraceFormat = {
+  name: "Jaeger",
+  matches: (record) => Boolean(record.traceID) && Array.isArray(record.spans),
+  open: (decoded) => ({ add: (trace) => addTrace(trace, decoded) }),
+};
 
 function tagsOf(list: unknown): Attributes {
   const attributes: Attributes = {};
@@ -20,8 +26,8 @@ const resourceOf = (process: unknown): Attributes =>
 /** Jaeger leaves out an id's leading zeros. */
 const idOf = (id: unknown, bytes: number): string => (nameOf(id) ?? "").toLowerCase().padStart(bytes * 2, "0");
 
-/** Reads one trace as Jaeger's page and API give it. Its times are in microseconds. */
-export function addJaegerTrace(trace: Fields, decoded: Decoded): void {
+/** Its times are in microseconds. */
+function addTrace(trace: Fields, decoded: Decoded): void {
   const processes = Object.entries(isRecord(trace.processes) ? trace.processes : {});
   const resources = new Map(processes.map(([id, process]) => [id, resourceOf(process)]));
   for (const span of recordsIn(trace.spans)) {

@@ -5,7 +5,8 @@ import { nameOf } from "../otlp/labels.ts";
 import { parsedRecord } from "../otlp/payload.ts";
 import type { Attributes, Decoded, Span } from "../otlp/span.ts";
 import { tryReadTime } from "../time.ts";
-import { asText, defined, type Fields, isTooDeep } from "../values.ts";
+import { asText, defined, type Fields } from "../values.ts";
+import type { TraceFormat, TraceReader } from "./format.ts";
 
 const isObservation = (value: Fields): boolean =>
   Boolean(value.traceId ?? value.trace_id) && ("parentObservationId" in value || "parent_observation_id" in value);
@@ -14,13 +15,14 @@ const isTrace = (value: Fields): boolean =>
   ("bookmarked" in value || "htmlPath" in value || (Array.isArray(value.observations) && "sessionId" in value));
 
 /** A trace as its page downloads it, a trace from the API or a table's export, or one observation. */
-export function isLangfuseRecord(value: Fields): boolean {
-  return (
-    (Array.isArray(value.observations) && Boolean(value.trace ?? value.projectId)) ||
-    isTrace(value) ||
-    isObservation(value)
-  );
-}
+export const langfuse: TraceFormat = {
+  name: "Langfuse",
+  matches: (record) =>
+    (Array.isArray(record.observations) && Boolean(record.trace ?? record.projectId)) ||
+    isTrace(record) ||
+    isObservation(record),
+  open: (decoded) => new LangfuseReader(decoded),
+};
 
 /** Exports to object storage spell their fields with underscores. */
 const inCamelCase = (fields: Fields): Fields =>
@@ -37,44 +39,40 @@ function contentOf(value: unknown): Json | undefined {
   return inner === null || inner === "null" ? undefined : (inner as Json | undefined);
 }
 
-/** Turns traces and observations back into the spans that Langfuse's libraries send. */
-export class LangfuseExport {
-  private readonly traces = new Map<string, Fields>();
-  private readonly observations: Fields[] = [];
-  private invalid = 0;
+class LangfuseReader implements TraceReader {
+  /** By trace id. Undefined for a trace without a time. */
+  private readonly roots = new Map<string, Span | undefined>();
+
+  constructor(private readonly decoded: Decoded) {}
 
   add(record: Fields): void {
-    if (isTooDeep(record)) {
-      this.invalid += 1;
-      return;
-    }
     if (isObservation(record)) {
-      this.observations.push(inCamelCase(record));
+      this.addObservation(inCamelCase(record));
       return;
     }
     const trace = inCamelCase(isRecord(record.trace) ? record.trace : record);
     const traceId = nameOf(trace.id);
-    if (traceId) this.traces.set(traceId, trace);
+    if (traceId) this.roots.set(traceId, rootOf(traceId, trace));
     const listed = recordsIn(record.observations);
     for (const observation of listed.length > 0 ? listed : recordsIn(trace.observations)) {
-      this.observations.push({ traceId, ...inCamelCase(observation) });
+      this.addObservation({ traceId, ...inCamelCase(observation) });
     }
   }
 
-  addTo(decoded: Decoded): void {
-    const roots = new Map(
-      [...this.traces].flatMap(([id, trace]) => {
-        const root = rootOf(id, trace);
-        return root ? [[id, root] as const] : [];
-      }),
-    );
-    decoded.invalid += this.invalid + this.traces.size - roots.size;
-    for (const root of roots.values()) decoded.spans.push(root);
-    for (const observation of this.observations) {
-      const span = spanOf(observation);
-      if (!span) decoded.invalid += 1;
-      else decoded.spans.push({ ...span, parentId: span.parentId ?? roots.get(span.traceId)?.spanId });
-    }
+  /** A trace may stand after its observations. */
+  end(): void {
+    const { decoded, roots } = this;
+    for (const span of decoded.spans) span.parentId ??= roots.get(span.traceId)?.spanId;
+    for (const root of roots.values()) this.addSpan(root);
+  }
+
+  private addObservation(observation: Fields): void {
+    this.addSpan(spanOf(observation));
+  }
+
+  private addSpan(span: Span | undefined): void {
+    if (span) this.decoded.spans.push(span);
+    else this.decoded.addBroken();
   }
 }
 

@@ -4,35 +4,29 @@ import { isRecord } from "../../core/json.ts";
 import type { RecordOptions } from "../chat/record.ts";
 import { Condenser } from "../otlp/condense.ts";
 import { conversationsOf } from "../otlp/conversation.ts";
-import { decodeJson } from "../otlp/json.ts";
 import { Decoded } from "../otlp/span.ts";
 import { addRecordScores } from "../scores/record.ts";
-import { addJaegerTrace, isJaegerTrace } from "./jaeger.ts";
-import { isLangfuseRecord, LangfuseExport } from "./langfuse.ts";
-
-/** Keys whose lists hold the spans of a trace, which make a conversation only together. */
-export const SPAN_LIST_KEYS: readonly string[] = ["observations", "spans", "resourceSpans", "resourceLogs", "batches"];
+import { isTooDeep } from "../values.ts";
+import { type TraceFormat, type TraceReader, UNTIMED_BEFORE } from "./format.ts";
+import { TRACE_FORMATS } from "./index.ts";
 
 /** A trace's spans may stand anywhere in a file, so all are held until its end. */
 const MOST_BYTES = 256 * 1024 * 1024;
 const NAMES_SHOWN = 3;
 
-type Format = "OTLP" | "Jaeger" | "Langfuse";
-
-/** Names the trace format of `value`, if it has one. A span's input looks like a chat log, and must not be read as one. */
-export function traceFormatOf(value: unknown): Format | undefined {
+/** The trace format of `value`, if it has one. A span's input looks like a chat log, and must not be read as one. */
+export function traceFormatOf(value: unknown): TraceFormat | undefined {
   if (Array.isArray(value)) return isRecord(value[0]) ? traceFormatOf(value[0]) : undefined;
   if (!isRecord(value) || value.messages !== undefined) return undefined;
-  if (Array.isArray(value.resourceSpans ?? value.resourceLogs ?? value.batches)) return "OTLP";
-  if (isLangfuseRecord(value)) return "Langfuse";
-  if (isJaegerTrace(value)) return "Jaeger";
+  for (const format of TRACE_FORMATS) if (format.matches(value)) return format;
   const inner = innerOf(value);
   return inner === undefined ? undefined : traceFormatOf(inner);
 }
 
-/** The APIs of Jaeger and Langfuse list their traces under `data`, and Tempo's second has its one under `trace`. */
-function innerOf({ data, trace }: Record<string, unknown>): unknown {
+/** Most APIs list their traces under `data`. Tempo's second has its one under `trace`, and Phoenix's command under `spans`. */
+function innerOf({ data, trace, spans }: Record<string, unknown>): unknown {
   if (Array.isArray(data) && isRecord(data[0]) && data[0].data === undefined) return data;
+  if (Array.isArray(spans) && isRecord(spans[0]) && spans[0].spans === undefined) return spans;
   return isRecord(trace) && trace.resourceSpans ? trace : undefined;
 }
 
@@ -44,9 +38,9 @@ interface TraceSink {
 /** Gathers the traces in one input. */
 export class TraceFile {
   private readonly decoded = new Decoded(Number.POSITIVE_INFINITY);
-  private readonly langfuse = new LangfuseExport();
+  private readonly readers = new Map<TraceFormat, TraceReader>();
   private readonly condenser = new Condenser();
-  private first: { line: number; format: Format } | undefined;
+  private first: { line: number; format: TraceFormat } | undefined;
   private bytes = 0;
 
   constructor(
@@ -54,7 +48,7 @@ export class TraceFile {
     private readonly sink: TraceSink,
   ) {}
 
-  add(value: unknown, format: Format, line: number, bytes: number): void {
+  add(value: unknown, format: TraceFormat, line: number, bytes: number): void {
     this.first ??= { line, format };
     if (this.bytes > MOST_BYTES) return;
     const { spans } = this.decoded;
@@ -69,9 +63,10 @@ export class TraceFile {
   *end(): Generator<void> {
     const { decoded, first, options, sink } = this;
     if (!first || this.bytes > MOST_BYTES) return;
-    this.langfuse.addTo(decoded);
+    for (const reader of this.readers.values()) reader.end?.();
     const conversations = conversationsOf(decoded);
     for (const conversation of conversations) {
+      if ((conversation.startedAt ?? 0) < UNTIMED_BEFORE) removeTimes(conversation);
       if (options.agent) for (const message of conversation.messages) if (message.agent) message.agent = options.agent;
       if (options.agent) conversation.agent = options.agent;
       if (options.environment) conversation.environment = options.environment;
@@ -96,15 +91,22 @@ export class TraceFile {
   }
 
   private read(value: unknown): void {
-    if (Array.isArray(value)) for (const item of value) this.read(isRecord(item) ? item : null);
-    else if (!isRecord(value)) this.decoded.invalid += 1;
-    else if (isLangfuseRecord(value)) this.langfuse.add(value);
-    else if (isJaegerTrace(value)) addJaegerTrace(value, this.decoded);
-    else if (Array.isArray(value.resourceSpans ?? value.resourceLogs ?? value.batches)) decodeJson(value, this.decoded);
-    else this.read(innerOf(value));
+    if (Array.isArray(value)) {
+      for (const item of value) this.read(isRecord(item) ? item : null);
+      return;
+    }
+    const format = isRecord(value) && TRACE_FORMATS.find((each) => each.matches(value));
+    // OTLP's own reader passes over a value that nests too deeply.
+    if (!isRecord(value) || (format && format.name !== "OTLP" && isTooDeep(value))) this.decoded.addBroken();
+    else if (!format) this.read(innerOf(value));
+    else {
+      const reader = this.readers.get(format) ?? format.open(this.decoded);
+      this.readers.set(format, reader);
+      reader.add(value);
+    }
   }
 
-  private describe(format: Format): string {
+  private describe({ name: format }: TraceFormat): string {
     const { spans, logs, unattached } = this.decoded;
     const records = logs.length + unattached.length;
     if (spans.length + records === 0) return `this is a trace file in ${format} format with no span in it`;
@@ -115,6 +117,14 @@ export class TraceFile {
       records > 0 && counted(records, "log record"),
     ];
     return `found ${found.filter(Boolean).join(" and ")} in ${format} format, but no model call or agent among them`;
+  }
+}
+
+function removeTimes(conversation: Conversation): void {
+  delete conversation.startedAt;
+  for (const message of conversation.messages) {
+    delete message.timestamp;
+    delete message.latencyMs;
   }
 }
 

@@ -1,8 +1,11 @@
 import type { DropReason } from "../../api/connect.ts";
 
+/** Text that was not captured is counted by its sender, each of which has its own switch. */
+export type DropKey = DropReason | `not_captured:${string}`;
+
 /** Counts of what did not become an answer, by reason. */
-export class Drops extends Map<DropReason, number> {
-  add(reason: DropReason, count: number): void {
+export class Drops extends Map<DropKey, number> {
+  add(reason: DropKey, count: number): void {
     if (count > 0) this.set(reason, (this.get(reason) ?? 0) + count);
   }
 

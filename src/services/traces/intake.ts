@@ -1,5 +1,5 @@
 import { groupBy } from "../../core/group-by.ts";
-import { chainsOf, LINK_CANDIDATES, LINK_WINDOW_MS, type Link } from "../../formats/otlp/chains.ts";
+import { chainsOf, LINK_CANDIDATES, type Link, PAUSE_WINDOW_MS } from "../../formats/otlp/chains.ts";
 import { conversationIdOf, type Trace, turnsOfChain } from "../../formats/otlp/trace.ts";
 import type { Project } from "../../store/projects.ts";
 import type { Tx } from "../../store/store.ts";
@@ -123,7 +123,7 @@ export class Intake {
       for (const { linkKey: key, linkAt: at } of [row, before]) {
         if (key === null || at === null || asked.has(key + at)) continue;
         asked.add(key + at);
-        const near = { key, at, window: 2 * LINK_WINDOW_MS, limit: LINK_CANDIDATES };
+        const near = { key, at, window: PAUSE_WINDOW_MS, limit: LINK_CANDIDATES };
         for (const found of await linkedTraces(this.tx, this.project.key, near)) {
           if (!this.entries.has(found.id)) this.entries.set(found.id, new Entry(found));
         }
@@ -168,7 +168,9 @@ export class Intake {
   }
 
   private isReady({ entries, turns }: Chain): boolean {
-    if (turns.at(-1)?.answered && entries.every((entry) => entry.trace?.rooted)) return true;
+    const last = turns.at(-1);
+    // What may be a side call waits for the turn that it is about.
+    if (last?.answered && !last.sideTask && entries.every((entry) => entry.trace?.rooted)) return true;
     const dueAt = Math.max(...entries.map(({ row }) => row.dueAt ?? 0));
     if (dueAt <= this.now) return true;
     for (const { row } of entries) if (row.dueAt !== null) row.dueAt = dueAt;

@@ -1,7 +1,8 @@
-import { readTurn } from "../../core/conversation/turns.ts";
+import { joinTurns, readTurn } from "../../core/conversation/turns.ts";
 import { groupBy } from "../../core/group-by.ts";
-import { fieldsOfTurns, inOrder, transcriptOf } from "../../formats/otlp/conversation.ts";
-import { conversationsById } from "../../store/conversations.ts";
+import { fieldsOfTurns, inOrder, transcriptOf, withoutSideTurns } from "../../formats/otlp/conversation.ts";
+import { answersOf } from "../../store/answers.ts";
+import { conversationsById, transcriptOf as storedTranscript, turnsOf } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
@@ -19,6 +20,7 @@ export async function scoreChains(
   chains: readonly Chain[],
   drops: Drops,
 ): Promise<void> {
+  await removeSideTurns(tx, project, chains, drops);
   const formerIds = await carryOver(app, tx, project, chains);
   const groups = [
     ...groupBy(
@@ -44,8 +46,9 @@ export async function scoreChains(
     const conversation = outcomes[index]?.conversation;
     for (const chain of own) {
       const known = new Set(chain.entries.flatMap((entry) => entry.turnIds));
-      const unseen = chain.turns.filter(({ id, captured }) => !captured && !known.has(id) && !formerIds.has(id));
-      drops.add("not_captured", conversation ? unseen.length : 0);
+      for (const { id, withheldBy } of conversation ? chain.turns : []) {
+        if (withheldBy && !known.has(id) && !formerIds.has(id)) drops.add(`not_captured:${withheldBy}`, 1);
+      }
       for (const entry of chain.entries) {
         const { row } = entry;
         if (conversation) {
@@ -69,6 +72,27 @@ export async function scoreChains(
   for (const chain of chains) {
     const settled = isPersonal(chain) ? CLOSED : { dueAt: null, waiting: 0 };
     for (const { row } of chain.entries) Object.assign(row, settled);
+  }
+}
+
+/** A title or a summary is about the start of a chat, or about its latest turn. */
+async function removeSideTurns(tx: Tx, project: Project, chains: readonly Chain[], drops: Drops): Promise<void> {
+  const suspects = chains.filter(({ turns }) => turns.some((turn) => turn.sideTask));
+  for (const [id, own] of groupBy(suspects, (chain) => chain.conversationId)) {
+    const [row] = await conversationsById(tx, project.key, [id]);
+    const answers = row
+      ? [...(await answersOf(tx, row.key, 1, 1)), ...(await answersOf(tx, row.key, row.turnCount))]
+      : [];
+    const turns = (await turnsOf(tx, answers)).map(({ turn }) => turn);
+    const sent = chains.flatMap((chain) => (chain.conversationId === id ? chain.turns : []));
+    const kept = new Set(withoutSideTurns(sent, row ? joinTurns(storedTranscript(row, turns)) : []));
+    for (const chain of own) {
+      chain.turns = chain.turns.filter((turn) => kept.has(turn));
+      for (const { row } of chain.turns.length === 0 ? chain.entries : []) {
+        drops.add("side_call", row.waiting);
+        row.waiting = 0;
+      }
+    }
   }
 }
 

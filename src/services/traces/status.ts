@@ -1,16 +1,18 @@
 import { type ConnectView, DROP_REASONS, type DropReason } from "../../api/connect.ts";
+import { contentFixOf } from "../../formats/otlp/senders.ts";
 import { TRACE_LIMITS } from "../../formats/otlp/span.ts";
 import { pageOfConversations } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import { countWaitingTraces, sumIntakeCounts } from "../../store/traces.ts";
 import type { Actor, App } from "../context.ts";
+import type { DropKey } from "./drops.ts";
 import { RAW_SPANS_KEPT_MS } from "./erase.ts";
 
 const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "unit" | "message" | "fix">> = {
   not_captured: {
     unit: "turns",
     message: "The answer's text was not captured, so it was not scored.",
-    fix: "Turn on your library's content capture. OpenTelemetry's own instrumentations need OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT and a log exporter. For long chats, raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT.",
+    fix: contentFixOf(undefined),
   },
   undecodable: {
     unit: "requests",
@@ -42,6 +44,11 @@ const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "uni
     message: "A personal chat's turn was already scored, and its spans were gone.",
     fix: "Nothing, if they were retries. Otherwise end the root span last, and flush log records before spans.",
   },
+  side_call: {
+    unit: "spans",
+    message: "A model call about a chat, such as for its title, came as a trace of its own. It is no answer.",
+    fix: "Nothing. To count its tokens, make the call inside the span of its turn.",
+  },
   not_agent: {
     unit: "spans",
     message: "Nothing to do with an agent, such as HTTP spans, database spans and plain logs.",
@@ -50,8 +57,9 @@ const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "uni
 };
 
 /** Why spans were not kept and what to do about it, for their sender's log. */
-export function explain(reason: DropReason): string {
-  return `${EXPLANATIONS[reason].message} ${EXPLANATIONS[reason].fix}`;
+export function explain(key: DropKey): string {
+  const { message, fix } = EXPLANATIONS[key.split(":")[0] as DropReason];
+  return `${message} ${fix}`;
 }
 
 export async function connectStatus(app: App, project: Project, actor: Actor): Promise<ConnectView> {
@@ -72,10 +80,16 @@ export async function connectStatus(app: App, project: Project, actor: Actor): P
     waitingTraces: await countWaitingTraces(store.slow, project.key),
     turnIdleSeconds: app.config.turnIdleSeconds,
     dropped: DROP_REASONS.flatMap((reason) => {
-      const found = counts.find((each) => each.reason === reason);
-      return found
-        ? { reason, count: found.count, lastAt: new Date(found.lastHour).toISOString(), ...EXPLANATIONS[reason] }
-        : [];
+      const found = counts.filter((each) => each.reason.split(":")[0] === reason);
+      if (found.length === 0) return [];
+      const fixes = new Set(found.map((each) => contentFixOf(each.reason.split(":")[1])));
+      return {
+        reason,
+        count: found.reduce((sum, { count }) => sum + count, 0),
+        lastAt: new Date(Math.max(...found.map(({ lastHour }) => lastHour))).toISOString(),
+        ...EXPLANATIONS[reason],
+        ...(reason === "not_captured" && { fix: [...fixes].join(" ") }),
+      };
     }),
   };
 }

@@ -16,7 +16,7 @@ import { type ReviewTables, reviewsMigration } from "./reviews.ts";
 import { type RollupTables, rollupsMigration } from "./rollups.ts";
 import { oldScoreTablesMigration, ruleMigrations, type ScoreTables, scoresMigration } from "./scores.ts";
 import { type SuiteTables, suitesMigration } from "./suites.ts";
-import { type TraceTables, tracesMigration } from "./traces.ts";
+import { movedCopiesMigration, type TraceTables, tracesMigration } from "./traces.ts";
 
 export interface Tables
   extends ProjectTables,
@@ -59,5 +59,6 @@ export const MIGRATIONS: readonly Migration[] = [
   nameUseMigration,
   scoresMigration,
   oldScoreTablesMigration,
+  movedCopiesMigration,
   ...ruleMigrations,
 ];

@@ -81,3 +81,22 @@ export const tracesMigration: Migration = {
       primary key ("projectKey", hour, reason)) ${clustered}`,
   ],
 };
+
+/**
+ * 0.1.0 left the copies of a turn that moved to a late session under its trace's id, where no erasure of that session
+ * or its user found them. That id is still the answer's message id.
+ */
+export const movedCopiesMigration: Migration = {
+  name: "0032-moved-trace-copies",
+  statements: () =>
+    ["regression_set", "suite_cases", "suite_results", "check_pairs"].map((table) => {
+      const ofAnswer = (column: string): string => `(select min(answers."${column}")
+        from turns join answers on answers.key = turns."answerKey"
+        where turns."projectKey" = ${table}."projectKey" and turns."messageId" = ${table}."conversationId")`;
+      return `update ${table}
+        set "conversationId" = ${ofAnswer("conversationId")}, "userId" = coalesce("userId", ${ofAnswer("userId")})
+        where length("conversationId") = 32 and ${ofAnswer("conversationId")} is not null
+          and not exists (select 1 from conversations
+            where conversations."projectKey" = ${table}."projectKey" and conversations.id = ${table}."conversationId")`;
+    }),
+};

@@ -33,6 +33,8 @@ export const aiSdk: Convention = {
     attributes["ai.toolCall.output"] ??
     attributes["ai.response.text"] ??
     attributes["ai.response.object"],
+  responseId: ({ attributes }) => capturedText(attributes["ai.response.id"]),
+  finishReason: ({ attributes }) => attributes["ai.response.finishReason"] ?? attributes["ai.finishReason"],
   usage: ({ attributes }) =>
     usageOf(
       attributes["ai.usage.inputTokens"] ?? attributes["ai.usage.promptTokens"],

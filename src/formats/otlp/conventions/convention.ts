@@ -2,8 +2,11 @@ import type { GuardrailEvent, Message, RetrievedDocument, Usage } from "../../..
 import type { Json } from "../../../core/json.ts";
 import type { Attributes, SpanEvent } from "../span.ts";
 
-/** `chain` is any step that only holds others. `aside` is work that is no part of the answer, such as an embedding. */
-export type Kind = "agent" | "chain" | "model" | "tool" | "handoff" | "retriever" | "guardrail" | "aside";
+/**
+ * `chain` is any step that only holds others. `aside` is work that is no part of the answer, such as an embedding.
+ * `setup` is none either, but the turn may take place inside it.
+ */
+export type Kind = "agent" | "chain" | "model" | "tool" | "handoff" | "retriever" | "guardrail" | "aside" | "setup";
 
 /** The fields that are one short text. */
 // biome-ignore format: a table reads better in rows.
@@ -37,6 +40,9 @@ export interface Readings {
   output: Json;
   system: Message[];
   usage: Usage;
+  responseId: string;
+  /** In the provider's spelling, alone or in a list. */
+  finishReason: Json;
   documents: RetrievedDocument[];
   guardrail: GuardrailEvent;
   handoffTo: string;

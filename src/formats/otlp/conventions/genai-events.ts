@@ -1,7 +1,7 @@
 import type { Message } from "../../../core/conversation/types.ts";
-import { isRecord } from "../../../core/json.ts";
+import { isRecord, type Json } from "../../../core/json.ts";
 import type { Fields } from "../../values.ts";
-import { completionMessages, messagesOf, parsed, parsedRecord, promptMessages } from "../payload.ts";
+import { completionMessages, messagesOf, parsed, parsedRecord, promptMessages, writtenContent } from "../payload.ts";
 import type { SpanEvent } from "../span.ts";
 import type { Convention } from "./convention.ts";
 
@@ -14,9 +14,15 @@ function bodyOf({ body, attributes }: SpanEvent): Fields {
 }
 
 /** Gemini's libraries put a whole message where its content belongs. */
-function messageOf(role: string, { content, tool_calls: calls, id }: Fields): Fields {
+function messageOf(role: string, { content, tool_calls: calls, id, is_error, isError }: Fields): Fields {
   if (isRecord(content) && Array.isArray(content.parts)) return { role, ...content };
-  return { role, content, tool_calls: parsed(calls), tool_call_id: role === "tool" ? id : undefined };
+  const blocks = Array.isArray(content) ? content : writtenContent(content);
+  // Strands writes Bedrock's blocks, where a tool's result is part of a user's message and names its call itself.
+  if (role === "tool" && Array.isArray(blocks) && blocks.some((block) => isRecord(block) && block.toolResult)) {
+    return { role: "user", content: blocks };
+  }
+  if (role === "tool") return { role, content, tool_call_id: id, is_error: is_error ?? isError };
+  return { role, content: blocks, tool_calls: parsed(calls) };
 }
 
 export function promptOfEvents(events: readonly SpanEvent[]): Message[] | undefined {
@@ -39,6 +45,11 @@ export function completionOfEvents(events: readonly SpanEvent[]): Message[] | un
 const attributeOf = (events: readonly SpanEvent[], name: string, key: string): unknown =>
   events.find((event) => event.name === name)?.attributes[key];
 
+function fieldOf(events: readonly SpanEvent[], name: string, key: string): Json | undefined {
+  const event = events.find((each) => each.name === name);
+  return event && (bodyOf(event)[key] as Json | undefined);
+}
+
 /** The earlier GenAI conventions: an event for each message, or before that one for each direction. */
 export const genAiEvents: Convention = {
   marks: /^gen_ai\.(?:\w+\.message|choice|content\.\w+)$/,
@@ -48,4 +59,9 @@ export const genAiEvents: Convention = {
   completion: ({ events }) =>
     completionOfEvents(events) ??
     completionMessages(attributeOf(events, "gen_ai.content.completion", "gen_ai.completion")),
+  finishReason: ({ events }) => fieldOf(events, "gen_ai.choice", "finish_reason"),
+  input: ({ events, kind }) =>
+    kind === "tool" ? fieldOf(events, "gen_ai.tool.message", "content") : (promptOfEvents(events) as Json | undefined),
+  output: ({ events, kind }) =>
+    kind === "tool" ? fieldOf(events, "gen_ai.choice", "message") : (completionOfEvents(events) as Json | undefined),
 };

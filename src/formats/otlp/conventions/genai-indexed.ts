@@ -1,15 +1,15 @@
 import type { Message } from "../../../core/conversation/types.ts";
 import type { Fields } from "../../values.ts";
-import { completionMessages, indexedList, listOf, messagesOf, parsed, promptMessages } from "../payload.ts";
+import {
+  completionMessages,
+  indexedList,
+  listOf,
+  messagesOf,
+  parsed,
+  promptMessages,
+  writtenContent,
+} from "../payload.ts";
 import type { Convention } from "./convention.ts";
-
-/** A list of content blocks is written as JSON, and no content as the word `null`. */
-function contentOf(content: unknown): unknown {
-  if (content === "null") return "";
-  return typeof content === "string" && /^\[\{\s*"(?:type|text)"/.test(content)
-    ? (parsed(content) ?? content)
-    : content;
-}
 
 function read(items: Fields[], role: string): Message[] | undefined {
   if (items.length === 0) return undefined;
@@ -17,7 +17,7 @@ function read(items: Fields[], role: string): Message[] | undefined {
     items.map((item) => ({
       ...item,
       role: item.role ?? role,
-      content: item.role === "tool" ? item.content : contentOf(item.content),
+      content: item.role === "tool" ? item.content : writtenContent(item.content),
       tool_calls: listOf(item.tool_calls),
     })),
   );
@@ -38,6 +38,7 @@ export const genAiIndexed: Convention = {
   completion: ({ attributes }) =>
     read(indexedList(attributes, "gen_ai.completion."), "assistant") ??
     completionMessages(attributes["gen_ai.completion"]),
+  finishReason: ({ attributes }) => attributes["gen_ai.completion.0.finish_reason"],
   input: ({ attributes }) => attributes["gen_ai.prompt"],
   output: ({ attributes }) => attributes["gen_ai.completion"],
 };

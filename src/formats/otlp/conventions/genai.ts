@@ -5,7 +5,7 @@ import { type Convention, kindBy, type Subject } from "./convention.ts";
 // biome-ignore format: a table reads better in rows.
 const kindOf = kindBy({
   invoke_agent: "agent", invoke_workflow: "agent", chat: "model", generate_content: "model", text_completion: "model",
-  execute_tool: "tool", retrieval: "retriever", agent_handoff: "handoff", embeddings: "aside", create_agent: "aside",
+  execute_tool: "tool", retrieval: "retriever", agent_handoff: "handoff", embeddings: "aside", create_agent: "setup",
 });
 const DETAILS_EVENT = "gen_ai.client.inference.operation.details";
 
@@ -67,6 +67,12 @@ export const genAi: Convention = {
         attributes["gen_ai.usage.details.cache_read_tokens"] ??
         attributes["llm.token_count.prompt_details.cache_read"],
     ),
+  responseId: ({ attributes }) => capturedText(attributes["gen_ai.response.id"]),
+  finishReason: ({ attributes }) =>
+    attributes["gen_ai.response.finish_reasons"] ??
+    attributes["gen_ai.response.finish_reason"] ??
+    attributes["gen_ai.response.stop_reason"] ??
+    attributes["anthropic.message.stop_reason"],
   documents: ({ attributes }) => documentsIn(parsed(attributes["gen_ai.retrieval.documents"])),
   guardrail({ attributes }) {
     const name = capturedText(attributes["gen_ai.guardrail.name"]);

@@ -6,8 +6,10 @@ import { genAiIndexed } from "./genai-indexed.ts";
 import { general } from "./general.ts";
 import { googleAdk } from "./google-adk.ts";
 import { langfuse } from "./langfuse.ts";
+import { langSmith } from "./langsmith.ts";
 import { marksheet } from "./marksheet.ts";
 import { mastra } from "./mastra.ts";
+import { mlflow } from "./mlflow.ts";
 import { openInference } from "./openinference.ts";
 import { openLlmetry } from "./openllmetry.ts";
 import { pydanticAi } from "./pydantic-ai.ts";
@@ -20,6 +22,8 @@ export const CONVENTIONS: readonly Convention[] = [
   mastra,
   googleAdk,
   openLlmetry,
+  langSmith,
+  mlflow,
   genAi,
   pydanticAi,
   genAiEvents,

@@ -1,7 +1,6 @@
 import type { Usage } from "../../../core/conversation/types.ts";
-import { readUsage } from "../../chat/usage.ts";
 import type { Fields } from "../../values.ts";
-import { capturedText, completionMessages, count, parsed, parsedRecord, promptMessages } from "../payload.ts";
+import { capturedText, completionMessages, count, parsed, parsedRecord, promptMessages, usageIn } from "../payload.ts";
 import { type Convention, kindBy } from "./convention.ts";
 
 // biome-ignore format: a table reads better in rows.
@@ -10,15 +9,13 @@ const kindOf = kindBy({
   evaluator: "aside",
 });
 
+const CONTENT_KEYS = ["trace.input", "trace.output", "observation.input", "observation.output"].map(
+  (key) => `langfuse.${key}`,
+);
+
 /** Langfuse's counts do not overlap: `input` is what is left once each `input_*` is taken off. */
 function usageOfDetails(details: Fields): Usage | undefined {
-  if (details.input === undefined && details.output === undefined) {
-    try {
-      return readUsage(details);
-    } catch {
-      return undefined;
-    }
-  }
+  if (details.input === undefined && details.output === undefined) return usageIn(details);
   const usage: Usage = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0 };
   for (const [key, value] of Object.entries(details)) {
     const tokens = count(value) ?? 0;
@@ -44,7 +41,10 @@ export const langfuse: Convention = {
     const type = attributes["langfuse.observation.type"];
     return type ? (kindOf(type) ?? "chain") : undefined;
   },
-  likelyKind: ({ attributes }) => (attributes["langfuse.observation.model.name"] ? "model" : undefined),
+  likelyKind({ attributes }) {
+    if (attributes["langfuse.observation.model.name"]) return "model";
+    return CONTENT_KEYS.some((key) => key in attributes) ? "chain" : undefined;
+  },
   // A span of another library that Langfuse has typed is named after its operation.
   agentName: ({ name, attributes }) =>
     kindOf(attributes["langfuse.observation.type"]) === "agent" && !attributes["openinference.span.kind"]
@@ -57,7 +57,9 @@ export const langfuse: Convention = {
   },
   completion: ({ attributes }) => completionMessages(attributes["langfuse.observation.output"]),
   input: ({ attributes, parent }) =>
-    (parent ? undefined : attributes["langfuse.trace.input"]) ?? attributes["langfuse.observation.input"],
+    parent
+      ? (attributes["langfuse.observation.input"] ?? attributes["langfuse.trace.input"])
+      : (attributes["langfuse.trace.input"] ?? attributes["langfuse.observation.input"]),
   output: ({ attributes, parent }) =>
     (parent ? undefined : attributes["langfuse.trace.output"]) ?? attributes["langfuse.observation.output"],
   usage({ attributes }) {

@@ -23,6 +23,12 @@ const kindOf = kindBy({
   reranker: "aside", evaluator: "aside",
 });
 const HANDOFF = /^handoff to (.+)$/;
+// The indexed attributes leave out a tool's error flag, why a reply stopped, and its citations.
+const FLAGS_A_RESULT = /"(?:is_?error"\s*:\s*true|status"\s*:\s*"error")/i;
+const ENDS_EARLY =
+  /"(?:finish|stop|done)_?reason"\s*:\s*"(?!stop|tool_|end_turn|function_call)|"incomplete_details"\s*:\s*\{/i;
+const CITES = /"(?:annotations|citations)"\s*:\s*\[\s*\{/;
+const holds = (value: unknown, pattern: RegExp): boolean => typeof value === "string" && pattern.test(value);
 
 function messageOf({ message }: Fields, role: string): Fields {
   if (!isRecord(message)) return {};
@@ -45,6 +51,19 @@ function indexedMessages(attributes: Attributes, prefix: string, role: string): 
   return messages.length > 0 ? messages : undefined;
 }
 
+function withFlags(messages: Message[], request: readonly Message[] = []): Message[] {
+  const failed = new Set(request.flatMap(({ outcome, toolCallId }) => (outcome === "error" && toolCallId) || []));
+  return messages.map((message) => (failed.has(message.toolCallId ?? "") ? { ...message, outcome: "error" } : message));
+}
+
+/** LlamaIndex gives this kind to helpers, such as the one that writes a streamed reply to memory. */
+function isNoCall(attributes: Attributes): boolean {
+  if ("output.value" in attributes || Object.keys(attributes).some((key) => /^(?:llm|gen_ai)\./.test(key)))
+    return false;
+  const input = parsedRecord(attributes["input.value"]);
+  return input !== undefined && promptMessages(input) === undefined;
+}
+
 export const openInference: Convention = {
   marks:
     /^(?:openinference\.|llm\.(?:\w+_messages|model_name|token_count)|(?:in|out)put\.value$|retrieval\.documents\.)/,
@@ -61,6 +80,7 @@ export const openInference: Convention = {
   kind({ name, attributes }) {
     const word = attributes["openinference.span.kind"];
     const kind = word ? (kindOf(word) ?? "chain") : undefined;
+    if (kind === "model" && isNoCall(attributes)) return "setup";
     return kind === "tool" && HANDOFF.test(name) ? "handoff" : kind;
   },
   // Python drops the oldest attributes of a span that has too many, and the kind may be among them.
@@ -72,7 +92,11 @@ export const openInference: Convention = {
   prompt({ attributes, overflowed }) {
     const whole = (): Message[] | undefined => promptMessages(parsed(attributes["input.value"]));
     const indexed = (): Message[] | undefined => indexedMessages(attributes, "llm.input_messages.", "user");
-    if (!overflowed) return indexed() ?? whole();
+    if (!overflowed) {
+      const messages = indexed();
+      if (!messages) return whole();
+      return holds(attributes["input.value"], FLAGS_A_RESULT) ? withFlags(messages, whole()) : messages;
+    }
     // JavaScript drops the newest, and then the last message that is left is an old one.
     const lostNewest =
       "llm.input_messages.0.message.role" in attributes && !("llm.output_messages.0.message.role" in attributes);
@@ -81,11 +105,17 @@ export const openInference: Convention = {
   completion({ attributes, overflowed }) {
     const value = attributes["output.value"];
     // Only LangChain's own serialisation has the call ids and the model that replied.
-    const fuller = overflowed || (typeof value === "string" && value.startsWith('{"generations"'));
+    const fuller =
+      overflowed ||
+      (typeof value === "string" && value.startsWith('{"generations"')) ||
+      holds(value, ENDS_EARLY) ||
+      holds(value, CITES);
     const indexed = indexedMessages(attributes, "llm.output_messages.", "assistant");
     if (indexed?.some((message) => message.captured === false)) return indexed;
     return (fuller ? replyMessages(parsed(value)) : undefined) ?? indexed ?? completionMessages(value);
   },
+  responseId: ({ attributes }) => capturedText(parsedRecord(attributes["output.value"])?.id),
+  finishReason: ({ attributes }) => attributes["llm.finish_reason"],
   input: ({ attributes }) => attributes["input.value"],
   output: ({ attributes }) => attributes["output.value"],
   usage: ({ attributes }) =>

@@ -17,6 +17,8 @@ export const openLlmetry: Convention = {
   labels: { promptKey: ["traceloop.prompt.key"], promptVersion: ["traceloop.prompt.version"] },
   bags: ["traceloop.association.properties"],
   kind: ({ attributes }) => kindOfRequest(attributes["llm.request.type"]) ?? kindOf(attributes["traceloop.span.kind"]),
+  likelyKind: ({ attributes }) => (attributes["traceloop.entity.input"] ? "chain" : undefined),
+  finishReason: ({ attributes }) => attributes["llm.response.finish_reason"] ?? attributes["llm.response.stop_reason"],
   agentName: ({ attributes, kind }) =>
     kind === "agent" ? capturedText(attributes["traceloop.entity.name"]) : undefined,
   toolName: ({ attributes }) => capturedText(attributes["traceloop.entity.name"]),

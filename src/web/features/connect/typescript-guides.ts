@@ -122,7 +122,7 @@ await generateText({
     label: "Mastra",
     steps: ({ url, key }) => [
       {
-        text: "Install the exporter.",
+        text: "Install the exporter. It needs Node 22 or later.",
         code: "npm install @mastra/observability @mastra/otel-exporter @opentelemetry/exporter-trace-otlp-proto",
       },
       {
