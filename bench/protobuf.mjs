@@ -20,7 +20,8 @@ const Request = protobuf
     message Value { oneof kind { string text = 1; bool flag = 2; int64 integer = 3; double real = 4; List list = 5; } }`)
   .root.lookupType("Request");
 
-const plain = (value) => value.text ?? (value.list?.values.map(plain) || Number(value.integer ?? value.real ?? value.flag));
+const plain = (value) =>
+  value.text ?? (value.list?.values.map(plain) || Number(value.integer ?? value.real ?? value.flag));
 const hex = (bytes) => (bytes.length > 0 ? bytes.toString("hex") : undefined);
 const time = ({ high, low }) => (high * 2 ** 32 + (low >>> 0)) / 1e6;
 

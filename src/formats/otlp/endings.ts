@@ -69,7 +69,8 @@ function returnsPause(wrapper: Step): boolean {
 /** A whole LangGraph, unlike one of its nodes, ends well with a call still open only at a breakpoint. */
 function stoppedAtBreakpoint(wrapper: Step): boolean {
   const isNode = ({ attributes }: Step): boolean =>
-    "langsmith.metadata.langgraph_node" in attributes || parsedRecord(attributes.metadata)?.langgraph_node !== undefined;
+    "langsmith.metadata.langgraph_node" in attributes ||
+    parsedRecord(attributes.metadata)?.langgraph_node !== undefined;
   if (isNode(wrapper) || !(wrapper.name === "LangGraph" || wrapper.children.some(isNode))) return false;
   return Boolean(replyMessages(parsed(wrapper.read("output")))?.at(-1)?.toolCalls);
 }

@@ -76,6 +76,7 @@ export class ModelCall {
 
 /** So many earlier calls are looked at for a twin, since calls may run side by side. */
 const MOST_AT_ONCE = 20;
+const MOST_SPANS_OF_A_REQUEST = 10;
 
 /** Joins each pair of calls that are one request, as a streaming helper's span and its client's are. Takes them in order of time. */
 export function withoutTwins(calls: readonly ModelCall[]): ModelCall[] {
@@ -95,6 +96,7 @@ export function withoutTwins(calls: readonly ModelCall[]): ModelCall[] {
 
 function isSameRequest(first: ModelCall, second: ModelCall): boolean {
   if (second.step.span.start >= first.step.span.end) return false;
+  if (first.spans.length >= MOST_SPANS_OF_A_REQUEST) return false;
   const [a, b] = [first.usage, second.usage];
   if (a && b && a.outputTokens !== b.outputTokens) return false;
   const ids = [first.read("responseId"), second.read("responseId")];

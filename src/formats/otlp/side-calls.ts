@@ -13,8 +13,20 @@ const OPENING = 200;
 const TITLE = /\b(?:title|titel|titre|t[ií]tulo|titolo|tytuł|başlık)|заголов|标题|標題|タイトル|제목/i;
 const SUMMARY = /summar|zusammenfass|résum|resum[aeio]|riassu|总结|摘要|要約|요약/i;
 const CHAT = /conversation|\bchat|dialog|transcript|history|gespräch|conversaci|对话|会話|대화/i;
-const NAMED_FOR_IT =
-  /title|guard|moderat|follow.?up.?(?:question|suggest)|suggest.*(?:question|prompt)|(?:conversation|chat|history|memory).?summar|summar.*(?:conversation|chat|history)/i;
+const NAMES = [
+  "^titler?$|(generate|create|make|write|chat|conversation|thread|session).?title|title.?(gen|writer|maker|agent$)",
+  "guardrail|(^|[^a-z])guard($|[^a-z])|moderation",
+  "follow.?up.?(question|suggest)|suggest.*(question|prompt)",
+  "(conversation|chat|history|memory).?summar|summar.*(conversation|chat|history)",
+];
+const NAMED_FOR_IT = new RegExp(NAMES.join("|"), "i");
+const ASKS_TITLE =
+  /^[^.:]{0,40}\b(?:(?:generate|write|create|suggest|give)\b[^.:]{0,40}\btitle|name (?:this|the) (?:conversation|chat|thread))\b/i;
+const CHECKS =
+  /\b(?:check|does|is th(?:e|is)|whether|evaluate|judge|verify|review)\b.{0,100}\b(?:polic|violat|pii|toxic|safe|harm|complian|hallucinat|grounded)/is;
+const REWRITES = /\b(?:rewrite|revise|improve|translate|redact|rephrase|correct|fix)\b/i;
+const USER_LABEL = /(?:^|\s)(?:user|human|customer):/i;
+const AGENT_LABEL = /(?:assistant|ai|bot|agent): ?\s?$/i;
 const VERDICT_WORD = /^\W*(?:yes|no|true|false|(?:un)?safe|pass(?:ed)?|fail(?:ed)?|ok|allow(?:ed)?|block(?:ed)?)\W*$/i;
 const VERDICT_KEY = /^(?:title|(?:is_?)?(?:un)?safe|flagged|verdict|allowed|passed|blocked|violation|toxic\w*|score)$/i;
 
@@ -31,7 +43,10 @@ function requestOf(call: ModelCall): Message[] {
 export function taskOf(call: ModelCall): SideTask | undefined {
   if (call.callsTools) return undefined;
   const task = sideTaskOf(requestOf(call), call.completion ?? []);
-  if (task || !TITLE.test(opening(call.system).split(".", 1)[0] ?? "")) return task;
+  if (task?.isInstructed) return task;
+  const [first] = opening(call.system).split(".", 1);
+  const asked = call.prompt?.some(isReply) ? "" : opening(lastQuestion(call.prompt));
+  if (!TITLE.test(first ?? "") && !ASKS_TITLE.test(first || asked)) return task;
   return { isInstructed: true, prompt: textOf(call) };
 }
 
@@ -51,7 +66,11 @@ export function markSideCalls(calls: readonly ModelCall[]): void {
     if (others.length === 0) continue;
     const task = taskOf(call);
     const isSide = others.some(
-      (other) => isNamedForIt(call, other) || judges(call, other) || (task && serves(task, call, other)),
+      (other) =>
+        isNamedForIt(call, other) ||
+        judges(call, other) ||
+        readsTranscript(call, other) ||
+        (task && serves(task, call, other)),
     );
     if (isSide && !isGivenAsAnswer(call)) call.step.isSideCall = true;
   }
@@ -66,7 +85,7 @@ function isSameTask(call: ModelCall, other: ModelCall): boolean {
 
 function isNamedForIt(call: ModelCall, other: ModelCall): boolean {
   const named = ({ step, place }: ModelCall): string[] =>
-    [step.name, step.parent?.name, place.agent].filter((name): name is string => NAMED_FOR_IT.test(name ?? ""));
+    [step.name, step.parent?.name, place.agent].filter((name): name is string => NAMED_FOR_IT.test(opening(name)));
   return named(call).length > 0 && named(other).length === 0 && other.said !== "" && !handsOver(other.step);
 }
 
@@ -76,19 +95,47 @@ const handsOver = (step: Step): boolean => step.read("completion")?.some(({ tool
 /** It gives a verdict on what the other said. */
 function judges(call: ModelCall, other: ModelCall): boolean {
   const { said } = call;
+  const fields = Object.entries(parsedRecord(said) ?? {});
   const isVerdict =
-    VERDICT_WORD.test(said) || Object.keys(parsedRecord(said) ?? {}).some((key) => VERDICT_KEY.test(key));
+    VERDICT_WORD.test(said) ||
+    fields.some(([key, value]) => VERDICT_KEY.test(key) || (typeof value === "boolean" && fields.length <= 2));
+  const words = instructionsOf(call, other);
+  const isCheck = CHECKS.test(words) && !REWRITES.test(words);
   // In a longer chat, "Yes." may answer the user's next question.
   const goesOn = call.system === other.system && call.prompt?.at(-1)?.role === "user" && call.prompt.some(isReply);
-  return isVerdict && !goesOn && other.said.length > said.length && quotes(textOf(call), "assistant", other.said);
+  const isShort = other.said.length > said.length || fields.length > 0;
+  return (isCheck || (isVerdict && isShort)) && !goesOn && quotes(textOf(call), "assistant", other.said);
+}
+
+/** The opening of its instructions, less what it only repeats of the other call. */
+function instructionsOf(call: ModelCall, other: ModelCall): string {
+  const asked = opening(lastQuestion(call.prompt)).replace(opening(lastQuestion(other.prompt)), "");
+  return `${call.system === other.system ? "" : opening(call.system)} ${asked.replace(opening(other.said), "")}`;
+}
+
+/** The same agent is shown the finished exchange, as a transcript in any language or to summarise it. */
+function readsTranscript(call: ModelCall, other: ModelCall): boolean {
+  const [question, answer, text] = [lastQuestion(other.prompt), other.said.trim(), textOf(call)];
+  if (call.place.agent !== other.place.agent || other.callsTools || !question || answer === "") return false;
+  const [questionAt, answerAt] = [text.indexOf(question), text.lastIndexOf(answer)];
+  const words = instructionsOf(call, other);
+  if (questionAt < 0 || answerAt < questionAt + question.length || REWRITES.test(words)) return false;
+  // A further question after the answer makes it the next turn, with its history written out.
+  const after = text.slice(answerAt + answer.length);
+  if (USER_LABEL.test(after) || call.prompt?.findLast(({ role }) => role !== "system")?.content.trim() === after.trim())
+    return false;
+  const isLabelled =
+    AGENT_LABEL.test(text.slice(Math.max(0, answerAt - 20), answerAt)) && USER_LABEL.test(text.slice(0, questionAt));
+  return isLabelled || (SUMMARY.test(words) && /[.!?。]$/.test(answer));
 }
 
 const isReply = ({ role }: Message): boolean => role === "assistant";
 
 function serves(task: SideTask, call: ModelCall, other: ModelCall): boolean {
   if (!task.isInstructed && call.place.wrappers.length === 0) return false;
-  const words = opening(call.system) + opening(lastQuestion(call.prompt));
-  // To summarise documents or another agent's findings is to answer.
+  const words = instructionsOf(call, other);
+  // The user may have asked for a title, and to summarise documents or another agent's findings is to answer.
+  if (TITLE.test(opening(lastQuestion(other.prompt))) && !TITLE.test(words)) return false;
   if (SUMMARY.test(words) && !TITLE.test(words) && !CHAT.test(words)) return task.prompt.includes(`: ${other.said}`);
   const isAboutIt =
     quotes(task.prompt, "user", lastQuestion(other.prompt)) || quotes(task.prompt, "assistant", other.said);

@@ -25,6 +25,10 @@ describe("a call about the conversation is not the answer", () => {
     ["a title in German", chat([system("Schreibe einen kurzen Titel."), transcript], says("Öffnungszeiten"))],
     ["a summary", chat([system("Summarize the conversation so far."), transcript], says("They asked for the hours."))],
     ["a guard", chat([user(`Is this reply fine? ${A}`)], says('{"safe": true}'))],
+    ["a summary of the bare text", chat([user(`Summarise this:\n${Q}\n${A}`)], says("They asked for the hours."))],
+    ["any task on a transcript", chat([system("Geef een korte kop."), transcript], says("Openingstijden"))],
+    ["a guard in prose", chat([system("Does the reply break our policy?"), user(A)], says("No violation found."))],
+    ["a title in the user's place", chat([user(`Generate a short title for: ${Q}`)], says("Opening hours"))],
     ["a guard's one word", chat([user(Q), says(A)], says("safe"))],
     ["a call that is named for it", chat([user(Q)], says("Hours"), { "gen_ai.agent.name": "title_generator" })],
   ];
@@ -55,6 +59,9 @@ describe("a call about the conversation is not the answer", () => {
 
   const titler = system("Write a title for the product.");
   test.for([
+    ["a translation", chat([user(Q)], says("Um neun.")), [system("Translate to English."), user("Um neun.")]],
+    ["a second draft", chat([user(Q)], says("At nine.")), [user(`User: ${Q}\nAssistant: At nine.\nImprove it.`)]],
+    ["a title that the user wants", chat([user("Write a title")], says("A plan.")), [user("Write a title\nA plan.")]],
     ["a writer after a planner", chat([user(Q)], says("Look up the hours.")), [user(`${Q}\nPlan: Look up the hours.`)]],
     [
       "a summary of documents",
@@ -69,6 +76,12 @@ describe("a call about the conversation is not the answer", () => {
   ])("but %s is", ([, first, prompt]) => {
     const turns = turnsOf(root(agent()), span(1, 2, 1, first), span(1, 3, 1, chat(prompt, says(A))));
     expect(turns).toMatchObject([{ answer: A }]);
+  });
+
+  test("and so is an agent that only has such a word in its name", () => {
+    const clerk = chat([user(Q)], says(A), { "gen_ai.agent.name": "title_insurance_lifeguard" });
+    const router = chat([system("Pick a desk."), user(Q)], says("insurance"));
+    expect(turnsOf(root(agent()), span(1, 2, 1, router), span(1, 3, 1, clerk))).toMatchObject([{ answer: A }]);
   });
 
   test("and so is one whose reply the agent gives as its own", () => {

@@ -62,8 +62,12 @@ class LangfuseReader implements TraceReader {
   /** A trace may stand after its observations. */
   end(): void {
     const { decoded, roots } = this;
-    for (const span of decoded.spans) span.parentId ??= roots.get(span.traceId)?.spanId;
+    const others = decoded.spans.splice(0);
     for (const root of roots.values()) this.addSpan(root);
+    for (const span of others) {
+      span.parentId ??= roots.get(span.traceId)?.spanId;
+      this.addSpan(span);
+    }
   }
 
   private addObservation(observation: Fields): void {
