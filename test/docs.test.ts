@@ -88,7 +88,7 @@ test("the README's snippet records a turn", async () => {
 const SELF_CONTAINED = /^(export MARKSHEET_KEY=.*\n)?(curl |marksheet (query|export|(score|import) examples\/))/;
 const hasShell = spawnSync("bash", ["-c", "command -v curl"]).status === 0;
 
-test.skipIf(!hasShell)("the docs' calls to a server run", async () => {
+test.skipIf(!hasShell)("the docs' calls to a server run", { tags: "full" }, async () => {
   const cwd = scratchFolder();
   cpSync(join(ROOT, "examples"), join(cwd, "examples"), { recursive: true });
   await server.post(

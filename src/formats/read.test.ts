@@ -182,7 +182,7 @@ test.each(["[", '{"conversations":['])("gives out the records after %s before th
   expect.unreachable();
 });
 
-test("any mixture of records and debris gives the same result in any chunks", async () => {
+test("any mixture of records and debris gives the same result in any chunks", { tags: "full" }, async () => {
   const piece = fc.constantFrom(line(record("a")), pretty(record("b")), '{"data":[', ...'{}[]",:\\\n x1');
   await fc.assert(
     fc.asyncProperty(fc.array(piece, { maxLength: 30 }), fc.integer({ min: 1, max: 40 }), async (pieces, size) => {

@@ -18,6 +18,7 @@ function overnight() {
 for (const { store, skip } of STORES) {
   test.skipIf(skip)(
     `on ${store}, doctor finds wrong rollups, and two at once mend them beside live ingest`,
+    { tags: "full" },
     async () => {
       const server = await startServer({ store });
       const { location } = server;
