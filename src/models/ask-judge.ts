@@ -7,7 +7,7 @@ import type { Call, Completion, Failed, Judged } from "./types.ts";
 
 const MAX_REPLIES = 3;
 const MAX_REPLY_ROOM = 16_384;
-const LESS_EFFORT = " A reasoning model needs less room at a lower reasoningEffort.";
+const LESS_EFFORT = " A reasoning model needs less room at a lower effort.";
 
 /** The one judge path: asks through `channel` until a reply can be read. What else the channel gives ends it. */
 export async function askJudge<Reply, Stop extends { status: "over_budget" | "no_provider" | "wait" } = never>(

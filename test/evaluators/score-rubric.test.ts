@@ -43,7 +43,7 @@ test("judges each answer once, a low one twice, and a personal chat never", asyn
 
 test("prints each answer's evaluation in order, by any kind of provider, and holds the score to --fail-under", async () => {
   const model = await startModel(byText);
-  const env = { MARKSHEET_JUDGE_KIND: "anthropic", MINE: "sk-mine" };
+  const env = { MARKSHEET_JUDGE_KIND: "anthropic", MARKSHEET_JUDGE_EFFORT: "low", MINE: "sk-mine" };
   const { code, stdout } = await score(model, ["--answers", "--judge-api-key-env", "MINE", "--fail-under", "70"], env);
   const lines = stdout
     .trim()
@@ -55,6 +55,7 @@ test("prints each answer's evaluation in order, by any kind of provider, and hol
     ["own:1", "skipped", null, 0],
   ]);
   expect([code, model.calls[0].kind, model.calls[0].apiKey]).toEqual([1, "anthropic", "sk-mine"]);
+  expect(model.calls[0].body.output_config.effort).toBe("low");
 });
 
 test("exits with 3 when the judge fails, and gives no score for it", async () => {

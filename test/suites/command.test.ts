@@ -221,3 +221,13 @@ test("init writes a starter that takes a table and runs, and overwrites nothing"
   expect(byName["Do you ship abroad?"].turns[0].expected).toBe("Yes, to 12 countries.");
   expect(code).toBe(0);
 });
+
+test("the judge of a file is sent its reasoning effort", async () => {
+  const { judge, write, run } = await stage();
+  write({
+    judge: { baseUrl: judge.baseUrl, model: "m", reasoningEffort: "low" },
+    cases: [{ name: "one", turns: turns("Why?") }],
+  });
+  await run(["--json"]);
+  expect(judge.calls[0].body.reasoning_effort).toBe("low");
+});

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { PROVIDER_KINDS } from "../../core/judging/providers.ts";
+import { EFFORTS, PROVIDER_KINDS } from "../../core/judging/providers.ts";
 import { ANSWER_SHAPES, SQL_DIALECTS, type SqlDialect } from "../../core/rules/types.ts";
 import { FILE_ARGUMENT, numberBetween, withScorerOptions, withTableOptions } from "../options.ts";
 import type { ScoreOptions } from "../score/run.ts";
@@ -43,6 +43,11 @@ export function register(program: Command): void {
         .choices(PROVIDER_KINDS)
         .default(PROVIDER_KINDS[0])
         .env("MARKSHEET_JUDGE_KIND"),
+    )
+    .addOption(
+      new Option("--judge-effort <effort>", "how long a reasoning model thinks")
+        .choices(EFFORTS)
+        .env("MARKSHEET_JUDGE_EFFORT"),
     )
     .addOption(
       new Option("--judge-api-key-env <variable>", "the variable that holds its key").env(

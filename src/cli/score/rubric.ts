@@ -3,7 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { LANGUAGE_TAG } from "../../core/access/language.ts";
 import { UserError } from "../../core/errors.ts";
 import { EVALUATOR_LIMITS } from "../../core/evaluators/defaults.ts";
-import type { ProviderKind } from "../../core/judging/providers.ts";
+import type { Effort, ProviderKind } from "../../core/judging/providers.ts";
 import { textOf } from "../../formats/encoding.ts";
 import { urlProblem } from "../../models/addresses.ts";
 import type { Connection } from "../../models/types.ts";
@@ -15,6 +15,7 @@ export interface RubricOptions {
   judgeModel?: string;
   judgeBaseUrl?: string;
   judgeKind: ProviderKind;
+  judgeEffort?: Effort;
   judgeApiKeyEnv?: string;
   sample: number;
   concurrency: number;
@@ -56,7 +57,7 @@ function connectionOf(options: RubricOptions): Connection {
   // A maker's key goes to that maker alone, unless the user names its variable.
   const apiKey = process.env[named || OWN_KEY] || (baseUrl ? undefined : process.env[MAKERS_KEYS[kind]]);
   if (!baseUrl && !apiKey) throw invalid(`--rubric needs --judge-base-url, or a key in ${MAKERS_KEYS[kind]}.`);
-  return { kind, baseUrl, model, apiKey, concurrency: Math.floor(concurrency) };
+  return { kind, baseUrl, model, apiKey, effort: options.judgeEffort, concurrency: Math.floor(concurrency) };
 }
 
 export async function rubricJudge(file: string, options: RubricOptions): Promise<RubricJudge> {

@@ -24,9 +24,16 @@ export async function connect(
     const message = "has quality dimensions, so the file needs a judge; with `dimensions: []` it needs none";
     variables.mistakes.push({ path: ["cases", loaded.cases.indexOf(judged)], message });
   }
-  const { kind, baseUrl, model = "", apiKeyEnv, timeoutSeconds } = (judged && suite.judge) || {};
+  const {
+    kind,
+    baseUrl,
+    model = "",
+    reasoningEffort: effort,
+    apiKeyEnv,
+    timeoutSeconds,
+  } = (judged && suite.judge) || {};
   const connection = {
-    ...{ kind, model, concurrency },
+    ...{ kind, model, effort, concurrency },
     baseUrl: baseUrl && variables.url(baseUrl, "judge", "baseUrl"),
     apiKey: apiKeyEnv && variables.value(apiKeyEnv, "judge", "apiKeyEnv"),
     timeoutMs: timeoutSeconds && timeoutSeconds * 1000,

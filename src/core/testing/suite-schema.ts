@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PROVIDER_KINDS } from "../judging/providers.ts";
+import { EFFORTS, PROVIDER_KINDS } from "../judging/providers.ts";
 import { givenCase, givenCriteria, label } from "./case-schema.ts";
 import { SUITE_LIMITS } from "./limits.ts";
 
@@ -94,6 +94,7 @@ export const suiteFile = z
         kind: z.enum(PROVIDER_KINDS).optional(),
         baseUrl: url.optional(),
         model: label,
+        reasoningEffort: z.enum(EFFORTS).optional(),
         apiKeyEnv: variableName.optional(),
         timeoutSeconds,
       })
