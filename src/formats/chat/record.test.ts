@@ -207,7 +207,7 @@ test.each([
   [{ content: "Error: no", error: null }, "error"],
   [{ content: "Error: no", status: "completed" }, "error"],
   [{ content: "Error rates are low", error: false }, "ok"],
-  [{ content: { error: "no" } }, "error"],
+  [{ content: { error: "Not found" } }, "error"],
   [{ content: [{ type: "tool-result", output: { type: "error-text", value: "no" } }] }, "error"],
   [{ content: null }, "ok"],
 ])("the result %j is %s", (result, status) => {

@@ -6,6 +6,7 @@ import { inOrder } from "./order.ts";
 export function writeRecord(conversation: Conversation): string {
   const { messages, ...fields } = conversation;
   const { startedAt, outcomeField } = fields;
+  const written = messages.map(withDate);
   // A null keeps a field such as `metadata.reward` from being taken for the outcome.
   const scores = outcomeField === null ? { ...conversation.scores, outcome: null } : conversation.scores;
   return JSON.stringify({
@@ -13,16 +14,16 @@ export function writeRecord(conversation: Conversation): string {
     outcomeField: undefined,
     scores,
     startedAt: isEarly(startedAt) ? new Date(startedAt) : startedAt,
-    ordered: inOrder(messages) === messages ? undefined : true,
+    ordered: inOrder(written) === written ? undefined : true,
     // Last, where the writer of parts expects it.
-    messages: messages.map(withDate),
+    messages: written,
   });
 }
 
 export const writeMessage = (message: Message): string => JSON.stringify(withDate(message));
 
 function withDate(message: Message): object {
-  return isEarly(message.timestamp) ? { ...message, timestamp: new Date(message.timestamp) } : message;
+  return isEarly(message.timestamp) ? { ...message, timestamp: new Date(message.timestamp).toISOString() } : message;
 }
 
 /** As a number, such a time would be taken for seconds. */
