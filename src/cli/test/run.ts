@@ -176,7 +176,7 @@ async function replayAll(
 ): Promise<void> {
   const total = plans.reduce((count, { runs }) => count + runs.size * repeat, 0);
   let done = 0;
-  for (const { runs, concurrency, parties } of plans) {
+  for (const { loaded, runs, concurrency, parties } of plans) {
     if (!parties) continue;
     // Round after round, so that a case's repeats are spread out in time.
     const queue = Array.from({ length: repeat }, () => [...runs])
@@ -184,7 +184,8 @@ async function replayAll(
       .values();
     const slot = async (): Promise<void> => {
       for (const [testCase, replays] of queue) {
-        const replay = await askAgent(testCase, parties.agent, { runId, rules: DEFAULT_RULE_SETTINGS, signal });
+        const options = { runId, agentName: loaded.suite.agent, rules: DEFAULT_RULE_SETTINGS, signal };
+        const replay = await askAgent(testCase, parties.agent, options);
         await rateAnswers(testCase, replay, parties.judge);
         replays.push(replay);
         progress.update(`${++done} of ${total} cases`, done / total);

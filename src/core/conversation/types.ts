@@ -200,6 +200,8 @@ export interface Turn {
   /** False where the answer's text was not captured. */
   captured: boolean;
   toolCalls: ResolvedCall[];
+  /** A test's target said nothing about tools, so an empty `toolCalls` does not show that none was called. */
+  callsUnreported?: true;
   /** The tool, such as `final_answer`, through which the run ended. What it was given is the answer. */
   finalTool?: string;
   /** The id of the agent's last message. */

@@ -64,7 +64,8 @@ export class CallView {
   }
 
   get args(): unknown {
-    this.parsed ??= celValue(this.call.arguments === "" ? {} : (argumentsOf(this.call) ?? {}));
+    const given = known(this.call.arguments, "A call's arguments were not captured.");
+    this.parsed ??= celValue(given === "" ? {} : (argumentsOf(this.call) ?? {}));
     return known(this.parsed instanceof Map ? this.parsed : undefined, "A call's arguments are not a JSON object.");
   }
 
@@ -107,6 +108,7 @@ export class TurnView {
   }
 
   get calls(): CallView[] {
+    if (this.own.callsUnreported) throw new Unknown("The reply reports no tool calls, not even an empty list.");
     this.views ??= this.own.toolCalls.map((call, index) => new CallView(call, this, BigInt(this.callsBefore + index)));
     return this.views;
   }

@@ -4,6 +4,7 @@ import { RULE_KEYS } from "../rules/registry.ts";
 import { matchesTool } from "../rules/tool-names.ts";
 import type { RuleSettings } from "../rules/types.ts";
 import { type CaseTurn, listOf } from "./case-schema.ts";
+import { turnOfReply } from "./custom-rules.ts";
 import type { AssertionResult } from "./results.ts";
 import { reaches } from "./thresholds.ts";
 
@@ -111,16 +112,8 @@ function toolUse({ toolCalls }: AgentReply, pattern: string, wanted: boolean): F
 }
 
 async function rulesScore(question: string, reply: AgentReply, least: number, rules: RuleSettings): Promise<Finding> {
-  const [{ scoreTurns }, { readTurn }] = await Promise.all([
-    import("../rules/score.ts"),
-    import("../conversation/turns.ts"),
-  ]);
-  const calls = (reply.toolCalls ?? []).flatMap(({ call, result }, index): Message[] => {
-    const id = call.id ?? `call-${index}`;
-    const caller: Message = { role: "assistant", content: "", toolCalls: [{ ...call, id }] };
-    return result ? [caller, { ...result, toolCallId: id }] : [caller];
-  });
-  const turn = readTurn([{ role: "user", content: question }, ...calls, { role: "assistant", content: reply.answer }]);
+  const { scoreTurns } = await import("../rules/score.ts");
+  const turn = turnOfReply(question, reply);
   const [scored] = await scoreTurns([turn], { source: "team_chat", agent: "", opening: [] }, () => rules);
   if (scored?.score == null) return [null, "no rule applies to this answer, so it has no score."];
   const faults = RULE_KEYS.filter((key) => (scored.rules[key] ?? 100) < 100).map((key) => scored.findings[key]);

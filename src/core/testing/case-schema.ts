@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { customRulesSchema } from "../custom-rules/rule.ts";
 import { LIMITS } from "../limits.ts";
 import { SUITE_LIMITS } from "./limits.ts";
 
@@ -53,6 +54,7 @@ export const criteria = z.strictObject({
     .describe("For each quality dimension that has no threshold of its own."),
   dimensions: z.array(dimension).max(SUITE_LIMITS.dimensions),
   performance: z.strictObject({ tokens: performanceThresholds.optional(), time: performanceThresholds.optional() }),
+  rules: customRulesSchema.optional().describe("Custom rules that the conversation must keep."),
 });
 export type Criteria = z.output<typeof criteria>;
 

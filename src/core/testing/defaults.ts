@@ -40,17 +40,19 @@ export function descriptionOf({ name, description }: Dimension): string | undefi
   return description ?? KNOWN.get(dimensionKey(name));
 }
 
-/** Each of the three members is taken whole, so that a case can do without a dimension that the defaults have. */
+/** Each member is taken whole, so that a case can do without a dimension that the defaults have. */
 export function withDefaults(given: GivenCriteria | undefined, defaults: Criteria): Criteria {
   const described = (entry: string | Dimension): Dimension => {
     const own = typeof entry === "string" ? { name: entry } : entry;
     const { description } = defaults.dimensions.find(({ name }) => dimensionKey(name) === dimensionKey(own.name)) ?? {};
     return own.description === undefined && description !== undefined ? { ...own, description } : own;
   };
+  const rules = given?.rules ?? defaults.rules;
   return {
     defaultThreshold: given?.defaultThreshold ?? defaults.defaultThreshold,
     dimensions: given?.dimensions?.map(described) ?? defaults.dimensions,
     performance: given?.performance ?? defaults.performance,
+    ...(rules && { rules }),
   };
 }
 

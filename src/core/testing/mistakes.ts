@@ -23,7 +23,10 @@ function under(path: readonly PropertyKey[], mistakes: Mistake[]): Mistake[] {
 
 export async function suiteMistakes(suite: SuiteFile, base: Criteria): Promise<Mistake[]> {
   const { target, cases } = suite;
-  const mistakes = [...targetMistakes(target), ...under(["defaults"], criteriaMistakes(suite.defaults ?? {}, base))];
+  const mistakes = [
+    ...targetMistakes(target),
+    ...under(["defaults"], await criteriaMistakes(suite.defaults ?? {}, base)),
+  ];
   const defaults = withDefaults(suite.defaults, base);
   const seen = { name: new Set<string>(), id: new Set<string>() };
   for (const [index, given] of cases.entries()) {
@@ -41,14 +44,19 @@ export async function suiteMistakes(suite: SuiteFile, base: Criteria): Promise<M
 }
 
 export async function caseMistakes(given: GivenCase, defaults: Criteria, target?: Target): Promise<Mistake[]> {
-  const mistakes = criteriaMistakes(given, defaults);
+  const mistakes = await criteriaMistakes(given, defaults);
   for (const [index, turn] of given.turns.entries()) {
     mistakes.push(...under(["turns", index], await turnMistakes(turn, target)));
   }
   return mistakes;
 }
 
-export function criteriaMistakes(given: GivenCriteria, defaults: Criteria): Mistake[] {
+export async function criteriaMistakes(given: GivenCriteria, defaults: Criteria): Promise<Mistake[]> {
+  const inRules = given.rules?.length ? (await import("../custom-rules/compile.ts")).ruleMistakes(given.rules) : [];
+  return [...dimensionMistakes(given, defaults), ...under(["rules"], inRules)];
+}
+
+function dimensionMistakes(given: GivenCriteria, defaults: Criteria): Mistake[] {
   if (!given.dimensions) return [];
   const seen = new Set<string>();
   return withDefaults(given, defaults).dimensions.flatMap((dimension, index) => {

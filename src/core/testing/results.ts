@@ -17,7 +17,16 @@ const thresholdResult = z.object({
 export type ThresholdResult = z.output<typeof thresholdResult>;
 
 const assertionResult = z.object({
-  kind: z.enum(["contains", "notContains", "regex", "jsonSchema", "toolsCalled", "toolsNotCalled", "minRulesScore"]),
+  kind: z.enum([
+    "contains",
+    "notContains",
+    "regex",
+    "jsonSchema",
+    "toolsCalled",
+    "toolsNotCalled",
+    "minRulesScore",
+    "rule",
+  ]),
   turn: place,
   passed: z.boolean(),
   finding: z.string(),

@@ -112,7 +112,7 @@ async function replayCase(
     const remote = remoteAgent(target);
     const agent: Agent = (request) => look().then(() => remote(request, signal));
     const rules = (await loadAgentSettings(app.store, projectKey))(suite.agent);
-    const replay = await askAgent(work.testCase, agent, { runId, rules, signal });
+    const replay = await askAgent(work.testCase, agent, { runId, agentName: suite.agent, rules, signal });
     work.replay = await masked(app, project, replay, maskReplay);
     if (work.testCase.dimensions.length > 0) await saveWork();
   }

@@ -48,7 +48,7 @@ export function saveDefaults(
     if (!before && sets.length >= SUITE_LIMITS.defaultSets) {
       throw new UserError("unprocessable", `A project may have at most ${SUITE_LIMITS.defaultSets} sets of defaults.`);
     }
-    refuse(criteriaMistakes(given, BUILT_IN_CRITERIA));
+    refuse(await criteriaMistakes(given, BUILT_IN_CRITERIA));
     const criteria = withDefaults({ ...before, ...given }, BUILT_IN_CRITERIA);
     if (before) refuseStale(edit, before, criteria);
     await saveDefaultSet(tx, { projectKey, name, criteria: JSON.stringify(criteria) });

@@ -3,6 +3,7 @@ import type { JudgeRequest } from "../../core/judging/types.ts";
 import type { RuleSettings } from "../../core/rules/types.ts";
 import { type AgentReply, assertTurn } from "../../core/testing/assertions.ts";
 import type { TestCase } from "../../core/testing/case-schema.ts";
+import { assertRules, type Exchange } from "../../core/testing/custom-rules.ts";
 import { doubtAbout } from "../../core/testing/doubts.ts";
 import { type RatingsReply, ratingRequest, ratingsIn, TURNS_PER_CALL } from "../../core/testing/judge-request.ts";
 import type { Answered, Replay } from "../../core/testing/results.ts";
@@ -19,6 +20,8 @@ export type Judge = (request: JudgeRequest<RatingsReply>) => Promise<{ reply: Ra
 
 export interface ReplayOptions {
   runId: string;
+  /** The name of the suite's agent. */
+  agentName: string;
   rules: RuleSettings;
   signal: AbortSignal;
 }
@@ -29,6 +32,7 @@ export async function askAgent(testCase: TestCase, agent: Agent, options: Replay
   const conversationId = randomUUID();
   const history: TurnRequest["messages"] = [];
   const answers: Answered[] = [];
+  const exchanges: Exchange[] = [];
   let sessionId: TurnRequest["sessionId"];
   for (const [index, caseTurn] of testCase.turns.entries()) {
     signal.throwIfAborted();
@@ -40,6 +44,7 @@ export async function askAgent(testCase: TestCase, agent: Agent, options: Replay
       const reply = await agent({ question, messages, turn, conversationId, sessionId, runId }, signal);
       sessionId = reply.sessionId ?? sessionId;
       history.push({ role: "assistant", content: reply.answer });
+      exchanges.push({ question, reply });
       const { results, unknown } = await assertTurn(caseTurn, turn, reply, rules);
       answers.push({
         answer: reply.answer,
@@ -55,7 +60,11 @@ export async function askAgent(testCase: TestCase, agent: Agent, options: Replay
       return { answers, error: `The agent failed in turn ${turn}: ${error.message}` };
     }
   }
-  return { answers };
+  if (!testCase.rules?.length) return { answers };
+  const { results, unknown } = await assertRules(testCase.rules, options.agentName, exchanges);
+  for (const result of results) answers[result.turn - 1]?.assertions.push(result);
+  // A rule that is broken fails the case, whatever could not be told about another.
+  return unknown === undefined || results.some(({ passed }) => !passed) ? { answers } : { answers, error: unknown };
 }
 
 /** Adds to `replay` the ratings that it lacks, or the judge's fault. Safe to call again after `judge` threw. */

@@ -28,8 +28,8 @@ export function emptySuite(projectKey: number, agent: string, name: string, crea
 }
 
 export function caseRow(suite: SuiteRow, testCase: TestCase, position: number, from?: Provenance): CaseRow {
-  const { id = newId("case"), name, disabled, defaultThreshold, dimensions, performance, turns } = testCase;
-  const definition = JSON.stringify({ defaultThreshold, dimensions, performance, turns });
+  const { id = newId("case"), name, disabled, defaultThreshold, dimensions, performance, rules, turns } = testCase;
+  const definition = JSON.stringify({ defaultThreshold, dimensions, performance, rules, turns });
   return {
     ...{ projectKey: suite.projectKey, suiteId: suite.id, id, name, position, definition },
     disabled: disabled ? 1 : 0,

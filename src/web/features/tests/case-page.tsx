@@ -31,8 +31,16 @@ const LAST_RESULTS = {
   error: "Its last run ended in an error.",
 };
 
-function startDraft({ name, disabled = false, defaultThreshold, dimensions, performance, turns }: TestCase): Draft {
-  return { name, disabled, defaultThreshold, dimensions, performance, turns: turns.map(draftOf) };
+function startDraft({
+  name,
+  disabled = false,
+  defaultThreshold,
+  dimensions,
+  performance,
+  rules,
+  turns,
+}: TestCase): Draft {
+  return { name, disabled, defaultThreshold, dimensions, performance, rules, turns: turns.map(draftOf) };
 }
 
 const spelling = (draft: Draft): string => canonicalJson(JSON.parse(JSON.stringify(draft)));
