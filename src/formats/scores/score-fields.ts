@@ -7,8 +7,8 @@ const MOST_FIELD_LENGTH = 200;
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 /** With three digits after it, the comma may part thousands. */
 const DECIMAL_COMMA = /^[+-]?(\d+,(\d{1,2}|\d{4,})|0,\d{3})$/;
-/** What databases and data frames write into an empty cell. A lower-case `none` is a likely label. */
-const EMPTY = /^\s*(null|NULL|None|NaN|nan|NA|#?[nN]\/[aA]|\\N|-)?\s*$/;
+/** What databases, spreadsheets and data frames write where there is no value. A lower-case `none` is a likely label. */
+const EMPTY = /^\s*(null|NULL|None|NaN|nan|NA|[nN]\/[aA]|#(N\/A|DIV\/0!|VALUE!|REF!|NUM!|NAME\?)|\\N|-)?\s*$/;
 const PASSED = /^(pass(ed)?|success(ful)?|succeeded)$/i;
 const FAILED = /^(fail(ed|ure)?|unsuccessful)$/i;
 
@@ -62,6 +62,7 @@ function typed(id: string, cell: unknown): unknown {
   if (typeof cell !== "string") return cell;
   const text = cell.trim();
   if (id === OUTCOME.id) return PASSED.test(text) || (FAILED.test(text) ? false : text);
-  if (DECIMAL.test(text) || DECIMAL_COMMA.test(text)) return Number(text.replace(",", "."));
+  const digits = text.normalize("NFKC");
+  if (DECIMAL.test(digits) || DECIMAL_COMMA.test(digits)) return Number(digits.replace(",", "."));
   return yesOrNo(text) ?? text;
 }

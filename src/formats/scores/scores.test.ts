@@ -106,6 +106,11 @@ describe("--score", () => {
     expect(first.messages.map(({ cost }) => cost)).toEqual([undefined, 0.25, undefined, undefined]);
   });
 
+  test("takes a spreadsheet's error for no value, and reads full-width digits", async () => {
+    const { first } = await read("session,question,answer,n\ns,a,b,#DIV/0!\ns,c,d,４.５\n", "grade=n");
+    expect(turnsOf(first).map(({ scores }) => scores)).toEqual([undefined, { grade: { value: 4.5 } }]);
+  });
+
   test("gives a question's row to its answer", async () => {
     const { first } = await read("session,role,content,topic\ns,user,a,billing\ns,assistant,b,\n", "intent=topic");
     expect(turnsOf(first)[0]?.scores).toEqual({ intent: { value: "billing" } });
