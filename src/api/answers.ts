@@ -74,6 +74,8 @@ export const answer = answerSummary.extend({
   skill: z.object({ name: z.string(), version: text }).nullable(),
   latencyMs: mean,
   usage: z.object({ inputTokens: count, outputTokens: count, cachedInputTokens: count }).nullable(),
+  cost: mean.describe("In US dollars."),
+  unpricedModel: text.describe("The model for want of whose price there is no cost."),
   toolCalls: z.array(toolCall),
   citations: z.array(eachOf(["toolCallId", "documentId", "url", "query", "quote"], z.string()).partial()),
   documents: z.array(eachOf(["id", "url", "title", "content"], z.string()).extend({ score: z.number() }).partial()),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { CHECK_STATUSES, METHODS, PAIR_STATUSES, REGRESSION_OUTCOMES, VERDICTS } from "../core/gate/types.ts";
 import { count, flag, mean, name, page, pageQuery, time } from "./common.ts";
+import { price } from "./cost.ts";
 import { endpoint } from "./endpoint.ts";
 
 export const versionNumber = z.number().int().min(1).max(1_000_000);
@@ -55,6 +56,7 @@ const estimate = z.object({
   regressionCases: count,
   calls: count,
   tokens: count,
+  ...price.shape,
   tokensLeft: count.nullable().describe("Of today's budget; null without one."),
   models: z.array(z.string()),
   unservedModels: z.array(z.string()).describe("While there are any, starting needs `model`."),

@@ -6,6 +6,7 @@ import { SCORE_LIMITS } from "../core/scoring/own-scores.ts";
 import { LABEL_LIMITS } from "../core/scoring/project-metric.ts";
 import { SKIP_CAUSES } from "../core/scoring/skips.ts";
 import { count, estimate, mean, name, page, pageQuery, rangeQuery, time } from "./common.ts";
+import { price } from "./cost.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 import { grade, judgedAnswer } from "./reviews.ts";
@@ -200,6 +201,7 @@ export const estimatePastScoring = endpoint({
     answers: count.describe("The answers in the range, or the conversations where those are judged."),
     toScore: count,
     tokens: count.describe("Input and output, without second scorings."),
+    ...price.shape,
   }),
 });
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { pipelineReport } from "../core/pipelines/report.ts";
 import { FLAG_REASONS, HEALTH_STATUSES, PIPELINE_KEYS } from "../core/pipelines/types.ts";
 import { count, eachOf, filterQuery, mean, name, rangeQuery, time } from "./common.ts";
+import { price } from "./cost.ts";
 import { endpoint } from "./endpoint.ts";
 
 export const healthStatus = z.enum(HEALTH_STATUSES);
@@ -78,6 +79,7 @@ export type PastRun = z.output<typeof pastRun>;
 const pastEstimate = z.object({
   conversations: count.describe("Those that would be judged."),
   tokens: count,
+  ...price.shape,
   exact: z.boolean().describe("False where both figures are scaled up from a sample."),
 });
 export type PastEstimate = z.output<typeof pastEstimate>;

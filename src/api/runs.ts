@@ -3,6 +3,7 @@ import { testCase } from "../core/testing/case-schema.ts";
 import { SUITE_LIMITS } from "../core/testing/limits.ts";
 import { caseResult, verdict } from "../core/testing/results.ts";
 import { count, mean, name, page, pageQuery, time } from "./common.ts";
+import { price } from "./cost.ts";
 import { endpoint } from "./endpoint.ts";
 
 const JSON_BODY = ["application/json"];
@@ -35,6 +36,22 @@ export const startRun = endpoint({
   body: z.strictObject({ caseIds: z.array(name).min(1).max(SUITE_LIMITS.cases).optional() }).default({}),
   response: run,
   status: 201,
+});
+
+const runEstimate = z.object({
+  cases: count,
+  calls: count.describe("Of the judge. What the agent spends on its answers is not known beforehand."),
+  tokens: count,
+  ...price.shape,
+});
+export type RunEstimate = z.output<typeof runEstimate>;
+
+export const getRunEstimate = endpoint({
+  method: "GET",
+  path: "/suites/{id}/estimate",
+  summary: "Estimate what judging a run of a suite would cost. It calls no model",
+  access: "manage",
+  response: runEstimate,
 });
 
 export const listRuns = endpoint({

@@ -5,6 +5,7 @@ import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 import { budgetChanges, budgetDefaults, budgetSettings } from "./settings-sections/budget.ts";
 import { pipelinesChanges, pipelinesDefaults, pipelinesSettings } from "./settings-sections/pipelines.ts";
+import { pricesChanges, pricesDefaults, pricesSettings } from "./settings-sections/prices.ts";
 import { privacyChanges, privacyDefaults, privacySettings } from "./settings-sections/privacy.ts";
 import { promptsChanges, promptsDefaults, promptsSettings } from "./settings-sections/prompts.ts";
 import { reviewsChanges, reviewsDefaults, reviewsSettings } from "./settings-sections/reviews.ts";
@@ -25,6 +26,7 @@ const general = z.object({
 const settings = z.object({
   ...general.shape,
   ...budgetSettings.shape,
+  ...pricesSettings.shape,
   ...reviewsSettings.shape,
   ...pipelinesSettings.shape,
   ...promptsSettings.shape,
@@ -35,6 +37,7 @@ export type Settings = z.output<typeof settings>;
 const settingsChanges = z.strictObject({
   ...general.partial().shape,
   ...budgetChanges.shape,
+  ...pricesChanges.shape,
   ...reviewsChanges.shape,
   ...pipelinesChanges.shape,
   ...promptsChanges.shape,
@@ -47,6 +50,7 @@ export const DEFAULT_SETTINGS: Settings = {
   metadataKeys: [],
   reviewThreshold: 60,
   ...budgetDefaults,
+  ...pricesDefaults,
   ...reviewsDefaults,
   ...pipelinesDefaults,
   ...promptsDefaults,

@@ -9,6 +9,7 @@ import { access } from "./features/access.ts";
 import { alerts } from "./features/alerts.ts";
 import { changes } from "./features/changes.ts";
 import { conversations } from "./features/conversations.ts";
+import { cost } from "./features/cost.ts";
 import { demo } from "./features/demo.ts";
 import { evaluators } from "./features/evaluators.ts";
 import { dataExports } from "./features/exports.ts";
@@ -36,6 +37,7 @@ export const FEATURES: readonly Feature[] = [
   traces,
   providers,
   scoring,
+  cost,
   evaluators,
   reviews,
   pipelines,

@@ -76,6 +76,8 @@ function fullView(
     prompt: turn.prompt ? { id: promptId, key: promptKey, version: promptVersion } : null,
     skill: skill === null ? null : { name: skill, version: skillVersion },
     usage: turn.usage ?? null,
+    cost: answer.cost,
+    unpricedModel: answer.unpricedModel || null,
     toolCalls: turn.toolCalls.map((call) => ({
       id: call.id ?? null,
       name: call.name,

@@ -1,4 +1,5 @@
 import { DEFAULT_SETTINGS, type Settings, type SettingsChanges } from "../api/settings.ts";
+import { PRICE_LIST } from "../core/cost/own-prices.ts";
 import { overlay } from "../core/json.ts";
 import type { ProjectRow } from "./schema/projects.ts";
 import type { Reader, Tx } from "./store.ts";
@@ -33,7 +34,7 @@ export async function allProjects({ db }: Reader): Promise<Project[]> {
 
 export async function insertProject(tx: Tx, project: Omit<Project, "key" | "settings">): Promise<Project> {
   const [key = 0] = await tx.reserveKeys(1);
-  const row: ProjectRow = { ...project, key, demo: project.demo ? 1 : 0, settings: "{}" };
+  const row: ProjectRow = { ...project, key, demo: project.demo ? 1 : 0, settings: "{}", priceList: PRICE_LIST };
   await tx.insertMany("projects", [row]);
   return projectOf(row);
 }

@@ -66,6 +66,10 @@ export interface SlotProps {
   answerPanels: { answer: Answer };
   /** Cells of a two-column grid beneath the list of evaluators; a `Section` fits. */
   evaluatorSettings: object;
+  /** On the page of one metric, beneath its headline figures. */
+  metric: { metric: { id: string }; filters: FilterQuery };
+  /** On the Budget tab, which covers so many days. */
+  budgetPanels: { days: number };
   /** Small buttons above an entry of the regression set. */
   regressionActions: { entry: RegressionEntryView };
   conversationActions: { conversation: ConversationView };

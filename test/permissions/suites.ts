@@ -23,6 +23,7 @@ export const routes = {
   "POST /suites/{id}/cases/{caseId}/duplicate": MANAGERS,
   "GET /suites/{id}/cases/{caseId}/results": TEXT,
 
+  "GET /suites/{id}/estimate": MANAGERS,
   "POST /suites/{id}/runs": MANAGERS,
   "GET /suites/{id}/runs": TEXT,
   "POST /runs": MANAGERS,

@@ -56,6 +56,9 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
         missingVariables: ["town"],
       });
       expect(estimate.tokens).toBeGreaterThan(32 * 100);
+      expect(estimate).toMatchObject({ dollars: null, unpricedModel: expect.any(String) });
+      await server.patch("/settings", { prices: [{ model: "*", input: 2, output: 2 }] });
+      expect((await server.post(`${prompt}/checks/estimate`)).dollars).toBeCloseTo(estimate.tokens * 2e-6, 5);
       expect(model.calls).toEqual([]);
 
       const check = await runCheck(server, prompt);

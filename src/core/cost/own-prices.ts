@@ -1,6 +1,9 @@
 import { z } from "zod";
 import { LIMITS } from "../limits.ts";
 
+/** The version of @pydantic/genai-prices. Past answers are priced again when it changes. */
+export const PRICE_LIST = "0.1.13";
+
 export const MOST_OWN_PRICES = 200;
 
 const dollars = z.number().min(0).max(100_000);
@@ -16,6 +19,12 @@ export const ownPriceSchema = z.strictObject({
   cacheWrite: dollars.optional(),
 });
 
-export const ownPricesSchema = z.array(ownPriceSchema).max(MOST_OWN_PRICES);
+export const ownPricesSchema = z
+  .array(ownPriceSchema)
+  .max(MOST_OWN_PRICES)
+  .refine(
+    (prices) => new Set(prices.map(({ model }) => model.toLowerCase())).size === prices.length,
+    "must not name a model twice",
+  );
 
 export type OwnPrice = z.output<typeof ownPriceSchema>;

@@ -30,37 +30,35 @@ export class Prices {
 
   /** The cost of each turn. `at` is the time of those that have none, since list prices change. */
   async ofTurns(turns: readonly Turn[], at: number): Promise<Cost[]> {
-    if (!table && turns.some((turn) => callsOf(turn).some((call) => this.needsTable(call, turn.model)))) {
-      table = await import("./price-table.ts");
-    }
-    return turns.map((turn) => this.ofTurn(turn, turn.timestamp ?? at));
+    const calls = turns.map(modelCallsOf);
+    if (!table) await this.prepare(calls.flat());
+    return turns.map((turn, index) => this.ofCalls(calls[index] as ModelCall[], turn.timestamp ?? at));
   }
 
   /** The cost of one call, such as a judge's. Price the mean call, not a sum of many: a long input can cost more. */
   async ofCall(call: ModelCall, at: number): Promise<number | null> {
-    if (!table && this.needsTable(call)) table = await import("./price-table.ts");
-    return this.dollarsOf(call, call.model, call.provider, at);
+    await this.prepare([call]);
+    return this.dollarsOf(call, at);
+  }
+
+  /** Loads the list prices if these calls need them. It must come before `ofCalls`. */
+  async prepare(calls: readonly ModelCall[]): Promise<void> {
+    if (!table && calls.some((call) => this.needsTable(call))) table = await import("./price-table.ts");
   }
 
   /** One call without a price leaves the whole answer without one, since a part would pass for the whole. */
-  private ofTurn(turn: Turn, at: number): Cost {
+  ofCalls(calls: readonly ModelCall[], at: number): Cost {
     let sum: number | undefined;
-    for (const call of callsOf(turn)) {
-      const model = call.model ?? turn.model;
-      const dollars = this.dollarsOf(call, model, call.provider ?? turn.provider, at);
-      if (dollars === null) return { dollars, unpriced: model ?? "" };
+    for (const call of calls) {
+      const dollars = this.dollarsOf(call, at);
+      if (dollars === null) return { dollars, unpriced: call.model ?? "" };
       sum = (sum ?? 0) + dollars;
     }
     return sum === undefined ? UNKNOWN : { dollars: sum };
   }
 
-  private dollarsOf(
-    call: ModelCall,
-    model: string | undefined,
-    provider: string | undefined,
-    at: number,
-  ): number | null {
-    const { usage, cost } = call;
+  private dollarsOf(call: ModelCall, at: number): number | null {
+    const { usage, cost, model, provider } = call;
     if (cost || !usage || (cost === 0 && !hasTokens(call))) return cost ?? null;
     if (model === undefined) return null;
     const own = this.ownRates(model);
@@ -70,9 +68,8 @@ export class Prices {
     return listed ? (cost ?? dollarsAt(listed, usage, call.cacheWriteTokens)) : null;
   }
 
-  private needsTable(call: ModelCall, usualModel?: string): boolean {
-    const model = call.model ?? usualModel;
-    return !call.cost && call.usage !== undefined && model !== undefined && !this.ownRates(model);
+  private needsTable({ cost, usage, model }: ModelCall): boolean {
+    return !cost && usage !== undefined && model !== undefined && !this.ownRates(model);
   }
 
   private ownRates(model: string): Rates | undefined {
@@ -86,15 +83,19 @@ function hasTokens({ usage }: ModelCall): boolean {
   return usage !== undefined && usage.inputTokens + usage.outputTokens > 0;
 }
 
-/** The calls of a turn that have a cost or tokens, each with only its own tokens. */
-function callsOf({ messages }: Turn): ModelCall[] {
+/** The calls of a turn that have a cost or tokens, each with its model and only its own tokens. */
+export function modelCallsOf(turn: Turn): ModelCall[] {
   const calls: ModelCall[] = [];
-  for (const message of messages) {
+  const add = (call: ModelCall, usage: Usage | undefined): void => {
+    const { model = turn.model, provider = turn.provider, cost, cacheWriteTokens } = call;
+    const own = { model, provider, usage, cost, cacheWriteTokens };
+    if (cost !== undefined || hasTokens(own)) calls.push(own);
+  };
+  for (const message of turn.messages) {
     if (!isAgentMessage(message)) continue;
     const { sideCalls, usage } = message;
-    const own = sideCalls && usage ? { ...message, usage: without(usage, sideCalls) } : message;
-    if (own.cost !== undefined || hasTokens(own)) calls.push(own);
-    if (sideCalls) for (const call of sideCalls) if (call.cost !== undefined || hasTokens(call)) calls.push(call);
+    add(message, sideCalls && usage ? without(usage, sideCalls) : usage);
+    if (sideCalls) for (const call of sideCalls) add(call, call.usage);
   }
   return calls;
 }

@@ -12,8 +12,13 @@ export function tokensIn(text: string): number {
   return Math.ceil(quarters / 4);
 }
 
-/** The tokens, input and output, that one judge call is likely to use: for an estimate shown to the user. */
-export function estimateTokens(request: Pick<JudgeRequest<unknown>, "instructions" | "prompt" | "maxTokens">): number {
-  const reply = Math.ceil((request.maxTokens ?? DEFAULT_REPLY_ROOM) * USUAL_SHARE_OF_ROOM);
-  return tokensIn(request.instructions) + tokensIn(DATA_NOTICE) + tokensIn(request.prompt) + reply;
+/** The tokens that one judge call is likely to use: for an estimate shown to the user. */
+export function estimateUsage(request: Pick<JudgeRequest<unknown>, "instructions" | "prompt" | "maxTokens">): {
+  inputTokens: number;
+  outputTokens: number;
+} {
+  return {
+    inputTokens: tokensIn(request.instructions) + tokensIn(DATA_NOTICE) + tokensIn(request.prompt),
+    outputTokens: Math.ceil((request.maxTokens ?? DEFAULT_REPLY_ROOM) * USUAL_SHARE_OF_ROOM),
+  };
 }

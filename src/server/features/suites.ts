@@ -11,6 +11,7 @@ import { addCase, addTable, copyCase, editCase, locateCase, removeCase } from ".
 import { compare } from "../../services/suites/compare-runs.ts";
 import { defaultSet, defaultSets, removeDefaults, saveDefaults } from "../../services/suites/defaults.ts";
 import { fillDemoSuite } from "../../services/suites/demo.ts";
+import { estimateRun } from "../../services/suites/estimate.ts";
 import { caseFrom } from "../../services/suites/from-conversation.ts";
 import { suiteListeners } from "../../services/suites/listeners.ts";
 import { caseView, resultView, runRow, runView, suiteRow, suiteView } from "../../services/suites/rows.ts";
@@ -71,6 +72,7 @@ const caseRoutes = [
 ];
 
 const runRoutes = [
+  route(runsApi.getRunEstimate, ({ app, project, params }) => estimateRun(app, project, params.id)),
   route(runsApi.startRun, ({ app, project, params, body }) => beginRun(app, project.key, params.id, body.caseIds)),
   route(runsApi.listRuns, async ({ app: { store }, project, params, query }) => {
     const { items, nextCursor } = await pageOfRuns(store, (await suiteRow(store, project.key, params.id)).id, query);

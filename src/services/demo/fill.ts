@@ -4,6 +4,7 @@ import type { Job, JobOutcome } from "../../store/jobs/types.ts";
 import { insertProject, type Project, projectById, projectByKey, updateSettings } from "../../store/projects.ts";
 import { NO_PROJECT } from "../../store/store.ts";
 import type { App } from "../context.ts";
+import { DEMO_PRICES } from "./script.ts";
 
 export const DEMO_JOB = "fill-demo";
 const DEMO_ID = "demo";
@@ -22,7 +23,7 @@ export async function createDemo(app: App): Promise<void> {
     if (await projectById(tx, DEMO_ID)) return;
     const now = app.now();
     const { key } = await insertProject(tx, { id: DEMO_ID, name: "Demo", demo: true, createdAt: now });
-    await updateSettings(tx, key, { metadataKeys: ["intent"] });
+    await updateSettings(tx, key, { metadataKeys: ["intent"], prices: DEMO_PRICES });
     await setInstallationFact(tx, CREATED_FACT, new Date(now).toISOString());
     await tx.enqueue([{ projectKey: key, kind: DEMO_JOB, key: DEMO_ID, payload: { until: now, step: 0 } }]);
   });

@@ -7,6 +7,11 @@ const MODELS = {
   "demo-small": { provider: "demo-cloud", latencyMs: 750 },
   "demo-local": { provider: "demo-self-hosted", latencyMs: 1300 },
 };
+export const DEMO_PRICES = [
+  { model: "demo-large", input: 3, output: 15, cachedInput: 0.3 },
+  { model: "demo-small", input: 0.4, output: 1.6, cachedInput: 0.1 },
+  { model: "demo-local", input: 0.1, output: 0.1 },
+];
 const CHARACTERS_PER_TOKEN = 4;
 
 /** What the agent's messages carry until it is changed. */

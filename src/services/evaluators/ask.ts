@@ -1,7 +1,8 @@
 import { UserError } from "../../core/errors.ts";
 import { type Criteria, evaluatorRequest } from "../../core/evaluators/request.ts";
 import type { JudgedAnswer } from "../../core/evaluators/snapshot.ts";
-import { estimateTokens } from "../../core/judging/tokens.ts";
+import { estimateUsage } from "../../core/judging/tokens.ts";
+import type { Tokens } from "../../models/types.ts";
 import type { Evaluator } from "../../store/evaluators/evaluators.ts";
 import { providerById } from "../../store/providers.ts";
 import type { Reader } from "../../store/store.ts";
@@ -16,8 +17,8 @@ export async function criteriaOf(reader: Reader, evaluator: Judging): Promise<Cr
   return { rubric, language, temperature, instructions: await evaluatorInstructions(reader, projectKey) };
 }
 
-export async function expectedTokens(app: App, evaluator: Judging, judged: JudgedAnswer): Promise<number> {
-  return estimateTokens(evaluatorRequest(await criteriaOf(app.store, evaluator), judged));
+export async function expectedTokens(app: App, evaluator: Judging, judged: JudgedAnswer): Promise<Tokens> {
+  return estimateUsage(evaluatorRequest(await criteriaOf(app.store, evaluator), judged));
 }
 
 export async function requireProvider(reader: Reader, projectKey: number, providerId: string | null): Promise<void> {

@@ -15,8 +15,12 @@ export async function estimatePastEvaluation(
   request: PastScoring,
 ): Promise<ResponseOf<typeof estimatePastScoring>> {
   const judge = judgeOf(project, await requireEvaluator(app.store, project.key, id));
-  const { subjects, toScore, tokens } = await estimatePast(app, project, judge, { ...request, again: request.rescore });
-  return { answers: subjects, toScore, tokens };
+  const {
+    subjects,
+    exact: _exact,
+    ...estimate
+  } = await estimatePast(app, project, judge, { ...request, again: request.rescore });
+  return { answers: subjects, ...estimate };
 }
 
 export function startPastEvaluation(

@@ -109,6 +109,7 @@ const BLANK_ANSWER = JSON.parse(JSON.stringify({
   source: "team_chat", tags: "", conversationId: null, messageId: null, userId: null, teamId: null, automationId: null,
   incidentId: null, promptId: null, promptKey: null, promptVersion: null, provider: null, model: null, skill: null,
   skillVersion: null, inputTokens: null, outputTokens: null, cachedInputTokens: null, latencyMs: null, cost: null,
+  modelCalls: null, unpricedModel: null,
   handoff: null, tools: "[]", signals: 0, rating: null, rulesVersion: "", rulesScore: null, score: null, quiet: 0,
   ...(Object.fromEntries(RULE_KEYS.map((rule) => [rule, null])) as RuleScores),
 } satisfies AnswerRow)) as AnswerRow;

@@ -1,3 +1,5 @@
+import type { ModelCall } from "../../core/conversation/types.ts";
+import { modelCallsOf, Prices } from "../../core/cost/prices.ts";
 import { addGrowth } from "../../core/counters/intake.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { CLUSTER_SIZE } from "../../core/insights/facts.ts";
@@ -20,6 +22,7 @@ import type {
 import { firstAnswersOf } from "../../store/scoring/scored-conversations.ts";
 import { encodeTurn } from "../../store/turn-codec.ts";
 import type { App } from "../context.ts";
+import { setCost } from "../cost/price-answer.ts";
 import { type Events, emit, type Received } from "../hooks.ts";
 import type { NameFiling } from "./names.ts";
 import type { Plan, PlannedTurn, Planning } from "./plan.ts";
@@ -45,12 +48,15 @@ export class Writes {
   private readonly ingested: Events["ingested"]["conversations"] = [];
   private readonly rescored: { answer: AnswerRow; cause: Events["rescored"]["cause"] }[] = [];
   private readonly relabelled: ConversationRow[] = [];
+  private readonly prices: Prices;
 
   constructor(
     private readonly planning: Planning,
     private readonly names: NameFiling,
     private readonly nextKey: () => number,
-  ) {}
+  ) {
+    this.prices = new Prices(planning.project.settings.prices);
+  }
 
   async add(plan: Plan): Promise<Outcome> {
     const { update, before, stored, merged, header } = plan;
@@ -62,6 +68,8 @@ export class Writes {
       row.turnCount = 0;
     }
 
+    const calls = merged.turns.map(({ turn }) => modelCallsOf(turn));
+    await this.prices.prepare(calls.flat());
     const scored: AnswerRow[] = [];
     const rewritten: number[] = [];
     const answers: AnswerRow[] = [];
@@ -71,7 +79,7 @@ export class Writes {
       answer.position = stored.skipped + index + 1;
       const ratings = sentRatingsOf(turn);
       if (ratings) for (const each of await takeRatings(this.planning, row, answer, ratings)) this.ratings.push(each);
-      if (this.addAnswer(plan, turn, answer)) {
+      if (this.addAnswer(plan, turn, answer, calls[index] as ModelCall[])) {
         scored.push(answer);
         if (turn.stored) rewritten.push(answer.key);
       }
@@ -130,7 +138,12 @@ export class Writes {
   }
 
   /** Fills in the answer, and says whether its text is new. */
-  private addAnswer({ header, update, stored: { scores } }: Plan, planned: PlannedTurn, answer: AnswerRow): boolean {
+  private addAnswer(
+    { header, update, stored: { scores } }: Plan,
+    planned: PlannedTurn,
+    answer: AnswerRow,
+    calls: ModelCall[],
+  ): boolean {
     const { turn, fingerprint, stored, score } = planned;
     const { settingsOf } = this.planning;
     if (score)
@@ -138,6 +151,7 @@ export class Writes {
     setLabels(answer, header, fingerprint, this.planning);
     this.names.fileAnswer(answer, stored?.answer);
     setRating(answer, answer.rating);
+    setCost(answer, calls, this.prices);
 
     const newText = fingerprint.text !== stored?.fingerprint.text;
     const turnedPersonal =

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { vendorOf } from "../../core/cost/vendor.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { JudgeRequest } from "../../core/judging/types.ts";
 import { askJudge } from "../../models/ask-judge.ts";
@@ -168,7 +169,8 @@ async function callOnce(app: App, project: Project, call: Call, options: CallOpt
       gate.slots.limiter.release();
     }
   } finally {
-    ledgerOf(app).settle(project.key, options, reservation?.id, result?.tokens);
+    const used = result?.tokens && { ...result.tokens, vendor: vendorOf(provider), model: connection.model };
+    ledgerOf(app).settle(project.key, options, reservation?.id, used);
   }
 
   if (result.status === "ok") {

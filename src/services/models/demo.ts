@@ -1,5 +1,6 @@
 import { dayRange, daysIn } from "../../core/days.ts";
 import { emptyUsage, storeUsage } from "../../store/budget.ts";
+import { MODEL_USAGE_KEY } from "../../store/cost/model-usage.ts";
 import type { Project } from "../../store/projects.ts";
 import type { App } from "../context.ts";
 
@@ -19,5 +20,11 @@ export async function fillDemoUsage(app: App, project: Project): Promise<void> {
       return { ...emptyUsage(project.key, day, purpose), calls, inputTokens: calls * 837, outputTokens: calls * 58 };
     }),
   );
-  await app.store.write(project.key, (tx) => storeUsage(tx, rows));
+  const byModel = rows.map(({ projectKey, day, purpose, calls, inputTokens, outputTokens }) => {
+    return { projectKey, day, purpose, calls, inputTokens, outputTokens, vendor: "demo-cloud", model: "demo-small" };
+  });
+  await app.store.write(project.key, async (tx) => {
+    await storeUsage(tx, rows);
+    await tx.insertMany("model_usage", byModel, { key: MODEL_USAGE_KEY, action: "replace" });
+  });
 }

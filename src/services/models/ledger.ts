@@ -12,7 +12,9 @@ import {
   storeUsage,
   usageIn,
 } from "../../store/budget.ts";
+import { addModelUsage } from "../../store/cost/model-usage.ts";
 import type { Project } from "../../store/projects.ts";
+import type { ModelUsageRow } from "../../store/schema/cost.ts";
 import type { ReservationRow, UsageRow } from "../../store/schema/providers.ts";
 import type { Tx } from "../../store/store.ts";
 import { Batcher } from "../batcher.ts";
@@ -29,7 +31,10 @@ export interface Spending {
   sampled?: boolean;
 }
 
-type Entry = Spending & ({ reserve: number; id: string } | { spent?: Tokens; id?: string });
+/** What one call used, and on which model. */
+export type Used = Tokens & Pick<ModelUsageRow, "vendor" | "model">;
+
+type Entry = Spending & ({ reserve: number; id: string } | { spent?: Used; id?: string });
 /** `crowded`: the rest of the budget is reserved by calls under way, which may yet leave some. */
 type Admission = "reserved" | "crowded" | "over_budget";
 
@@ -62,7 +67,7 @@ class Ledger {
   }
 
   /** Records what a call spent and ends its reservation. The caller does not wait for the write. */
-  settle(projectKey: number, { purpose, sampled }: Spending, id: string | undefined, spent: Tokens | undefined): void {
+  settle(projectKey: number, { purpose, sampled }: Spending, id: string | undefined, spent: Used | undefined): void {
     if (!id && !spent) return;
     const written = this.persist(projectKey, { purpose, sampled, id, spent }).then(() => {
       this.settling.delete(written);
@@ -114,11 +119,25 @@ async function applyEntries(app: App, tx: Tx, project: Project, entries: Entry[]
   };
 
   const ended: string[] = [];
+  const byModel: ModelUsageRow[] = [];
   for (const entry of entries) {
     if ("reserve" in entry) continue;
     if (entry.id) ended.push(entry.id);
-    if (entry.spent) addCall(change(entry.purpose), entry.spent, entry.sampled);
+    if (!entry.spent) continue;
+    addCall(change(entry.purpose), entry.spent, entry.sampled);
+    const { vendor, model, inputTokens, outputTokens } = entry.spent;
+    byModel.push({
+      projectKey: project.key,
+      day,
+      purpose: entry.purpose,
+      vendor,
+      model,
+      inputTokens,
+      outputTokens,
+      calls: 1,
+    });
   }
+  await addModelUsage(tx, byModel);
   const reserving = entries.some((entry) => "reserve" in entry);
   if (reserving || ended.length > 0) await endReservations(tx, project.key, ended, now);
 

@@ -1,4 +1,5 @@
 import type { ConnectionTest, ProviderFields } from "../../api/providers.ts";
+import { vendorOf } from "../../core/cost/vendor.ts";
 import { protocolOf } from "../../models/request.ts";
 import { SMALL_CALL, send } from "../../models/send.ts";
 import type { Project } from "../../store/projects.ts";
@@ -61,7 +62,8 @@ async function smallCall(app: App, provider: ProviderRow): Promise<ConnectionTes
   if (result.status !== "ok") {
     return { ok: false, message: result.message, model, timeMs: null, refused: result.kind === "account" };
   }
-  ledgerOf(app).settle(provider.projectKey, { purpose: "connection" }, undefined, result.tokens);
+  const used = result.tokens && { ...result.tokens, vendor: vendorOf(provider), model: connection.model };
+  ledgerOf(app).settle(provider.projectKey, { purpose: "connection" }, undefined, used);
   const ignored = connection.effort && result.downgrades.effort === protocolOf(connection).steps.effort;
   const remark = ignored ? ` It does not take the reasoning effort "${connection.effort}", and judges at its own.` : "";
   return { ok: true, message: `${model} replied.${remark}`, model, timeMs: result.timeMs, refused: false };

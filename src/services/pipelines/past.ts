@@ -14,8 +14,8 @@ function enabledJudge(project: Project): Judge {
 }
 
 export async function estimatePipelines(app: App, project: Project, run: PastRun): Promise<PastEstimate> {
-  const { toScore, tokens, exact } = await estimatePast(app, project, enabledJudge(project), run);
-  return { conversations: toScore, tokens, exact };
+  const { toScore, subjects: _subjects, ...estimate } = await estimatePast(app, project, enabledJudge(project), run);
+  return { conversations: toScore, ...estimate };
 }
 
 export function startPipelines(app: App, projectKey: number, run: PastRun): Promise<void> {

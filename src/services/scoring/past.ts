@@ -1,8 +1,10 @@
 import { z } from "zod";
+import type { Price } from "../../api/cost.ts";
 import { type RangeQuery, timeRange } from "../../core/days.ts";
 import { groupBy } from "../../core/group-by.ts";
-import { estimateTokens } from "../../core/judging/tokens.ts";
+import { estimateUsage } from "../../core/judging/tokens.ts";
 import { seededRandom, shuffled } from "../../core/stats/random.ts";
+import { type Tokens, totalTokens } from "../../models/types.ts";
 import type { Job, JobOutcome } from "../../store/jobs/types.ts";
 import type { Project } from "../../store/projects.ts";
 import type { ScoreRow } from "../../store/schema/scores.ts";
@@ -10,6 +12,7 @@ import { forgetDigests, scoresOf } from "../../store/scoring/scores.ts";
 import { countDrawables, type Drawable, type DrawableFilter, pageOfDrawables } from "../../store/scoring/subjects.ts";
 import type { Reader, Tx } from "../../store/store.ts";
 import { type App, writeProject } from "../context.ts";
+import { priceOfRun } from "../cost/estimate.ts";
 import { drawFor, judgeJob, pendingScore, weightOf } from "./draw.ts";
 import { type Judge, judgeById } from "./judge.ts";
 import { saveScores } from "./save-scores.ts";
@@ -113,7 +116,7 @@ async function changesFor(
   });
 }
 
-export interface PastEstimate {
+export interface PastEstimate extends Price {
   /** In the range. */
   subjects: number;
   toScore: number;
@@ -137,37 +140,39 @@ export async function estimatePast(
   const due = (await changesFor(slow, judge, work, counted, app.now())).filter((change) => change.due);
 
   const measured = shuffled(due, seededRandom(1)).slice(0, MEASURED[judge.target]);
-  let [asked, tokens] = [0, 0];
+  const asked: Tokens[] = [];
   for (const { row, outdated } of measured) {
     const subject = await loadSubject(slow, judge.target, row.subjectKey);
     const stored = (await loadStored(slow, [row.subjectKey]))(row.subjectKey);
     for (const { metric } of outdated) stored.notes.delete(metric);
     const question = subject?.captured && (await judge.question(slow, subject, stored));
-    if (question) [asked, tokens] = [asked + 1, tokens + estimateTokens(question.request)];
+    if (question) asked.push(estimateUsage(question.request));
   }
   // Older subjects than those counted are taken to be unscored, which errs on the dear side.
   const drawnShare = counted.filter((subject) => drawFor(subject, judge, work.percent)).length / COUNTED;
   const older = Math.max(0, subjects - counted.length) * drawnShare;
-  const toScore = Math.round((due.length * asked) / Math.max(1, measured.length) + older);
-  const each = asked > 0 ? tokens / asked : older > 0 ? await typicalTokens(slow, judge, counted) : 0;
+  const toScore = Math.round((due.length * asked.length) / Math.max(1, measured.length) + older);
+  const calls = asked.length === 0 && older > 0 ? await typicalCalls(slow, judge, counted) : asked;
+  const times = toScore / Math.max(1, calls.length);
   return {
     subjects,
     toScore,
-    tokens: Math.round(toScore * each),
+    tokens: Math.round(times * calls.reduce((sum, call) => sum + totalTokens(call), 0)),
+    ...(await priceOfRun(app, project, [{ choice: judge, calls }], times)),
     exact: older === 0 && measured.length === due.length,
   };
 }
 
-/** What a subject like these would take if it had no score. */
-async function typicalTokens(reader: Reader, judge: Judge, like: readonly Drawable[]): Promise<number> {
-  const sizes: number[] = [];
+/** What subjects like these would take if they had no score. */
+async function typicalCalls(reader: Reader, judge: Judge, like: readonly Drawable[]): Promise<Tokens[]> {
+  const sizes: Tokens[] = [];
   for (const { key } of shuffled(like, seededRandom(1)).slice(0, MEASURED.answer)) {
     const subject = await loadSubject(reader, judge.target, key);
     const question =
       subject?.captured && (await judge.question(reader, subject, { rows: new Map(), notes: new Map() }));
-    if (question) sizes.push(estimateTokens(question.request));
+    if (question) sizes.push(estimateUsage(question.request));
   }
-  return sizes.reduce((sum, size) => sum + size, 0) / Math.max(1, sizes.length);
+  return sizes;
 }
 
 export function startPast(app: App, tx: Tx, project: Project, judge: Judge, request: PastRequest): Promise<void> {

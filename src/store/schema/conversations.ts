@@ -62,6 +62,10 @@ export interface AnswerRow extends RuleScores {
   latencyMs: number | null;
   /** In US dollars; null where no price is known. */
   cost: number | null;
+  /** See core/cost/stored-calls.ts. Null without tokens or a cost, and until an answer of 0.1.0 has been priced. */
+  modelCalls: string | null;
+  /** The model for want of whose price `cost` is null. Empty where the sender named none. */
+  unpricedModel: string | null;
   handoff: Handoff | null;
   /** JSON: `[name, calls, failed calls]` for each tool. */
   tools: string;

@@ -1,6 +1,7 @@
 import { type AccessTables, accessMigration } from "./access.ts";
 import { type AlertTables, alertsMigration } from "./alerts.ts";
 import { type ConversationTables, conversationsMigration } from "./conversations.ts";
+import { type CostTables, costMigration } from "./cost.ts";
 import { type CounterTables, countersMigration } from "./counters.ts";
 import { evaluationsMigration } from "./evaluations.ts";
 import { type EvaluatorTables, evaluatorsMigration } from "./evaluators.ts";
@@ -32,6 +33,7 @@ export interface Tables
     SuiteTables,
     PromptTables,
     AlertTables,
+    CostTables,
     CounterTables,
     OperationTables {}
 
@@ -60,5 +62,6 @@ export const MIGRATIONS: readonly Migration[] = [
   scoresMigration,
   oldScoreTablesMigration,
   movedCopiesMigration,
+  costMigration,
   ...ruleMigrations,
 ];

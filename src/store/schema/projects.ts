@@ -8,6 +8,8 @@ export interface ProjectRow {
   demo: Flag;
   /** JSON: the settings that were changed from their defaults. */
   settings: string;
+  /** The version of the price list that its answers are, or are being, priced by. */
+  priceList: string;
   createdAt: number;
 }
 

@@ -6,11 +6,12 @@ import { RuleFindings, Signals } from "./answer-findings.tsx";
 import { ScoreBadge, StatusBadge } from "./badges.tsx";
 import { Fold, TurnChat } from "./chat.tsx";
 import { Details } from "./details.tsx";
-import { formatCount, formatDuration, formatNumber, plural } from "./format.ts";
+import { formatCount, formatDollars, formatDuration, formatNumber, plural } from "./format.ts";
 import { ItemDrawer } from "./item-drawer.tsx";
 import { RATING_LABELS, SOURCE_LABELS } from "./labels.ts";
 import { AppLink, ExternalLink } from "./link.tsx";
 import { PlainText } from "./markdown.tsx";
+import { NoPrice } from "./price.tsx";
 import { ReadableValue } from "./readable-value.tsx";
 import { Section } from "./section.tsx";
 import { Slot } from "./slot.tsx";
@@ -101,6 +102,11 @@ function AnswerBody({ answer }: { answer: Answer }): ReactNode {
             Tokens:
               usage &&
               `${formatCount(usage.inputTokens)} in (${formatCount(usage.cachedInputTokens)} cached), ${formatCount(usage.outputTokens)} out`,
+            Cost: answer.unpricedModel ? (
+              <NoPrice model={answer.unpricedModel} />
+            ) : (
+              answer.cost !== null && formatDollars(answer.cost)
+            ),
             "Message id": answer.messageId,
           }}
         />

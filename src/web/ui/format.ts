@@ -23,6 +23,19 @@ export const formatPercent = formatter({ style: "percent", maximumFractionDigits
 /** +1.5 */
 export const formatChange = formatter({ signDisplay: "exceptZero", maximumFractionDigits: 1 });
 
+const dollarsAndCents = formatter({ style: "currency", currency: "USD" });
+const smallDollars = formatter({
+  style: "currency",
+  currency: "USD",
+  minimumSignificantDigits: 2,
+  maximumSignificantDigits: 2,
+});
+
+/** $1,204.50, but $0.0031, since one answer often costs less than a cent. */
+export function formatDollars(value: Maybe): string {
+  return value && Math.abs(value) < 0.1 ? smallDollars(value) : dollarsAndCents(value);
+}
+
 /** 1 answer, 1,200 answers */
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : many}`;

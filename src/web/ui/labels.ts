@@ -1,4 +1,5 @@
 import type { Rating, Source } from "../../core/conversation/types.ts";
+import type { Purpose } from "../../core/judging/providers.ts";
 import { RULES, SIGNALS } from "../../core/rules/registry.ts";
 import type { RuleKey, SignalKind } from "../../core/rules/types.ts";
 
@@ -22,3 +23,11 @@ export const RATING_LABELS: Record<Rating, string> = { helpful: "Helpful", not_h
 export function optionsOf(labels: Record<string, string>): { value: string; label: string }[] {
   return Object.entries(labels).map(([value, label]) => ({ value, label }));
 }
+
+export const PURPOSE_LABELS: Record<Purpose, string> = {
+  evaluator: "Evaluators",
+  pipeline: "Pipelines",
+  test: "Tests",
+  check: "Checks",
+  connection: "Connection tests",
+};

@@ -6,6 +6,7 @@ import { useSettings } from "../../api/settings.ts";
 import { formatCompact, formatCount, plural } from "../../ui/format.ts";
 import { optionsOf } from "../../ui/labels.ts";
 import { Key } from "../../ui/page-header.tsx";
+import { RunPrice } from "../../ui/price.tsx";
 import { Loaded } from "../../ui/states.tsx";
 
 const RANGES = optionsOf({ 1: "Today", 7: "The last 7 days", 30: "The last 30 days", all: "All time" });
@@ -43,10 +44,11 @@ export function ScorePastDialog({ evaluator, onClose }: { evaluator: EvaluatorVi
           />
         )}
         <Loaded query={estimate}>
-          {({ answers, toScore, tokens }) => (
+          {({ answers, toScore, tokens, ...price }) => (
             <Text c="dimmed" role="status">
               This scores <Key>{formatCount(toScore)}</Key> of {plural(answers, "answer")} for about{" "}
-              <Key>{formatCompact(tokens)} tokens</Key>, and more where a low score is taken twice.
+              <Key>{formatCompact(tokens)} tokens</Key>, and more where a low score is taken twice.{" "}
+              <RunPrice {...price} />
               {dailyTokenBudget > 0 && " What does not fit today’s budget waits for the next day."}
             </Text>
           )}

@@ -5,6 +5,7 @@ import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useSettings } from "../../api/settings.ts";
 import { formatCompact, formatNumber, plural } from "../../ui/format.ts";
 import { Key } from "../../ui/page-header.tsx";
+import { RunPrice } from "../../ui/price.tsx";
 import { Loaded } from "../../ui/states.tsx";
 
 const RANGES = [
@@ -31,10 +32,11 @@ function PastRunForm({ onClose }: { onClose: () => void }): ReactNode {
         onChange={(event) => setAgain(event.currentTarget.checked)}
       />
       <Loaded query={estimate}>
-        {({ conversations, tokens, exact }) => (
+        {({ conversations, tokens, exact, ...price }) => (
           <Text role="status" aria-busy={estimate.isPlaceholderData}>
             At a sample of {formatNumber(pipelines.samplePercent)}%, this judges {exact ? "" : "about "}
-            <Key>{plural(conversations, "conversation")}</Key> for about <Key>{formatCompact(tokens)} tokens</Key>.
+            <Key>{plural(conversations, "conversation")}</Key> for about <Key>{formatCompact(tokens)} tokens</Key>.{" "}
+            <RunPrice {...price} />
             {dailyTokenBudget > 0 &&
               ` It stops at 80% of the daily budget of ${formatCompact(dailyTokenBudget)}; run it again another day for the rest.`}
           </Text>

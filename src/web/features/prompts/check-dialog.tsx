@@ -6,6 +6,7 @@ import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { formatCompact, plural } from "../../ui/format.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { Key } from "../../ui/page-header.tsx";
+import { RunPrice } from "../../ui/price.tsx";
 import { Loading } from "../../ui/states.tsx";
 import { useGo } from "../../ui/url.ts";
 import { useModelPicker } from "./model-picker.tsx";
@@ -29,7 +30,7 @@ function Cost({ estimate }: { estimate: CheckEstimate }): ReactNode {
         Up to <Key>{plural(pairs, "question")}</Key>
         {regressionCases > 0 && `, ${regressionCases} from the regression set,`} will be answered under both prompts,
         without running tools. That is at most {plural(calls, "call")} and about{" "}
-        <Key>{formatCompact(tokens)} tokens</Key>.
+        <Key>{formatCompact(tokens)} tokens</Key>. <RunPrice {...estimate} />
       </Text>
       {warnings.length > 0 && <Alert color="yellow">{warnings.slice(0, 6).join(" ")}</Alert>}
     </>

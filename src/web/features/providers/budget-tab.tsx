@@ -2,13 +2,15 @@ import { Badge, Button, Group, List, NumberInput, Progress, Stack, Text } from "
 import { type FormEvent, type ReactNode, useState } from "react";
 import { patchSettings } from "../../../api/settings.ts";
 import { type BudgetView, getUsage, type UsageView } from "../../../api/usage.ts";
-import { PURPOSES, type Purpose } from "../../../core/judging/providers.ts";
+import { PURPOSES } from "../../../core/judging/providers.ts";
 import { useEdit } from "../../api/edits.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
 import { formatCount, formatDay, formatPercent, plural } from "../../ui/format.ts";
+import { PURPOSE_LABELS } from "../../ui/labels.ts";
 import { Section } from "../../ui/section.tsx";
+import { Slot } from "../../ui/slot.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { budgetSentence } from "./labels.ts";
 
@@ -16,13 +18,6 @@ type Day = UsageView["days"][number];
 
 const DAYS = 30;
 const POLL_MS = 10_000;
-const PURPOSE_LABELS: Record<Purpose, string> = {
-  evaluator: "Evaluators",
-  pipeline: "Pipelines",
-  test: "Tests",
-  check: "Checks",
-  connection: "Connection tests",
-};
 
 function Budget({ today }: { today: BudgetView }): ReactNode {
   const editable = useSession().can("manage");
@@ -142,6 +137,7 @@ export default function BudgetTab(): ReactNode {
         <Stack>
           <Budget today={usage.today} />
           {usage.suggestion && <Suggestion {...usage.suggestion} />}
+          <Slot name="budgetPanels" props={{ days: DAYS }} />
           <UsageTable {...usage} />
         </Stack>
       )}

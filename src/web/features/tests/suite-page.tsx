@@ -1,6 +1,6 @@
 import { Alert, Button, FileButton, Group, Modal, Switch, Text } from "@mantine/core";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { listRuns, type Run, startRun } from "../../../api/runs.ts";
+import { getRunEstimate, listRuns, type Run, startRun } from "../../../api/runs.ts";
 import * as api from "../../../api/suites.ts";
 import { useApi, useApiMutation, usePagedApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
@@ -8,10 +8,11 @@ import { ConfirmButton } from "../../ui/confirm.tsx";
 import { CopyCode, cliCommand } from "../../ui/copy-code.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
 import { EncodingSelect } from "../../ui/encoding-select.tsx";
-import { formatCount, formatScore, plural } from "../../ui/format.ts";
+import { formatCompact, formatCount, formatScore, plural } from "../../ui/format.ts";
 import { AppLink, PlainLink } from "../../ui/link.tsx";
 import { notifySuccess } from "../../ui/notify.ts";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
+import { RunPrice } from "../../ui/price.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
@@ -216,6 +217,17 @@ function Runs({ suite }: { suite: api.Suite }): ReactNode {
   );
 }
 
+function Estimate({ id }: { id: string }): ReactNode {
+  const { data } = useApi(getRunEstimate, { params: { id } });
+  if (!data || data.calls === 0) return null;
+  return (
+    <Text size="xs" c="dimmed">
+      Judging a run takes {plural(data.calls, "call")} and about {formatCompact(data.tokens)} tokens.{" "}
+      <RunPrice {...data} /> What your agent spends on its answers comes on top, and is not known here.
+    </Text>
+  );
+}
+
 function SuiteView({ suite }: { suite: api.Suite }): ReactNode {
   const { id, name, agent, caseCount, lastRun, target } = suite;
   const go = useGo();
@@ -260,6 +272,7 @@ function SuiteView({ suite }: { suite: api.Suite }): ReactNode {
       {!target && (
         <Alert color="yellow">The suite cannot run here until “Target and judge” says how to reach the agent.</Alert>
       )}
+      {editable && <Estimate id={id} />}
       <Cases suite={suite} editable={editable} />
       <Runs suite={suite} />
       <Section

@@ -1,0 +1,49 @@
+import type { FilterQuery } from "../../api/common.ts";
+import type { CostReport } from "../../api/cost.ts";
+import { timeRange } from "../../core/days.ts";
+import { sourceOf } from "../../core/insights/metric-sums.ts";
+import { COST } from "../../core/scoring/built-in.ts";
+import { type OutcomeCosts, outcomeCosts, unpricedModels } from "../../store/cost/answers.ts";
+import { rollupFilter } from "../../store/filters.ts";
+import type { Project } from "../../store/projects.ts";
+import { sumMetric } from "../../store/rollups.ts";
+import type { App } from "../context.ts";
+import { judgesCost } from "./judges.ts";
+
+const MOST_LISTED = 200;
+
+/** Failed conversations are paid for too, so their cost is shared among the successes. */
+function perSuccess(rows: readonly OutcomeCosts[]): CostReport["perSuccess"] {
+  const sum = (column: Exclude<keyof OutcomeCosts, "agent">): number => rows.reduce((all, row) => all + row[column], 0);
+  const [conversations, successes, dollars] = [sum("conversations"), sum("successes"), sum("dollars")];
+  return {
+    ...{ withOutcome: sum("withOutcome"), conversations, successes },
+    total: conversations > 0 ? dollars : null,
+    dollars: successes > 0 ? dollars / successes : null,
+  };
+}
+
+/** What the metric `cost` does not say: what it leaves out, what a success costs, and what the judges do. */
+export async function costReport(app: App, project: Project, query: FilterQuery): Promise<CostReport> {
+  const { slow } = app.store;
+  const { timeZone } = project.settings;
+  const filter = rollupFilter(project, query, app.now());
+  const rows = { ...filter, time: timeRange(filter.days, timeZone, app.now()) };
+  const [all] = await sumMetric(slow, sourceOf(COST.id), filter, { by: [] });
+  const { answers = 0, costCount = 0, costSum = 0 } = all?.sums ?? {};
+  const [unpriced, outcomes, judges] = await Promise.all([
+    answers > costCount ? unpricedModels(slow, rows, MOST_LISTED) : [],
+    outcomeCosts(slow, rows),
+    judgesCost(app, project, filter.days),
+  ]);
+  return {
+    range: { ...filter.days, timeZone },
+    answers: answers ?? 0,
+    priced: costCount ?? 0,
+    dollars: costCount > 0 ? costSum : null,
+    unpriced: unpriced.map(({ model, answers }) => ({ model: model === "" ? null : model, answers })),
+    perSuccess: perSuccess(outcomes),
+    perSuccessByAgent: outcomes.slice(0, MOST_LISTED).map((row) => ({ agent: row.agent, ...perSuccess([row]) })),
+    judges,
+  };
+}

@@ -1,0 +1,1 @@
+export const routes = { "GET /cost": "owner admin reviewer viewer read manage" };
