@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { chatBodies } from "./lib/chat-log.mjs";
 import { largeStore } from "./lib/large-store.mjs";
+import { PAGES } from "./lib/pages.mjs";
 import { median, quick, report } from "./lib/report.mjs";
 import { inParallel, startServer } from "./lib/server.mjs";
 
@@ -16,36 +17,6 @@ const browserPath = (process.env.PATH ?? "")
   .split(delimiter)
   .flatMap((folder) => ["chromium-headless-shell", "chromium", "google-chrome"].map((name) => join(folder, name)))
   .find(existsSync);
-
-const SHARED = [
-  "",
-  "agent=agent-7",
-  "environment=staging",
-  "metadata.intent=refund",
-  "agent=agent-7&environment=production&metadata.intent=setup",
-];
-const WITH_SOURCE = [...SHARED, "source=automation", "source=incident_rca"];
-const WITH_CHANNEL = [...SHARED, "channel=email"];
-const PAGES = {
-  "/overview?days=90": WITH_SOURCE,
-  "/changes?days=90": WITH_SOURCE,
-  "/changes?days=45": WITH_SOURCE,
-  "/monitor?days=90": WITH_CHANNEL,
-  "/monitor/flagged?days=90": WITH_CHANNEL,
-  "/performance?days=90": WITH_CHANNEL,
-  "/answers?days=90": [
-    ...WITH_SOURCE,
-    "low=true",
-    "prompt=prompt-7@1",
-    "tool=tool-3",
-    "signal=tool_loop",
-    "rating=not_helpful",
-    "q=about",
-  ],
-  "/conversations?days=90": SHARED,
-  "/reviews?status=waiting": ["", "agent=agent-7", "cause=not_helpful"],
-  "/reviews/summary?": [""],
-};
 
 const location = await largeStore(ANSWERS);
 const server = await startServer(location);
