@@ -20,7 +20,11 @@ for (const { perRequest, atATime } of [
     const part = bodies.slice(round * PER_ROUND, (round + 1) * PER_ROUND);
     for (const [index, server] of servers.entries()) {
       const taken = await inParallel(PER_ROUND / perRequest, atATime, (request) =>
-        server.api("POST", "/conversations", Buffer.concat(part.slice(request * perRequest, (request + 1) * perRequest))),
+        server.api(
+          "POST",
+          "/conversations",
+          Buffer.concat(part.slice(request * perRequest, (request + 1) * perRequest)),
+        ),
       );
       // The first round warms up.
       if (round > 0) seconds[index].push(taken);

@@ -48,7 +48,7 @@ try {
   const [seconds, baseline] = ["seconds", "baseline"].map((key) => median(rounds.map((round) => round[key])));
   report(`score ${MEGABYTES} MB / readline and JSON.parse`, seconds / baseline, {
     unit: "×",
-    atMost: 3,
+    atMost: 2,
     note: `${seconds.toFixed(2)} s against ${baseline.toFixed(2)} s, ${log.answers} answers`,
   });
   const peak = Math.max(...rounds.map((round) => round.megabytes));

@@ -21,7 +21,9 @@ const released = await (await fromRelease("large-store.mjs")).largeStore(ANSWERS
 const location = await newLocation();
 cpSync(released.data, location.data, { recursive: true });
 if (location.databaseUrl) {
-  execFileSync(process.execPath, [MAIN, "migrate", "--data", location.data, "--to", location.databaseUrl], { stdio: "ignore" });
+  execFileSync(process.execPath, [MAIN, "migrate", "--data", location.data, "--to", location.databaseUrl], {
+    stdio: "ignore",
+  });
 }
 
 const started = performance.now();
@@ -37,15 +39,21 @@ for (let listening = false; kills < KILLS && !listening; ) {
   if (!listening) kills += 1;
 }
 const server = await startServer(location);
-report(`upgrade of ${ANSWERS.toLocaleString("en")} answers`, (performance.now() - started) / 1000, { unit: "s", note: `${server.memory("VmHWM").toFixed(0)} MB` });
+report(`upgrade of ${ANSWERS.toLocaleString("en")} answers`, (performance.now() - started) / 1000, {
+  unit: "s",
+  note: `${server.memory("VmHWM").toFixed(0)} MB`,
+});
 report("kills in mid-upgrade", kills, { atLeast: KILLS });
 const before = await (await fromRelease("server.mjs")).startServer(released);
 
 /** Sums in another order differ in their last digits. */
 function assertAlike(now, then, path) {
-  if (typeof then === "number") assert.ok(Math.abs(now - then) <= 1e-6 * (1 + Math.abs(then)), `${path}: ${now}, not ${then}`);
+  if (typeof then === "number")
+    assert.ok(Math.abs(now - then) <= 1e-6 * (1 + Math.abs(then)), `${path}: ${now}, not ${then}`);
   else if (then === null || typeof then !== "object") assert.equal(now, then, path);
-  else for (const key of Array.isArray(then) ? ["length", ...then.keys()] : Object.keys(then)) assertAlike(now[key], then[key], `${path}.${key}`);
+  else
+    for (const key of Array.isArray(then) ? ["length", ...then.keys()] : Object.keys(then))
+      assertAlike(now[key], then[key], `${path}.${key}`);
 }
 const compared = FIGURES.flatMap((page) => PAGES[page].map((filter) => `${page}&${filter}`));
 for (const path of compared) assertAlike(await server.api("GET", path), await before.api("GET", path), path);
@@ -64,7 +72,11 @@ if (!location.databaseUrl) {
       }
     }
     const [now, then] = times.map(median);
-    report(`${page} / the release`, now / then, { unit: "×", atMost: 1.1, note: `${now.toFixed(1)} and ${then.toFixed(1)} ms` });
+    report(`${page} / the release`, now / then, {
+      unit: "×",
+      atMost: 1.1,
+      note: `${now.toFixed(1)} and ${then.toFixed(1)} ms`,
+    });
   }
 }
 await Promise.all([server.stop(), before.stop()]);

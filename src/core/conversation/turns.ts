@@ -36,17 +36,30 @@ function runWithoutUser(messages: Message[]): Transcript {
   return { opening: messages.slice(0, start), turns: [readTurn(messages.slice(start))], trailing: [] };
 }
 
+/** Whether each result comes right after its call, in the calls' order, as in nearly every log. */
+function resultsFollowCalls(messages: readonly Message[]): boolean {
+  let calls: Message["toolCalls"];
+  let answered = 0;
+  for (const { role, toolCalls, toolCallId } of messages) {
+    if (role !== "tool") {
+      calls = toolCalls;
+      answered = 0;
+    } else if (toolCallId === undefined || toolCallId !== calls?.[answered++]?.id) return false;
+  }
+  return true;
+}
+
 /** What precedes the first user message, then one list for each user message and the replies to it. */
 function splitExchanges(messages: readonly Message[]): Message[][] {
   let current: Message[] = [];
   const exchanges = [current];
-  const matcher = new CallMatcher();
+  const matcher = resultsFollowCalls(messages) ? undefined : new CallMatcher();
   const exchangeOf = new Map<Message, Message[]>();
   let replied = true;
   for (const message of messages) {
     if (message.role === "tool") {
       // A result that arrives after the next question still goes with its call.
-      const caller = matcher.addResult(message)?.caller;
+      const caller = matcher?.addResult(message)?.caller;
       ((caller && exchangeOf.get(caller)) || current).push(message);
       continue;
     }
@@ -54,11 +67,11 @@ function splitExchanges(messages: readonly Message[]): Message[][] {
     else if (replied && isUserSpeech(message)) {
       current = [];
       exchanges.push(current);
-      matcher.closeOpenCalls();
+      matcher?.closeOpenCalls();
       replied = false;
     }
     current.push(message);
-    if (message.toolCalls?.length) {
+    if (matcher && message.toolCalls?.length) {
       matcher.addCalls(message);
       exchangeOf.set(message, current);
     }

@@ -1,4 +1,5 @@
-const CHUNK = 4096;
+const CHUNK_BITS = 12;
+const CHUNK = 1 << CHUNK_BITS;
 const MOST_CODES = 255;
 
 /**
@@ -13,27 +14,30 @@ export class Column {
   private lastCode = 0;
 
   get(row: number): number {
-    const chunk = this.chunks[Math.floor(row / CHUNK)];
+    const chunk = this.chunks[row >>> CHUNK_BITS];
     if (!chunk) return Number.NaN;
-    const stored = chunk[row % CHUNK] as number;
+    const stored = chunk[row & (CHUNK - 1)] as number;
     return chunk instanceof Uint8Array ? (this.values[stored] as number) : stored;
   }
 
   set(row: number, value: number): void {
-    const at = Math.floor(row / CHUNK);
+    const at = row >>> CHUNK_BITS;
     let chunk = this.chunks[at];
+    if (chunk instanceof Uint8Array && this.values[this.lastCode] === value) {
+      chunk[row & (CHUNK - 1)] = this.lastCode;
+      return;
+    }
     if (!chunk && Number.isNaN(value)) return;
     chunk ??= new Uint8Array(CHUNK);
     const code = chunk instanceof Uint8Array ? this.codeOf(value) : undefined;
     if (code === undefined && chunk instanceof Uint8Array) {
       chunk = Float64Array.from(chunk, (each) => this.values[each] as number);
     }
-    chunk[row % CHUNK] = code ?? value;
+    chunk[row & (CHUNK - 1)] = code ?? value;
     this.chunks[at] = chunk;
   }
 
   private codeOf(value: number): number | undefined {
-    if (this.values[this.lastCode] === value) return this.lastCode;
     let code = this.codes.get(value);
     if (code === undefined && this.values.length <= MOST_CODES) {
       code = this.values.push(value) - 1;

@@ -20,8 +20,18 @@ export interface Copy {
 }
 
 const ANSWER_BITS = 2 ** 20;
+const ANSWER_SAMPLES = 32;
+
+/** Of its length and some evenly spaced characters. Answers are most of a log's text, and only break ties. */
+function roughChecksum(text: string): number {
+  const step = Math.ceil(text.length / ANSWER_SAMPLES);
+  let sum = text.length;
+  for (let at = text.length - 1; at >= 0; at -= step) sum = Math.imul(sum ^ text.charCodeAt(at), 0x01000193);
+  return sum >>> 12;
+}
+
 /** A checksum of the question, and below it a shorter one of the answer. */
-const markOf = ({ question, answer }: Turn): number => crc32(question) * ANSWER_BITS + (crc32(answer) % ANSWER_BITS);
+const markOf = ({ question, answer }: Turn): number => crc32(question) * ANSWER_BITS + roughChecksum(answer);
 const sameQuestion = (a = 0, b = 0): boolean => Math.floor(a / ANSWER_BITS) === Math.floor(b / ANSWER_BITS);
 
 /** Tells a further copy of a conversation from another that has the same id. It keeps checksums, and no text. */

@@ -23,10 +23,10 @@ export class MetricColumn {
 
   constructor(readonly metric: Metric) {}
 
-  /** True where this changes the row. */
-  set(row: number, { value, reason }: Score): boolean {
+  /** True where this changes the row. A row that is known to be empty need not be read. */
+  set(row: number, { value, reason }: Score, isEmpty = false): boolean {
     const number = value === null ? (reason === undefined ? Number.NaN : FAILED) : this.numberOf(value);
-    if (Object.is(this.column.get(row), number)) return false;
+    if (Object.is(isEmpty ? Number.NaN : this.column.get(row), number)) return false;
     this.column.set(row, number);
     return true;
   }
@@ -40,7 +40,9 @@ export class MetricColumn {
 
   /** Over the first `rows` rows, or those of them that `includes` keeps. */
   summary(rows: number, includes?: (row: number) => boolean): MetricSummary {
-    let [count, sum, unscored] = [0, 0, 0];
+    let count = 0;
+    let sum = 0;
+    let unscored = 0;
     const uses = this.labels.map(() => 0);
     for (let row = 0; row < rows; row++) {
       const number = includes?.(row) === false ? Number.NaN : this.column.get(row);
@@ -57,7 +59,7 @@ export class MetricColumn {
   }
 
   private numberOf(value: MetricValue): number {
-    if (typeof value !== "string") return Number(value);
+    if (typeof value !== "string") return typeof value === "number" ? value : value ? 1 : 0;
     let code = this.labelCodes.get(value);
     if (code === undefined) {
       code = this.labels.push(value) - 1;

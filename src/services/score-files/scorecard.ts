@@ -205,7 +205,7 @@ export class Scorecard {
           // A new row is empty already.
           if (!entry.isRepeat && score.value === null && score.reason === undefined) continue;
           const known = this.scorers.metrics.get(id);
-          const isNew = known && this.columnOf(known).set(row, score);
+          const isNew = known && this.columnOf(known).set(row, score, !entry.isRepeat && scorer.runs === "inline");
           if (isNew) changed[ofAnswers ? index : answerRows.length] = true;
         }
       }
