@@ -39,6 +39,14 @@ const record = z
   .looseObject({ id: z.string().optional(), messages: z.array(z.looseObject({ role: z.string() })) })
   .describe("A chat log; docs/input.md lists its fields and the other shapes that are read.");
 
+const recordScores = z.object({
+  outcomeFields: z.record(z.string(), count).describe("How many outcomes were taken from each field."),
+  waiting: count.describe("Scores of records with no messages, whose conversations have not come yet."),
+  refused: z
+    .array(z.object({ reason: z.string(), records: count, line: count }))
+    .describe("Scores that were left out of records that are stored, with the first such line."),
+});
+
 const ingestResult = z.object({
   conversations: count,
   answers: count.describe("The answers in what was sent, new or not."),
@@ -50,6 +58,7 @@ const ingestResult = z.object({
       conflict: z.enum(CONFLICTS).optional().describe("How it differs from what is stored under its id."),
     }),
   ),
+  scores: recordScores.optional().describe("Present where the records carried scores or an outcome."),
 });
 
 const importReport = z.object({
@@ -87,6 +96,11 @@ export const sendConversations = endpoint({
       .describe("For a record that differs from what is stored under its id. With import, refuse unless given."),
     fileName: name.optional(),
     map: z.string().max(4000).optional().describe("Names a table's columns: question=Frage,answer=Antwort."),
+    score: z
+      .string()
+      .max(4000)
+      .optional()
+      .describe("Names fields or columns as scores: csat=survey.stars,outcome=solved."),
     dateOrder: z.enum(["dmy", "mdy"]).optional().describe("For a table's dates such as 01/02/2026."),
     timeZone: name.optional().describe("The zone of a table's times that have none, by default UTC."),
   }),

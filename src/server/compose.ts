@@ -16,6 +16,7 @@ import { dataExports } from "./features/exports.ts";
 import { operations } from "./features/operations.ts";
 import { overview } from "./features/overview.ts";
 import { pipelines } from "./features/pipelines.ts";
+import { posted } from "./features/posted.ts";
 import { privacy } from "./features/privacy.ts";
 import { prompts } from "./features/prompts.ts";
 import { providers } from "./features/providers.ts";
@@ -38,6 +39,7 @@ export const FEATURES: readonly Feature[] = [
   providers,
   scoring,
   cost,
+  posted,
   evaluators,
   reviews,
   pipelines,

@@ -5,6 +5,7 @@ import type { Project } from "../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
 import type { Tx } from "../store/store.ts";
 import type { Actor, App } from "./context.ts";
+import type { Outcome } from "./ingest/update.ts";
 
 /** A stored conversation with its text, which for a personal chat is at hand only now. */
 export interface Received {
@@ -22,6 +23,8 @@ export interface Received {
     ruled: boolean;
   }[];
   skipped: number;
+  /** What its sender is told. A listener may add to it. */
+  reply: Outcome;
 }
 
 /** What one part of the product tells the others, inside the transaction in which it happens. */

@@ -1,7 +1,7 @@
 import { checksumsOf, type Fingerprint } from "../core/conversation/fingerprint.ts";
 import type { KnownTurn } from "../core/conversation/merge.ts";
 import { outlineOfTurn } from "../core/conversation/outline.ts";
-import { readTurn, withoutRatings } from "../core/conversation/turns.ts";
+import { readTurn, withoutRatingsOrScores } from "../core/conversation/turns.ts";
 import type { Message, Turn } from "../core/conversation/types.ts";
 import type { TurnScore } from "../core/rules/types.ts";
 import type { AnswerRow, TurnRow } from "./schema/conversations.ts";
@@ -46,7 +46,7 @@ export function encodeTurn(
     answer: personal ? "" : turn.answer,
     signals: personal || score.signals.length === 0 ? "[]" : JSON.stringify(score.signals),
     findings: personal ? "{}" : JSON.stringify(score.findings),
-    messages: JSON.stringify(personal ? outlineOfTurn(turn) : turn.messages.map(withoutRatings).map(inColumns)),
+    messages: JSON.stringify(personal ? outlineOfTurn(turn) : turn.messages.map(withoutRatingsOrScores).map(inColumns)),
   };
 }
 

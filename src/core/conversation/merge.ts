@@ -103,8 +103,8 @@ function merge<T extends KnownTurn>(
       return kept(old, fresh.turn);
     const cutShort =
       fresh === sentTurns.at(-1) &&
-      // A copy that only adds why the answer stopped is no shorter one.
-      (now.messages.length !== before.messages.length || !now.extras) &&
+      // A copy that only adds why the answer stopped, its cost or its scores is no shorter one.
+      (now.messages.length !== before.messages.length || !(now.extras || now.figures)) &&
       (startsWith(before, now) || (!reachesEnd && now.text === before.text && startsWith(now, before)));
     const stale = cutShort || (!reachesEnd && before.replaced?.includes(now.text));
     return stale && !byIdOnly ? kept(old) : replaced(old, fresh.turn, now);
@@ -117,11 +117,13 @@ function merge<T extends KnownTurn>(
   return { opening, turns, trailing: latestTrailing(stored, sent, turns.at(-1)) };
 }
 
-/** An export orders a message's fields anew, and lists the present ratings in place of the one that was sent. */
+/** An export orders a message's fields anew, and gives the present ratings and scores, which are stored apart. */
 function isOwnExport(stored: Turn, sent: Turn): boolean {
   const listsRatings = sent.messages.some((message) => message.ratings);
   const textOf = ({ messages }: Turn): string =>
-    canonicalJson(messages.map((message) => (listsRatings ? { ...message, rating: null, ratings: null } : message)));
+    canonicalJson(
+      messages.map((message) => ({ ...message, scores: null, ...(listsRatings && { rating: null, ratings: null }) })),
+    );
   return stored.messages.length === sent.messages.length && textOf(stored) === textOf(sent);
 }
 

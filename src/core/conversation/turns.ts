@@ -11,8 +11,8 @@ export function isUserSpeech(message: Message): boolean {
   return message.role === "user" && (!message.toolCalls?.length || message.content.trim() !== "");
 }
 
-export function withoutRatings(message: Message): Message {
-  return message.ratings ? { ...message, ratings: undefined } : message;
+export function withoutRatingsOrScores(message: Message): Message {
+  return message.ratings || message.scores ? { ...message, ratings: undefined, scores: undefined } : message;
 }
 
 /** Cuts messages into turns, as docs/concepts.md defines them. */

@@ -2,7 +2,7 @@ import { readTurn } from "../conversation/turns.ts";
 import type { ConversationFields, Message, Transcript } from "../conversation/types.ts";
 import type { Json, Scalar } from "../json.ts";
 import { LIMITS } from "../limits.ts";
-import type { OwnScores } from "../scoring/own-scores.ts";
+import { type OwnScore, type OwnScores, SCORE_LIMITS } from "../scoring/own-scores.ts";
 import type { Masker } from "./masker.ts";
 
 const TEXT_FIELDS = ["content", "toolCallId", "documents", "citations", "annotations", "stopDetail"] as const;
@@ -33,12 +33,19 @@ export function maskMessage(masker: Masker, message: Message): Message {
 }
 
 /** Labels and reasons are masked. Names and numbers stay. */
+export function maskScore<Score extends OwnScore>(masker: Masker, score: Score): Score {
+  const { value, reason } = score;
+  // A placeholder may be longer than its value, and an export must still be a valid record.
+  const fitted = (text: string, length: number): string => masker.text(text).slice(0, length).toWellFormed();
+  return {
+    ...score,
+    ...(typeof value === "string" && { value: fitted(value, SCORE_LIMITS.labelLength).trim() }),
+    ...(reason !== undefined && { reason: fitted(reason, SCORE_LIMITS.reasonLength) }),
+  };
+}
+
 export function maskScores(masker: Masker, scores: OwnScores): OwnScores {
-  const masked = Object.entries(scores).map(([id, score]) => [
-    id,
-    withMasked(masker, score, typeof score.value === "string" ? ["value", "reason"] : ["reason"]),
-  ]);
-  return Object.fromEntries(masked);
+  return Object.fromEntries(Object.entries(scores).map(([id, score]) => [id, maskScore(masker, score)]));
 }
 
 export function maskTranscript(masker: Masker, { opening, turns, trailing }: Transcript): Transcript {

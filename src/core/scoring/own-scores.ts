@@ -9,7 +9,7 @@ export const SCORE_LIMITS = {
   reasonLength: 2000,
   /** Beyond this, sums of squares lose the smaller values beside it. */
   largestNumber: 1e15,
-  /** On one record or one message. */
+  /** On one record or one message, `outcome` aside. */
   scoresAtOnce: 100,
 } as const;
 
@@ -89,8 +89,9 @@ export function checkScores(entries: Iterable<readonly [string, unknown]>): OwnS
   for (const [name, given] of entries) {
     const { value, reason } = isRecord(given) ? given : { value: given, reason: undefined };
     if (value === undefined || value === null || value === "") continue;
-    if (++count > SCORE_LIMITS.scoresAtOnce) throw invalid(`There are more than ${SCORE_LIMITS.scoresAtOnce} scores.`);
     const id = checkScoreName(name);
+    if (id !== OUTCOME.id) count += 1;
+    if (count > SCORE_LIMITS.scoresAtOnce) throw invalid(`There are more than ${SCORE_LIMITS.scoresAtOnce} scores.`);
     scores ??= {};
     scores[id] = checkScore(id, value, reason);
   }

@@ -32,9 +32,10 @@ export const conversations: Feature = {
       refuseWhileBehind(app, project.key);
       const body = await readBody(http, LIMITS.ingestBodyBytes);
       const map = http.req.queries("map")?.join(",");
+      const score = http.req.queries("score")?.join(",");
       const quiet = query.import === true && !query.judge;
       const onConflict = query.onConflict ?? (query.import ? "refuse" : undefined);
-      return receiveRecords(app, project.key, body, { ...query, map, quiet, onConflict });
+      return receiveRecords(app, project.key, body, { ...query, map, score, quiet, onConflict });
     }),
     route(appendMessages, async ({ app, project, http, params }) => {
       refuseWhileBehind(app, project.key);

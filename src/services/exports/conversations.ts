@@ -2,7 +2,9 @@ import { isFarAhead } from "../../core/conversation/arrival.ts";
 import { isAgentMessage } from "../../core/conversation/turns.ts";
 import type { Conversation, Message } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
+import type { OwnScores } from "../../core/scoring/own-scores.ts";
 import { RecordLines } from "../../formats/chat/record-parts.ts";
+import { findOutcome } from "../../formats/scores/outcome.ts";
 import { answersOfEach } from "../../store/answers.ts";
 import { answerBatches, conversationBatches } from "../../store/batches/conversations.ts";
 import {
@@ -19,6 +21,7 @@ import { ASKER, ratingsOf } from "../../store/ratings.ts";
 import type { ConversationRow, RatingRow } from "../../store/schema/conversations.ts";
 import type { Reader } from "../../store/store.ts";
 import type { App } from "../context.ts";
+import { postedScoresOf } from "../posted/read-back.ts";
 import { everyPage } from "./tables.ts";
 
 const CONVERSATIONS_PER_PAGE = 100;
@@ -47,12 +50,16 @@ async function* writeBatch(reader: Reader, rows: readonly ConversationRow[]): As
     rows.map(({ key }) => key),
   );
   answers.sort((a, b) => a.position - b.position);
-  const records = rows.map((row) => ({ row, lines: new RecordLines(fieldsOf(row)), ...transcriptOf(row, []) }));
+  const scores = await postedScoresOf(reader, rows);
+  const records = rows.map((row) => {
+    return { row, lines: new RecordLines(fieldsOf(row, scores.get(row.key))), ...transcriptOf(row, []) };
+  });
   const batches = rows.length === 1 && answers.length > 0 ? await answerBatches(reader, answers) : [answers];
   for (const [index, batch] of batches.entries()) {
     const turns = groupBy(await turnsOf(reader, batch), ({ answer }) => answer.conversationKey);
     const rated = batch.flatMap(({ key, rating }) => (rating ? key : []));
     const ratings = groupBy(rated.length > 0 ? await ratingsOf(reader, rated) : [], ({ answerKey }) => answerKey);
+    const answerScores = await postedScoresOf(reader, batch);
     let text = "";
     const write = (lines: Iterable<string>): void => {
       for (const line of lines) text += `${line}\n`;
@@ -60,7 +67,7 @@ async function* writeBatch(reader: Reader, rows: readonly ConversationRow[]): As
     for (const { row, lines, opening, trailing } of records) {
       if (index === 0) write(lines.add(dated(opening, row.receivedAt, row.startedAt)));
       for (const turn of turns.get(row.key) ?? [])
-        write(lines.add(messagesOf(row, turn, ratings.get(turn.answer.key))));
+        write(lines.add(messagesOf(row, turn, ratings.get(turn.answer.key), answerScores.get(turn.answer.key))));
       if (index < batches.length - 1) continue;
       write(lines.add(dated(trailing, row.receivedAt, row.receivedAt)));
       write(lines.end());
@@ -69,7 +76,7 @@ async function* writeBatch(reader: Reader, rows: readonly ConversationRow[]): As
   }
 }
 
-function fieldsOf(row: ConversationRow): Omit<Conversation, "messages"> {
+function fieldsOf(row: ConversationRow, scores: OwnScores | undefined): Omit<Conversation, "messages"> {
   const { id, source, startedAt } = row;
   const { startAhead: _startAhead, sentNames: _sentNames, ...details } = detailsOf(row);
   return {
@@ -80,6 +87,9 @@ function fieldsOf(row: ConversationRow): Omit<Conversation, "messages"> {
     startedAt,
     ended: row.ended === 1,
     ...details,
+    scores,
+    // Its metadata must not be taken for an outcome that it does not have.
+    outcomeField: !scores?.outcome && findOutcome({ metadata: details.metadata }) ? null : undefined,
   };
 }
 
@@ -89,14 +99,16 @@ function dated(messages: Message[], arrival: number, counted: number): Message[]
   return messages;
 }
 
-/** With the ratings that the answer has now, which may have been given or taken back since it was sent. */
+/** With the ratings and scores that the answer has now, which may have been given or taken back since it was sent. */
 function messagesOf(
   row: ConversationRow,
   { turn, answer, fingerprint }: StoredTurn,
   ratings: RatingRow[] = [],
+  scores?: OwnScores,
 ): Message[] {
   const messages = dated(turn.messages, fingerprint.datedAt ?? row.receivedAt, answer.at);
   const last = messages.findLast(isAgentMessage);
+  if (last && scores) last.scores = scores;
   if (!last || !(turn.rating || answer.rating)) return messages;
   for (const message of messages) message.rating = undefined;
   last.rating = answer.rating ?? undefined;

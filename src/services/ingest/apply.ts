@@ -12,6 +12,7 @@ import { maskInTime } from "../privacy/time-limit.ts";
 import { type Resolution, resolveConflict } from "./conflicts.ts";
 import { loadShort } from "./load.ts";
 import { NameFiling } from "./names.ts";
+import { holdScores, isOnlyScores } from "./only-scores.ts";
 import { withEarlierParts } from "./parts.ts";
 import { type Plan, type Planning, planUpdate } from "./plan.ts";
 import { retractConversation } from "./retract.ts";
@@ -43,8 +44,13 @@ async function applyMasked(app: App, tx: Tx, project: Project, updates: readonly
     const loaded = await loadShort(tx, rows);
     const plans = new Map<Update, Plan>();
     const again = new Map<Update, Extract<Resolution, { again: unknown }>>();
+    const early: Update[] = [];
     for (const update of round) {
       const before = stored.get(update.id);
+      if (!before && isOnlyScores(update)) {
+        early.push(update);
+        continue;
+      }
       const plan = await planWhole(planning, update, before, before && loaded.get(before.key));
       if (typeof plan !== "object") {
         outcomes.set(update, { changed: 0, refusal: plan });
@@ -63,6 +69,7 @@ async function applyMasked(app: App, tx: Tx, project: Project, updates: readonly
     for (const [update, plan] of plans) outcomes.set(update, await writes.add(plan));
     await writes.write(app);
     await names.save();
+    for (const [update, outcome] of await holdScores(app, tx, project, early)) outcomes.set(update, outcome);
     if (again.size === 0) continue;
 
     for (const { removed } of again.values()) if (removed) await retractConversation(app, tx, project, removed);

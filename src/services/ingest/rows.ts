@@ -1,7 +1,7 @@
 import type { Fingerprint } from "../../core/conversation/fingerprint.ts";
 import type { Merged } from "../../core/conversation/merge.ts";
 import { outlineOf } from "../../core/conversation/outline.ts";
-import { withoutRatings } from "../../core/conversation/turns.ts";
+import { withoutRatingsOrScores } from "../../core/conversation/turns.ts";
 import {
   type ConversationFields,
   DEFAULT_NAME,
@@ -96,7 +96,7 @@ function withoutText(
 
 export function setMessages(row: ConversationRow, { opening, trailing }: Merged<unknown>): void {
   const encode = (messages: Message[]): string =>
-    JSON.stringify(row.source === "personal_chat" ? messages.map(outlineOf) : messages.map(withoutRatings));
+    JSON.stringify(row.source === "personal_chat" ? messages.map(outlineOf) : messages.map(withoutRatingsOrScores));
   row.opening = encode(opening);
   row.trailing = encode(trailing);
   row.unanswered = trailing.length > 0 ? 1 : 0;

@@ -47,6 +47,10 @@ export interface Outcome {
   /** Why nothing was stored. */
   refusal?: string;
   conflict?: Conflict;
+  /** Why scores that it carried were left out. */
+  scoreRefusals?: Set<string>;
+  /** How many of them wait, as it had no messages and its conversation has not come. */
+  scoresWaiting?: number;
 }
 
 export function messagesOf(update: Update): Message[] {

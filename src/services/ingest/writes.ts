@@ -110,12 +110,14 @@ export class Writes {
     const turns = merged.turns.map(({ turn, stored, score }: PlannedTurn, index) => {
       return { answer: answers[index] as AnswerRow, turn, before: stored?.turn, ruled: score !== undefined };
     });
+    const reply: Outcome = { changed, lastNumber: answers.at(-1)?.number, conversation: row };
     this.received.push({
       conversation: row,
       sent: update.fields,
       opening: merged.opening,
       turns,
       skipped: stored.skipped,
+      reply,
     });
 
     const rowChanged = !before || !sameRow(before, row);
@@ -129,8 +131,8 @@ export class Writes {
       if (rowChanged) this.relabelled.push(row);
     } else if (rowChanged || grew)
       this.ingested.push({ conversation: row, grew, quiet: update.quiet ?? false, isNew: !before, scored, rewritten });
-    const effect = !before ? "new" : this.rowCount > rowsBefore ? "changed" : "unchanged";
-    return { changed, effect, lastNumber: answers.at(-1)?.number, conversation: row };
+    reply.effect = !before ? "new" : this.rowCount > rowsBefore ? "changed" : "unchanged";
+    return reply;
   }
 
   private get rowCount(): number {

@@ -23,6 +23,7 @@ import { eraseCases } from "../../store/suites/suites.ts";
 import { deleteTraces } from "../../store/traces.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
+import { eraseWaiting } from "../posted/waiting.ts";
 import { countConversations } from "../scoring/change-scores.ts";
 import { eraseUnscoredTraces } from "../traces/erase.ts";
 import { CONVERSATIONS_PER_WRITE, idHasher, removeConversations } from "./remove.ts";
@@ -30,7 +31,7 @@ import { scrubAfter } from "./scrub.ts";
 
 const ROWS_PER_WRITE = 500;
 
-/** Erases what no stored conversation leads to: spans that wait, and snapshots that have outlived theirs. */
+/** Erases what no stored conversation leads to: spans and scores that wait, and snapshots that have outlived theirs. */
 async function eraseCopies(app: App, tx: Tx, project: Project, by: Subject, id: string): Promise<number> {
   const copies = await countCopies(tx, project.key, by, id);
   await deleteRegressionEntries(tx, project.key, by, [id]);
@@ -38,7 +39,8 @@ async function eraseCopies(app: App, tx: Tx, project: Project, by: Subject, id: 
   await erasePairs(tx, project.key, by, [id]);
   await raiseCounters(tx, project.key, { erasures: 1 });
   await scrubAfter(app, tx, project.key);
-  return copies + (await eraseUnscoredTraces(tx, project.key, by, id));
+  const waiting = by === "conversationId" ? await eraseWaiting(tx, project.key, [id]) : 0;
+  return copies + waiting + (await eraseUnscoredTraces(tx, project.key, by, id));
 }
 
 async function erase(app: App, tx: Tx, project: Project, rows: ConversationRow[]): Promise<number> {

@@ -10,6 +10,7 @@ import type { Migration } from "./migration.ts";
 import { nameUseMigration } from "./name-use.ts";
 import { type OperationTables, operationsMigration } from "./operations.ts";
 import { pipelinesMigration } from "./pipelines.ts";
+import { type PostedTables, postedMigration } from "./posted.ts";
 import { type ProjectTables, projectsMigration } from "./projects.ts";
 import { type PromptTables, promptsMigration, uncheckedPromotionsMigration } from "./prompts.ts";
 import { type ProviderTables, providerSettingsMigration, providersMigration } from "./providers.ts";
@@ -23,6 +24,7 @@ export interface Tables
   extends ProjectTables,
     ConversationTables,
     ScoreTables,
+    PostedTables,
     RollupTables,
     JobTables,
     AccessTables,
@@ -63,5 +65,6 @@ export const MIGRATIONS: readonly Migration[] = [
   oldScoreTablesMigration,
   movedCopiesMigration,
   costMigration,
+  postedMigration,
   ...ruleMigrations,
 ];

@@ -1,0 +1,69 @@
+import { parseAnswerId } from "../conversation/answer-id.ts";
+import { UserError } from "../errors.ts";
+import { isRecord } from "../json.ts";
+import { LIMITS } from "../limits.ts";
+import { type MetricTarget, OUTCOME } from "../scoring/metric.ts";
+import { checkScore, checkScoreName, type OwnScore, SCORE_LIMITS } from "../scoring/own-scores.ts";
+
+/** The fields by which a sender says what is scored. */
+export const ID_FIELDS = ["conversationId", "answerId", "messageId", "traceId"] as const;
+export type IdField = (typeof ID_FIELDS)[number];
+
+export const POSTED_LIMITS = {
+  /** In one request. */
+  scoresAtOnce: 10_000,
+  /** In a project, `outcome` aside. One record can carry them all, so an export reads back. */
+  metrics: SCORE_LIMITS.scoresAtOnce,
+  waitingScores: 100_000,
+  waitingDays: 7,
+} as const;
+
+export interface Address {
+  idField: IdField;
+  id: string;
+}
+
+/** A checked score that names its subject by an id. */
+export interface SentScore extends Address, OwnScore {
+  metric: string;
+}
+
+/** An outcome is the conversation's, by whichever of its parts it is named. */
+export function targetOf({ idField, metric }: Pick<SentScore, "idField" | "metric">): MetricTarget {
+  return idField === "conversationId" || metric === OUTCOME.id ? "conversation" : "answer";
+}
+
+/** The conversation that an address names in so many words. */
+export function conversationIdIn({ idField, id }: Address): string | undefined {
+  if (idField === "answerId") return parseAnswerId(id)?.conversationId;
+  return idField === "conversationId" ? id : undefined;
+}
+
+const invalid = (message: string): UserError => new UserError("invalid", message);
+/** An answer's id is its conversation's with a number after it. */
+const MOST_ID_LENGTH = LIMITS.nameLength + 10;
+
+function checkAddress(idField: IdField, given: unknown): Address {
+  const id = typeof given === "string" || Number.isSafeInteger(given) ? String(given).trim().toWellFormed() : "";
+  if (id === "" || id.length > MOST_ID_LENGTH || /\p{Cc}/u.test(id)) {
+    throw invalid(`${idField} must be one line of 1 to ${LIMITS.nameLength} characters.`);
+  }
+  if (idField === "answerId" && !parseAnswerId(id)) {
+    throw invalid("answerId must be a conversation's id and the answer's number, as in chat-7:2. Or send messageId.");
+  }
+  // Some tools show a trace's id in capitals, or as a UUID.
+  const hex = idField === "traceId" ? id.replaceAll("-", "").replace(/^0x/, "").toLowerCase() : "";
+  return { idField, id: /^[0-9a-f]{32}$/.test(hex) ? hex : id };
+}
+
+/** Checks `{conversationId | answerId | messageId | traceId, name, value, reason?}`. */
+export function checkSentScore(given: unknown): SentScore {
+  if (!isRecord(given)) throw invalid("A score must be an object with an id, a name and a value.");
+  if (typeof given.name !== "string") throw invalid("A score needs a name, as text.");
+  const metric = checkScoreName(given.name);
+  const [idField, ...others] = ID_FIELDS.filter((field) => (given[field] ?? "") !== "");
+  if (!idField || others.length > 0) {
+    throw invalid(`The score "${metric}" needs exactly one of ${ID_FIELDS.join(", ")}.`);
+  }
+  return { ...checkAddress(idField, given[idField]), metric, ...checkScore(metric, given.value, given.reason) };
+}

@@ -1,0 +1,29 @@
+import { deleteOwnMetric, listWaitingScores, sendScores, updateOwnMetric } from "../../api/scores.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { refuseWhileBehind } from "../../services/backlog.ts";
+import { postedListeners } from "../../services/posted/listeners.ts";
+import { deleteMetric, setDirection } from "../../services/posted/manage.ts";
+import { postedMetrics } from "../../services/posted/own-metrics.ts";
+import { receiveScores } from "../../services/posted/post.ts";
+import { expireWaiting, listWaiting } from "../../services/posted/waiting.ts";
+import { readJson } from "../body.ts";
+import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
+
+/** The scores and outcomes that users send. */
+export const posted: Feature = {
+  routes: [
+    route(sendScores, async ({ app, project, http }) => {
+      refuseWhileBehind(app, project.key);
+      return receiveScores(app, project.key, await readJson(http, LIMITS.recordBytes));
+    }),
+    route(listWaitingScores, ({ app, project, query }) => listWaiting(app, project, query)),
+    route(updateOwnMetric, ({ app, project, actor, params, body }) =>
+      setDirection(app, project.key, actor, params.id, body),
+    ),
+    route(deleteOwnMetric, ({ app, project, actor, params }) => deleteMetric(app, project.key, actor, params.id)),
+  ],
+  listeners: postedListeners,
+  scorers: { metrics: postedMetrics },
+  periodic: [{ name: "expire waiting scores", everyMs: 60_000, run: expireWaiting }],
+};

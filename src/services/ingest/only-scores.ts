@@ -1,0 +1,42 @@
+import type { SentScore } from "../../core/posted/sent-score.ts";
+import type { Project } from "../../store/projects.ts";
+import type { Tx } from "../../store/store.ts";
+import type { App } from "../context.ts";
+import { applyScores } from "../posted/post.ts";
+import { messagesOf, type Outcome, type Update } from "./update.ts";
+
+/** A record with an id and scores alone. Like any score, these never create a conversation. */
+export function isOnlyScores(update: Update): boolean {
+  const { scores, ended, source } = update.fields;
+  if (!scores || ended || source || (update.kind === "record" && update.part)) return false;
+  return messagesOf(update).length === 0;
+}
+
+/** Keeps the scores of such records waiting for their conversations. */
+export async function holdScores(
+  app: App,
+  tx: Tx,
+  project: Project,
+  updates: readonly Update[],
+): Promise<Map<Update, Outcome>> {
+  const outcomes = new Map(updates.map((update): [Update, Outcome] => [update, { changed: 0 }]));
+  const sent = [...outcomes].flatMap(([{ id, fields }, outcome]) =>
+    Object.entries(fields.scores ?? {}).map(([metric, own]) => {
+      const score: SentScore = { idField: "conversationId", id, metric, ...own };
+      return { score, outcome };
+    }),
+  );
+  if (sent.length === 0) return outcomes;
+  const verdicts = await applyScores(
+    app,
+    tx,
+    project,
+    sent.map(({ score }) => score),
+  );
+  for (const [index, { outcome }] of sent.entries()) {
+    const verdict = verdicts[index];
+    if (typeof verdict === "object") outcome.scoreRefusals = (outcome.scoreRefusals ?? new Set()).add(verdict.refusal);
+    else outcome.scoresWaiting = (outcome.scoresWaiting ?? 0) + 1;
+  }
+  return outcomes;
+}

@@ -1,0 +1,77 @@
+import type { MetricTarget } from "../../core/scoring/metric.ts";
+import type { OwnScores } from "../../core/scoring/own-scores.ts";
+import type { Scorable, ScorableAnswer } from "../../store/posted/subjects.ts";
+import { oldestWaitingAt, waitingFor } from "../../store/posted/waiting.ts";
+import type { Project } from "../../store/projects.ts";
+import type { Tx } from "../../store/store.ts";
+import type { App } from "../context.ts";
+import type { Listeners, Received } from "../hooks.ts";
+import { OwnMetrics } from "./own-metrics.ts";
+import { takeWaiting } from "./release.ts";
+import { type PlacedScore, ScoreWriter } from "./score-writer.ts";
+import { eraseWaiting } from "./waiting.ts";
+
+/** With what its record's sender is told. */
+type Carried = PlacedScore & Partial<Pick<Received, "reply">>;
+
+function scoresOnRecords(conversations: readonly Received[]): Carried[] {
+  const carried: Carried[] = [];
+  for (const { conversation, sent, turns, reply } of conversations) {
+    const add = (target: MetricTarget, subject: Scorable, scores: OwnScores): void => {
+      for (const [metric, score] of Object.entries(scores)) {
+        carried.push({ ...score, metric, target, subject, byId: false, reply });
+      }
+    };
+    if (sent.scores) add("conversation", conversation, sent.scores);
+    for (const { answer, turn } of turns) if (turn.scores) add("answer", answer, turn.scores);
+  }
+  return carried;
+}
+
+async function scoresThatWaited(
+  app: App,
+  tx: Tx,
+  project: Project,
+  conversations: readonly Received[],
+): Promise<PlacedScore[]> {
+  if ((await oldestWaitingAt(tx, project.key)) === undefined) return [];
+  const ids = conversations.map(({ conversation }) => conversation.id);
+  const arrived = new Map<string, ScorableAnswer>();
+  for (const { answer, turn } of conversations.flatMap(({ turns }) => turns)) {
+    for (const { id } of turn.messages) if (id !== undefined) arrived.set(id, answer);
+  }
+  const rows = [
+    ...(await waitingFor(tx, project.key, "conversationId", ids)),
+    ...(await waitingFor(tx, project.key, "id", [...ids, ...arrived.keys()])).filter((row) => !row.conversationId),
+  ].sort((a, b) => a.key - b.key);
+  return takeWaiting(app, tx, project, rows, arrived);
+}
+
+export async function storePlaced(app: App, tx: Tx, project: Project, scores: readonly Carried[]): Promise<void> {
+  if (scores.length === 0) return;
+  const writer = await ScoreWriter.open(app, tx, project, await OwnMetrics.load(app, tx, project), scores);
+  for (const score of scores) {
+    const [verdict, { reply }] = [await writer.add(score), score];
+    if (!reply) continue;
+    if (verdict === "stored" && reply.effect === "unchanged") reply.effect = "changed";
+    if (typeof verdict === "object") reply.scoreRefusals = (reply.scoreRefusals ?? new Set()).add(verdict.refusal);
+  }
+  await writer.save(app, tx, project);
+}
+
+export const postedListeners: Listeners = {
+  /** What was sent by id goes last, and so replaces what the record says. */
+  async received(app, tx, project, { conversations }) {
+    const waited = await scoresThatWaited(app, tx, project, conversations);
+    await storePlaced(app, tx, project, [...scoresOnRecords(conversations), ...waited]);
+  },
+
+  async textErased(_app, tx, project, { conversations, cause }) {
+    if (cause === "erased")
+      await eraseWaiting(
+        tx,
+        project.key,
+        conversations.map(({ id }) => id),
+      );
+  },
+};

@@ -1,0 +1,66 @@
+import type { Edit } from "../../api/edits.ts";
+import type { MetricDirection } from "../../api/scores.ts";
+import { refuseStale } from "../../core/edits/stale.ts";
+import { UserError } from "../../core/errors.ts";
+import type { ProjectMetric } from "../../core/scoring/project-metric.ts";
+import { deleteOwnMetric, ownMetrics, someScoresOf, writeOwnMetrics } from "../../store/posted/own-metrics.ts";
+import type { Project } from "../../store/projects.ts";
+import type { Tx } from "../../store/store.ts";
+import { audit } from "../access/audit.ts";
+import { type Actor, type App, writeProject } from "../context.ts";
+import { scrubAfter } from "../privacy/scrub.ts";
+import { requireMetric } from "../scoring/metrics.ts";
+import { saveScores } from "../scoring/save-scores.ts";
+
+const SCORES_PER_WRITE = 200;
+
+async function requirePosted(app: App, tx: Tx, project: Project, id: string): Promise<ProjectMetric> {
+  const metric = await requireMetric(app, tx, project, id);
+  if (metric.origin === "posted") return metric;
+  throw new UserError("unprocessable", `"${id}" is not one of your own scores, so it cannot be changed here.`);
+}
+
+export function setDirection(
+  app: App,
+  projectKey: number,
+  actor: Actor,
+  id: string,
+  edit: Edit<MetricDirection>,
+): Promise<MetricDirection> {
+  return writeProject(app, projectKey, async (tx, project) => {
+    await requirePosted(app, tx, project, id);
+    const { better } = edit;
+    const row = (await ownMetrics(tx, projectKey)).find((each) => each.id === id);
+    if (!row) throw new UserError("unprocessable", `better: a higher ${id} is always better.`);
+    if (row.type === "label" && better) throw new UserError("unprocessable", "better: labels have no direction.");
+    refuseStale(edit, { better: row.better }, { better });
+    if (better === row.better) return { better };
+    await writeOwnMetrics(tx, [{ ...row, better }]);
+    await audit(tx, project, actor, "metric.changed", { metric: id, better: { from: row.better, to: better } });
+    return { better };
+  });
+}
+
+/** Works in short writes. If it is cut short, asking again finishes it. `outcome` loses its scores, and stays. */
+export async function deleteMetric(
+  app: App,
+  projectKey: number,
+  actor: Actor,
+  id: string,
+): Promise<{ scores: number }> {
+  let scores = 0;
+  for (let taken = 1; taken > 0; scores += taken) {
+    taken = await writeProject(app, projectKey, async (tx, project) => {
+      await requirePosted(app, tx, project, id);
+      const removed = await someScoresOf(tx, projectKey, id, SCORES_PER_WRITE);
+      await scrubAfter(app, tx, projectKey);
+      if (removed.length > 0) await saveScores(app, tx, project, { removed });
+      else {
+        await deleteOwnMetric(tx, projectKey, id);
+        await audit(tx, project, actor, "metric.deleted", { metric: id, scores });
+      }
+      return removed.length;
+    });
+  }
+  return { scores };
+}

@@ -1,0 +1,65 @@
+import { sql } from "kysely";
+import type { Page, PageQuery } from "../../api/common.ts";
+import { pageOf, readCursor } from "../paging.ts";
+import type { WaitingScoreRow } from "../schema/posted.ts";
+import { isAnyOf, isBefore } from "../sql.ts";
+import type { Reader, Tx } from "../store.ts";
+
+const waitingIn = ({ db }: Reader, projectKey: number) =>
+  db.selectFrom("waiting_scores").where("projectKey", "=", projectKey);
+
+/** When the score that has waited longest came; undefined where none waits. */
+export async function oldestWaitingAt(reader: Reader, projectKey: number): Promise<number | undefined> {
+  const query = waitingIn(reader, projectKey).select("receivedAt").orderBy("receivedAt").limit(1);
+  return (await query.executeTakeFirst())?.receivedAt;
+}
+
+export async function countWaiting(reader: Reader, projectKey: number): Promise<number> {
+  const query = waitingIn(reader, projectKey).select(sql<number>`count(*)`.as("count"));
+  return (await query.executeTakeFirstOrThrow()).count;
+}
+
+/** In the order in which they came. */
+export async function waitingFor(
+  reader: Reader,
+  projectKey: number,
+  column: "id" | "conversationId",
+  ids: readonly string[],
+): Promise<WaitingScoreRow[]> {
+  const query = waitingIn(reader, projectKey).selectAll();
+  return (await query.where(isAnyOf(reader.dialect, column, ids)).execute()).sort((a, b) => a.key - b.key);
+}
+
+/** The newest first. */
+export async function pageOfWaiting(
+  reader: Reader,
+  projectKey: number,
+  { limit, cursor }: PageQuery,
+): Promise<Page<WaitingScoreRow>> {
+  const after = readCursor(cursor, [0, 0]);
+  const query = waitingIn(reader, projectKey).selectAll();
+  const rows = await (after ? query.where(isBefore("receivedAt", "key", after)) : query)
+    .orderBy("receivedAt", "desc")
+    .orderBy("key", "desc")
+    .limit(limit + 1)
+    .execute();
+  return pageOf(rows, limit, (row) => [row.receivedAt, row.key]);
+}
+
+export function waitingSince(
+  reader: Reader,
+  projectKey: number,
+  before: number,
+  limit: number,
+): Promise<Pick<WaitingScoreRow, "key">[]> {
+  return waitingIn(reader, projectKey).select("key").where("receivedAt", "<", before).limit(limit).execute();
+}
+
+export async function deleteWaiting({ db, dialect }: Tx, rows: readonly Pick<WaitingScoreRow, "key">[]): Promise<void> {
+  const keys = rows.map(({ key }) => key);
+  if (keys.length > 0)
+    await db
+      .deleteFrom("waiting_scores")
+      .where(isAnyOf(dialect, "key", keys))
+      .execute();
+}

@@ -1,0 +1,50 @@
+import type { IdField } from "../../core/posted/sent-score.ts";
+import type { Direction, MetricTarget, MetricType } from "../../core/scoring/metric.ts";
+import type { Migration } from "./migration.ts";
+
+/** A metric that a project made by sending its first score. */
+export interface OwnMetricRow {
+  projectKey: number;
+  id: string;
+  target: MetricTarget;
+  type: MetricType;
+  better: Direction | null;
+  /** JSON: a checksum of each label that counts against the limit. */
+  labels: string;
+}
+
+/** A score whose conversation or answer has not come yet. */
+export interface WaitingScoreRow {
+  projectKey: number;
+  id: string;
+  idField: IdField;
+  metric: string;
+  /** Rises in the order of arrival. */
+  key: number;
+  /** Where `id` names it, so that its erasure finds the score. */
+  conversationId: string | null;
+  /** JSON. */
+  value: string;
+  reason: string | null;
+  receivedAt: number;
+}
+
+export interface PostedTables {
+  own_metrics: OwnMetricRow;
+  waiting_scores: WaitingScoreRow;
+}
+
+export const postedMigration: Migration = {
+  name: "0032-posted-scores",
+  statements: ({ key, name }) => [
+    `create table own_metrics (
+      "projectKey" bigint not null, id ${name} not null, target text not null, type text not null, better text,
+      labels text not null, primary key ("projectKey", id))`,
+    `create table waiting_scores (
+      key ${key}, "projectKey" bigint not null, id ${name} not null, "idField" ${name} not null, metric ${name} not null,
+      "conversationId" ${name}, value text not null, reason text, "receivedAt" bigint not null)`,
+    `create unique index waiting_scores_by_id on waiting_scores ("projectKey", id, "idField", metric)`,
+    `create index waiting_scores_by_age on waiting_scores ("projectKey", "receivedAt", key)`,
+    `create index waiting_scores_by_conversation on waiting_scores ("projectKey", "conversationId")`,
+  ],
+};
