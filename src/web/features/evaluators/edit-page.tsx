@@ -7,14 +7,17 @@ import {
   Paper,
   Select,
   Stack,
+  TagsInput,
   Textarea,
   TextInput,
 } from "@mantine/core";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { createEvaluator, type EvaluatorView, getEvaluator, patchEvaluator } from "../../../api/evaluators.ts";
+import { getFilters } from "../../../api/overview.ts";
 import { listProviders } from "../../../api/providers.ts";
 import {
   DEFAULT_RUBRIC,
+  defaultRubric,
   EVALUATOR_LIMITS,
   JUDGED_SOURCES,
   type JudgedSource,
@@ -28,10 +31,11 @@ import { SOURCE_LABELS } from "../../ui/labels.ts";
 import { PageHeader } from "../../ui/page-header.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { useGo, usePathParam } from "../../ui/url.ts";
+import { type Kind, KindFields, lacksChoices } from "./kind-fields.tsx";
 import { ProviderNotice } from "./provider-notice.tsx";
 import { TryIt } from "./try-it.tsx";
 
-interface Draft extends Pick<EvaluatorView, "name" | "rubric" | "sources" | "providerId" | "model"> {
+interface Draft extends Kind, Pick<EvaluatorView, "name" | "rubric" | "sources" | "agents" | "providerId" | "model"> {
   samplePercent: number | string;
   temperature: number | string;
 }
@@ -40,10 +44,19 @@ const BLANK: Draft = {
   name: "",
   rubric: DEFAULT_RUBRIC,
   sources: [...JUDGED_SOURCES],
+  agents: [],
+  output: "grade",
+  target: "answer",
+  choices: [],
   samplePercent: 10,
   providerId: null,
   model: null,
   temperature: 0,
+};
+const RUBRIC_HINTS: Record<Kind["output"], string> = {
+  grade: "Say what earns 1 to 5.",
+  pass_fail: "Say what passes and what fails.",
+  label: "Say when each choice applies.",
 };
 const NUMBER = { min: 0, hideControls: true, required: true, withAsterisk: false };
 
@@ -52,16 +65,32 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
   const providers = useApi(listProviders, {}, { enabled: editable }).data?.items ?? [];
   const [draft, setDraft] = useState<Draft>(evaluator ?? BLANK);
   const set = (changes: Partial<Draft>): void => setDraft({ ...draft, ...changes });
+  const setKind = (changes: Partial<Kind>): void => {
+    const { output, target } = { ...draft, ...changes };
+    const untouched = draft.rubric === defaultRubric(draft.output, draft.target);
+    set({ ...changes, rubric: untouched ? defaultRubric(output, target) : draft.rubric });
+  };
+  const seenAgents = useApi(getFilters).data?.agents ?? [];
+  const [showErrors, setShowErrors] = useState(false);
   const go = useGo();
   const saved = { success: "Evaluator saved.", onSuccess: () => go("/evaluators") };
   const create = useApiMutation(createEvaluator, saved);
   const patch = useEdit(patchEvaluator, evaluator, saved);
 
-  const { name, rubric, sources, providerId } = draft;
-  const judging = { rubric, sources, providerId, model: draft.model?.trim() || null, temperature: +draft.temperature };
+  const { name, rubric, sources, agents, output, target, providerId } = draft;
+  const judging = {
+    ...{ rubric, sources, agents, output, target, providerId },
+    choices: output === "label" ? draft.choices : [],
+    model: draft.model?.trim() || null,
+    temperature: +draft.temperature,
+  };
+  const validate = (): boolean => {
+    setShowErrors(true);
+    return sources.length > 0 && !lacksChoices(draft);
+  };
   const submit = (event: FormEvent): void => {
     event.preventDefault();
-    if (sources.length === 0) return;
+    if (!validate()) return;
     const body = { ...judging, name, samplePercent: Number(draft.samplePercent) };
     if (evaluator) patch.mutate({ params: { id: evaluator.id }, body });
     else create.mutate({ body });
@@ -83,12 +112,13 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
               value={name}
               onChange={(event) => set({ name: event.currentTarget.value })}
             />
+            <KindFields kind={draft} saved={evaluator !== undefined} showErrors={showErrors} onChange={setKind} />
             <Textarea
               label="Rubric"
-              description={`Say what earns 1 to 5. ${formatCount(rubric.length)} of ${formatCount(EVALUATOR_LIMITS.rubricLength)} characters.`}
+              description={`${RUBRIC_HINTS[output]} ${formatCount(rubric.length)} of ${formatCount(EVALUATOR_LIMITS.rubricLength)} characters.`}
               required
               withAsterisk={false}
-              rows={14}
+              rows={12}
               resize="vertical"
               error={rubric.trim().length > EVALUATOR_LIMITS.rubricLength && "The rubric is too long."}
               value={rubric}
@@ -107,6 +137,16 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
                 ))}
               </Group>
             </Checkbox.Group>
+            <TagsInput
+              label="Agents"
+              placeholder={agents.length === 0 ? "All agents" : undefined}
+              data={seenAgents}
+              splitChars={[]}
+              maxTags={EVALUATOR_LIMITS.agents}
+              isDuplicate={(agent, chosen) => chosen.includes(agent)}
+              value={agents}
+              onChange={(chosen) => set({ agents: chosen })}
+            />
             <Group grow align="flex-start">
               <Select
                 label="Provider"
@@ -127,7 +167,7 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
               <NumberInput
                 {...NUMBER}
                 label="Sample"
-                description="Of new answers."
+                description={`Of new ${target}s.`}
                 suffix="%"
                 max={100}
                 value={draft.samplePercent}
@@ -150,7 +190,7 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
           </Stack>
         </Fieldset>
       </Paper>
-      {editable && <TryIt draft={judging} />}
+      {editable && <TryIt draft={judging} validate={validate} />}
     </div>
   );
 }
@@ -165,8 +205,8 @@ export default function EditPage(): ReactNode {
         parent={{ label: "Evaluators", to: "/evaluators" }}
       >
         {query.data
-          ? `This is version ${query.data.version}. Another rubric, model or temperature makes a new one, which applies from then on.`
-          : "It reads the question, the earlier turns, what the tools found and the answer, and grades it from 1 to 5."}
+          ? `This is version ${query.data.version}. A change to its rubric, choices, model or temperature makes a new one, which applies from then on.`
+          : "A model reads an answer or a whole conversation, with what the tools found, and judges it by your rubric."}
       </PageHeader>
       <ProviderNotice />
       {id ? (

@@ -16,14 +16,24 @@ const UNSCORED = {
   failed: <StatusBadge tone="warning">The judge failed</StatusBadge>,
 };
 
-export function Outcome({ status, score }: Pick<Evaluation, "status" | "score">): ReactNode {
-  return status === "scored" ? <ScoreBadge score={score} /> : UNSCORED[status];
+const RESCORING = {
+  pending: "This score stands until the newer version has given its own.",
+  skipped: "This score stands, as the newer version skipped it.",
+  failed: "This score stands, as the newer version failed.",
+};
+
+export function Outcome({ status, score, value }: Pick<Evaluation, "status" | "score" | "value">): ReactNode {
+  if (status !== "scored") return UNSCORED[status];
+  if (typeof value === "string") return <StatusBadge tone="info">{value}</StatusBadge>;
+  if (typeof value === "boolean")
+    return <StatusBadge tone={value ? "good" : "bad"}>{value ? "Pass" : "Fail"}</StatusBadge>;
+  return <ScoreBadge score={score} />;
 }
 
-function basisOf({ samples, scorings, version, model, usage, chance, status }: Evaluation): string {
+function basisOf({ output, samples, scorings, version, model, usage, chance, status }: Evaluation): string {
   const scores = scorings.map(({ score }) => formatNumber(score)).join(" and ");
   const parts = [
-    samples > 1 && `the mean of ${scores || `${samples} scorings`}`,
+    samples > 1 && (output === "grade" && scores ? `the mean of ${scores}` : `${samples} scorings`),
     version !== null && `version ${version}`,
     model,
     usage && plural(usage.inputTokens + usage.outputTokens, "token"),
@@ -33,7 +43,7 @@ function basisOf({ samples, scorings, version, model, usage, chance, status }: E
 }
 
 function OneEvaluation({ evaluation }: { evaluation: Evaluation }): ReactNode {
-  const { evaluatorName, reason, scorings } = evaluation;
+  const { evaluatorName, reason, scorings, rescoring } = evaluation;
   return (
     <Stack gap={4}>
       <Group gap="xs">
@@ -44,6 +54,11 @@ function OneEvaluation({ evaluation }: { evaluation: Evaluation }): ReactNode {
         </Text>
       </Group>
       {reason && <PlainText>{reason}</PlainText>}
+      {rescoring && (
+        <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
+          {RESCORING[rescoring.status]} {rescoring.reason}
+        </Text>
+      )}
       {scorings.length > 0 && (
         <Fold summary={scorings.length > 1 ? "Raw replies" : "Raw reply"}>
           <PlainText>{scorings.map(({ rawReply }) => rawReply).join("\n\n")}</PlainText>
@@ -53,9 +68,13 @@ function OneEvaluation({ evaluation }: { evaluation: Evaluation }): ReactNode {
   );
 }
 
-export default function EvaluationsPanel({ answer: { id, evaluations } }: { answer: Answer }): ReactNode {
-  const pending = evaluations.some(({ status }) => status === "pending");
-  useApi(getAnswer, { params: { id } }, { enabled: pending, poll: POLL_MS });
+/** Reads the subject again while a judge is at work on it. */
+export const pollFor = (evaluations: Evaluation[]): { enabled: boolean; poll: number } => ({
+  enabled: evaluations.some(({ status, rescoring }) => (rescoring?.status ?? status) === "pending"),
+  poll: POLL_MS,
+});
+
+export function Evaluations({ evaluations }: { evaluations: Evaluation[] }): ReactNode {
   if (evaluations.length === 0) return null;
   return (
     <Section title="Evaluators">
@@ -66,4 +85,9 @@ export default function EvaluationsPanel({ answer: { id, evaluations } }: { answ
       </Stack>
     </Section>
   );
+}
+
+export default function EvaluationsPanel({ answer: { id, evaluations } }: { answer: Answer }): ReactNode {
+  useApi(getAnswer, { params: { id } }, pollFor(evaluations));
+  return <Evaluations evaluations={evaluations} />;
 }

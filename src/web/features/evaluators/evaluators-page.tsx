@@ -5,20 +5,26 @@ import { deleteEvaluator, type ListedEvaluator, listEvaluators, patchEvaluator }
 import { EVALUATOR_LIMITS } from "../../../core/evaluators/defaults.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
-import { Dash, StatusBadge } from "../../ui/badges.tsx";
 import { ConfirmDialog } from "../../ui/confirm.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
-import { formatCount, formatNumber, formatScore, plural } from "../../ui/format.ts";
+import { formatNumber, plural } from "../../ui/format.ts";
 import { SOURCE_LABELS } from "../../ui/labels.ts";
 import { AppLink, PlainLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { Slot } from "../../ui/slot.tsx";
 import { EmptyState, Loaded } from "../../ui/states.tsx";
+import { OverBudgetNote } from "../work/over-budget.tsx";
 import { ProviderNotice } from "./provider-notice.tsx";
+import { RecentFigure } from "./recent-figure.tsx";
 import { ScorePastDialog } from "./score-past-dialog.tsx";
-import { evaluatorPath, formatInterval } from "./shared.ts";
+import { evaluatorPath } from "./shared.ts";
 
 const POLL_MS = 3000;
+const VERBS: Record<ListedEvaluator["output"], string> = {
+  grade: "Grades",
+  pass_fail: "Passes or fails",
+  label: "Labels",
+};
 
 function OnSwitch({ evaluator: { id, name, enabled } }: { evaluator: ListedEvaluator }): ReactNode {
   const change = useApiMutation(patchEvaluator);
@@ -37,14 +43,16 @@ function OnSwitch({ evaluator: { id, name, enabled } }: { evaluator: ListedEvalu
 }
 
 function Actions({ evaluator }: { evaluator: ListedEvaluator }): ReactNode {
-  const { id, name } = evaluator;
+  const { id, name, output, target } = evaluator;
   const { can } = useSession();
   const [dialog, setDialog] = useState<"past" | "delete">();
   const remove = useApiMutation(deleteEvaluator, { success: `${name} was deleted.` });
   const close = (): void => setDialog(undefined);
   return (
     <Group gap="sm" justify="flex-end" wrap="nowrap">
-      {can("read") && <AppLink to={evaluatorPath(id, "trust")}>Can I trust it?</AppLink>}
+      {can("read") && output === "grade" && target === "answer" && (
+        <AppLink to={evaluatorPath(id, "trust")}>Can I trust it?</AppLink>
+      )}
       {can("manage") && (
         <Menu position="bottom-end">
           <Menu.Target>
@@ -56,7 +64,7 @@ function Actions({ evaluator }: { evaluator: ListedEvaluator }): ReactNode {
             <Menu.Item component={PlainLink} to={evaluatorPath(id)}>
               Edit
             </Menu.Item>
-            <Menu.Item onClick={() => setDialog("past")}>Score past answers</Menu.Item>
+            <Menu.Item onClick={() => setDialog("past")}>Score past {target}s</Menu.Item>
             <Menu.Item onClick={() => setDialog("delete")}>Delete</Menu.Item>
           </Menu.Dropdown>
         </Menu>
@@ -79,11 +87,14 @@ const COLUMNS: Column<ListedEvaluator>[] = [
   { header: "On", width: 72, cell: (evaluator) => <OnSwitch evaluator={evaluator} /> },
   {
     header: "Evaluator",
-    cell: ({ id, name, sources, model, version }) => (
+    cell: ({ id, name, output, target, agents, sources, model, version }) => (
       <>
         <AppLink to={evaluatorPath(id)} fw={550}>
           {name}
         </AppLink>
+        <Text truncate size="xs">
+          {VERBS[output]} {target}s of {agents.length > 0 ? agents.join(", ") : "all agents"}
+        </Text>
         <Text truncate size="xs" c="dimmed">
           {sources.map((source) => SOURCE_LABELS[source]).join(", ")} · {model ?? "default model"} · version {version}
         </Text>
@@ -93,32 +104,21 @@ const COLUMNS: Column<ListedEvaluator>[] = [
   { header: "Sample", width: 72, align: "right", cell: ({ samplePercent }) => `${formatNumber(samplePercent)}%` },
   {
     header: "Last 30 days",
-    width: 200,
+    width: 220,
     align: "right",
-    cell: ({ estimate, scored, pending, failed }) => (
-      <>
-        {estimate ? <b>{formatScore(estimate.mean)}</b> : <Dash why="It has scored no answer of these days." />}{" "}
-        <Text span size="xs" c="dimmed">
-          {formatInterval(estimate)}
-        </Text>
-        <Text size="xs" c="dimmed">
-          {plural(scored, "score")}
-          {pending > 0 && `, ${formatCount(pending)} pending`}
-        </Text>
-        {failed > 0 && <StatusBadge tone="warning">{formatCount(failed)} failed</StatusBadge>}
-      </>
-    ),
+    cell: (evaluator) => <RecentFigure evaluator={evaluator} />,
   },
   { header: "Actions", hideHeader: true, width: 170, cell: (evaluator) => <Actions evaluator={evaluator} /> },
 ];
 
 function Conclusion({ evaluators }: { evaluators: ListedEvaluator[] }): ReactNode {
-  const on = evaluators.filter(({ enabled }) => enabled).length;
-  if (on === 0) return "No evaluator is on, so answers are scored by rules alone.";
+  const on = evaluators.filter(({ enabled }) => enabled);
+  if (on.length === 0) return "No evaluator is on, so no model judges answers by a rubric of yours.";
+  const targets = [...new Set(on.map(({ target }) => `${target}s`))].sort().join(" and ");
   return (
     <>
-      <Key>{plural(on, "evaluator")}</Key> {on === 1 ? "scores" : "score"} a sample of the answers, and every answer
-      that is rated not helpful.
+      <Key>{plural(on.length, "evaluator")}</Key> {on.length === 1 ? "scores" : "score"} a sample of the {targets}
+      {on.some(({ target }) => target === "answer") && ", and every answer that is rated not helpful"}.
     </>
   );
 }
@@ -143,6 +143,7 @@ export default function EvaluatorsPage(): ReactNode {
         {full && ` A project has at most ${EVALUATOR_LIMITS.perProject}.`}
       </PageHeader>
       {items?.some(({ enabled }) => enabled) && <ProviderNotice />}
+      <OverBudgetNote />
       <Loaded query={list}>
         {({ items: evaluators }) =>
           evaluators.length === 0 ? (
@@ -151,7 +152,8 @@ export default function EvaluatorsPage(): ReactNode {
               actions={add}
               command="marksheet score conversations.jsonl --rubric rubric.txt --judge-base-url http://localhost:11434/v1 --judge-model your-model"
             >
-              An evaluator is a model that scores answers by your rubric. Add one here, or try a rubric on a file first.
+              An evaluator is a model that grades, passes or labels answers or whole conversations by your rubric. Add
+              one here, or try a rubric on a file first.
             </EmptyState>
           ) : (
             <DataTable label="Evaluators" columns={COLUMNS} rows={evaluators} rowKey={({ id }) => id} />

@@ -11,5 +11,8 @@ export default {
     { path: "/evaluators/$id/trust", component: lazy(() => import("./trust-page.tsx")), permission: "read" },
     { path: "/evaluators/$id/grade", component: lazy(() => import("./grading-page.tsx")), permission: "review" },
   ],
-  slots: { answerPanels: [{ component: lazy(() => import("./evaluations-panel.tsx")), order: 10 }] },
+  slots: {
+    answerPanels: [{ component: lazy(() => import("./evaluations-panel.tsx")), order: 10 }],
+    conversationPanels: [{ component: lazy(() => import("./conversation-panel.tsx")), order: 10 }],
+  },
 } satisfies WebFeature;

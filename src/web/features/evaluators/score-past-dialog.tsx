@@ -21,7 +21,7 @@ export function ScorePastDialog({ evaluator, onClose }: { evaluator: EvaluatorVi
   const estimate = useApi(estimatePastScoring, input);
   const start = useApiMutation(startPastScoring, { success: "Scoring has started.", onSuccess: onClose });
   return (
-    <Modal opened onClose={onClose} title={`Score past answers with ${evaluator.name}`} centered>
+    <Modal opened onClose={onClose} title={`Score past ${evaluator.target}s with ${evaluator.name}`} centered>
       <Stack>
         <Group grow>
           <Select label="Range" data={RANGES} value={range} onChange={(value) => value && setRange(value)} />
@@ -46,10 +46,10 @@ export function ScorePastDialog({ evaluator, onClose }: { evaluator: EvaluatorVi
         <Loaded query={estimate}>
           {({ answers, toScore, tokens, ...price }) => (
             <Text c="dimmed" role="status">
-              This scores <Key>{formatCount(toScore)}</Key> of {plural(answers, "answer")} for about{" "}
-              <Key>{formatCompact(tokens)} tokens</Key>, and more where a low score is taken twice.{" "}
-              <RunPrice {...price} />
-              {dailyTokenBudget > 0 && " What does not fit today’s budget waits for the next day."}
+              This scores <Key>{formatCount(toScore)}</Key> of {plural(answers, evaluator.target)} for about{" "}
+              <Key>{formatCompact(tokens)} tokens</Key>
+              {evaluator.output === "grade" && ", and more where a low score is taken twice"}. <RunPrice {...price} />
+              {dailyTokenBudget > 0 && " What does not fit today’s budget waits for room."}
             </Text>
           )}
         </Loaded>

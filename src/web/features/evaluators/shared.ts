@@ -1,5 +1,12 @@
+import type { EvaluatorOutput } from "../../../core/evaluators/defaults.ts";
 import type { Estimate } from "../../../core/stats/cluster-mean.ts";
 import { formatScore } from "../../ui/format.ts";
+
+export const OUTPUT_LABELS: Record<EvaluatorOutput, string> = {
+  grade: "A grade from 1 to 5",
+  pass_fail: "A pass or a fail",
+  label: "A label",
+};
 
 export const evaluatorPath = (id: string, page = ""): string =>
   `/evaluators/${encodeURIComponent(id)}${page && `/${page}`}`;

@@ -1,4 +1,4 @@
-import { Button, Group, Stack, Text } from "@mantine/core";
+import { Anchor, Button, Group, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { BodyInput } from "../../../api/endpoint.ts";
 import { tryEvaluator } from "../../../api/evaluators.ts";
@@ -7,33 +7,52 @@ import { AnswerDrawer } from "../../ui/answer-drawer.tsx";
 import { plural } from "../../ui/format.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { Section } from "../../ui/section.tsx";
-import { useUrlParam } from "../../ui/url.ts";
+import { conversationPath, useUrlParam } from "../../ui/url.ts";
 import { Outcome } from "./evaluations-panel.tsx";
 
-export function TryIt({ draft }: { draft: BodyInput<typeof tryEvaluator> }): ReactNode {
+interface TryItProps {
+  draft: BodyInput<typeof tryEvaluator>;
+  /** Whether the form is complete. If not, it shows what is missing. */
+  validate: () => boolean;
+}
+
+export function TryIt({ draft, validate }: TryItProps): ReactNode {
   const trial = useApiMutation(tryEvaluator);
   const [openId, open] = useUrlParam("answer");
   const items = trial.data?.items;
+  const tried = trial.variables?.body?.target ?? "answer";
   const tokens = items?.reduce((sum, item) => sum + item.tokens, 0) ?? 0;
   return (
     <Section
       title="Try it"
-      description="Scores the five newest answers as the form stands. It spends tokens, and stores no score."
+      description={`Scores the five newest ${draft.target}s as the form stands. It spends tokens, and stores no score.`}
       actions={
-        <Button variant="default" size="xs" loading={trial.isPending} onClick={() => trial.mutate({ body: draft })}>
+        <Button
+          variant="default"
+          size="xs"
+          loading={trial.isPending}
+          onClick={() => validate() && trial.mutate({ body: draft })}
+        >
           Try it
         </Button>
       }
     >
       <Stack role="status">
-        {items?.length === 0 && <Text c="dimmed">These sources have no answers yet.</Text>}
+        {items?.length === 0 && <Text c="dimmed">These sources and agents have no {tried}s yet.</Text>}
         {items?.map((item) => (
           <Stack key={item.answerId} gap={2}>
             <Group gap="xs" wrap="nowrap">
               <Outcome {...item} />
-              <AppLink to={location.pathname} query={{ answer: item.answerId }} truncate>
-                {item.question || item.answerId}
-              </AppLink>
+              {tried === "answer" ? (
+                <AppLink to={location.pathname} query={{ answer: item.answerId }} truncate>
+                  {item.question || item.answerId}
+                </AppLink>
+              ) : (
+                // A new tab, so that the unsaved form stays.
+                <Anchor href={conversationPath(item.conversationId)} target="_blank" truncate>
+                  {item.question || item.conversationId}
+                </Anchor>
+              )}
             </Group>
             <Text size="xs" c="dimmed" lineClamp={2}>
               {item.answer}

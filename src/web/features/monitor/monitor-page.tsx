@@ -16,6 +16,7 @@ import { useSetUrlQuery, useUrlQuery } from "../../ui/url.ts";
 import { useMarkers } from "../changes/use-markers.ts";
 import { HealthBanner, MixedEnvironments, PipelineFilters } from "../pipelines/health.tsx";
 import { SHOWN_PIPELINES } from "../pipelines/labels.ts";
+import { OverBudgetNote } from "../work/over-budget.tsx";
 import { DimensionCards } from "./dimension-cards.tsx";
 import { DimensionDetails } from "./dimension-details.tsx";
 import { FlaggedList } from "./flagged-list.tsx";
@@ -95,6 +96,7 @@ export default function MonitorPage(): ReactNode {
         {query.data ? <Conclusion monitor={query.data} /> : "\u00a0"}
       </PageHeader>
       <PipelineFilters />
+      <OverBudgetNote />
       <Loaded query={query}>
         {(monitor) =>
           monitor.evaluated === 0 ? (

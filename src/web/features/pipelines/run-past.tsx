@@ -38,7 +38,7 @@ function PastRunForm({ onClose }: { onClose: () => void }): ReactNode {
             <Key>{plural(conversations, "conversation")}</Key> for about <Key>{formatCompact(tokens)} tokens</Key>.{" "}
             <RunPrice {...price} />
             {dailyTokenBudget > 0 &&
-              ` It stops at 80% of the daily budget of ${formatCompact(dailyTokenBudget)}; run it again another day for the rest.`}
+              ` What does not fit into 80% of the daily budget of ${formatCompact(dailyTokenBudget)} waits for room.`}
           </Text>
         )}
       </Loaded>

@@ -2,9 +2,11 @@ import { Alert } from "@mantine/core";
 import { IconAlertTriangle, IconPlayerPause } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { getBudget } from "../../../api/usage.ts";
+import { getWork } from "../../../api/work.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { AppLink } from "../../ui/link.tsx";
+import { budgetIsShort, overBudgetSentence } from "../work/budget-wording.ts";
 import { budgetSentence } from "./labels.ts";
 
 const POLL_MS = 15_000;
@@ -12,6 +14,8 @@ const POLL_MS = 15_000;
 export default function Banner(): ReactNode {
   const { project, can } = useSession();
   const { data } = useApi(getBudget, {}, { poll: POLL_MS, enabled: project !== undefined });
+  const short = data !== undefined && budgetIsShort(data);
+  const work = useApi(getWork, {}, { poll: POLL_MS, enabled: short }).data;
   if (!data) return null;
   return (
     <>
@@ -25,9 +29,9 @@ export default function Banner(): ReactNode {
           )}
         </Alert>
       ))}
-      {(data.status === "sampling_stopped" || data.status === "used_up") && (
+      {short && (
         <Alert color="yellow" icon={<IconAlertTriangle size={18} />} py="xs" mb="sm">
-          {budgetSentence(data)}{" "}
+          {budgetSentence(data)} {overBudgetSentence(work)}{" "}
           <AppLink to="/settings/budget" underline="always">
             Open the budget
           </AppLink>

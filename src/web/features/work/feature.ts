@@ -11,4 +11,5 @@ export default {
       permission: "manage",
     },
   ],
+  slots: { budgetPanels: [{ component: lazy(() => import("./over-budget.tsx")), order: 10 }] },
 } satisfies WebFeature;

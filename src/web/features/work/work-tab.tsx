@@ -9,6 +9,8 @@ import { Section } from "../../ui/section.tsx";
 import { StatCard, StatGrid } from "../../ui/stat-card.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
+import { overBudgetSentence } from "./budget-wording.ts";
+import OverBudgetSection from "./over-budget.tsx";
 
 type Work = ResponseOf<typeof getWork>;
 type FailedJob = ResponseOf<typeof listFailedWork>["items"][number];
@@ -23,11 +25,13 @@ const COLUMNS: Column<FailedJob>[] = [
   { header: "Error", cell: (job) => wrapped(job.error) },
 ];
 
-function conclusion({ pending, failed }: Work): string {
-  if (failed > 0) return `${plural(failed, "job has", "jobs have")} failed and will not run again until you retry.`;
-  return pending > 0
-    ? `${plural(pending, "job is", "jobs are")} under way, and none has failed.`
-    : "All background work is done.";
+function conclusion(work: Work): string {
+  const { pending, failed } = work;
+  const overBudget = overBudgetSentence(work);
+  if (failed > 0)
+    return `${plural(failed, "job has", "jobs have")} failed and will not run again until you retry. ${overBudget}`;
+  if (pending > 0) return `${plural(pending, "job is", "jobs are")} under way, and none has failed. ${overBudget}`;
+  return overBudget || "All background work that is due is done.";
 }
 
 export default function WorkTab(): ReactNode {
@@ -43,10 +47,15 @@ export default function WorkTab(): ReactNode {
               value={work.oldestSeconds === null ? null : formatDuration(work.oldestSeconds * 1000)}
               basis={work.oldestSeconds === null ? "Nothing is pending" : "Of the oldest pending job"}
             />
-            <StatCard label="Scheduled" value={formatCount(work.scheduled)} basis="Waiting for their time" />
+            <StatCard
+              label="Scheduled"
+              value={formatCount(work.scheduled)}
+              basis="Waiting for their time, or for the budget"
+            />
             <StatCard label="Failed" value={formatCount(work.failed)} basis="Kept until they are retried" />
           </StatGrid>
           {work.failed > 0 && <FailedJobs />}
+          <OverBudgetSection />
         </Stack>
       )}
     </Loaded>
