@@ -2,9 +2,10 @@ import { z } from "zod";
 import { RATINGS, SOURCES, STATUSES } from "../core/conversation/types.ts";
 import { RULE_KEYS, SIGNAL_KINDS, SIGNALS } from "../core/rules/registry.ts";
 import type { Signal } from "../core/rules/types.ts";
-import { count, eachOf, filterQuery, flag, mean, name, page, pageQuery, time } from "./common.ts";
+import { count, eachOf, filterQuery, flag, mean, page, pageQuery, time } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 import { evaluation } from "./evaluators.ts";
+import { listedValue, metricFilterQuery, shownScores } from "./metric-values.ts";
 import { answerReview } from "./reviews.ts";
 
 const text = z.string().nullable();
@@ -58,10 +59,11 @@ const answerSummary = z.object({
   rules: ruleScores,
   signals: z.array(signal),
   rating: z.enum(RATINGS).nullable(),
+  value: listedValue,
 });
 export type AnswerSummary = z.output<typeof answerSummary>;
 
-export const answer = answerSummary.extend({
+export const answer = answerSummary.omit({ value: true }).extend({
   messageId: text,
   userId: text,
   url: text.describe("The original chat or incident."),
@@ -83,17 +85,14 @@ export const answer = answerSummary.extend({
   messages: z.array(spokenMessage),
   findings: eachOf(RULE_KEYS, z.string()).describe("What each rule found, or why it does not apply."),
   ratings: z.array(z.object({ userId: text, rating: z.enum(RATINGS), comment: text, ratedAt: time })),
+  scores: shownScores,
   evaluations: z.array(evaluation),
   review: answerReview.nullable(),
 });
 export type Answer = z.output<typeof answer>;
 
 export const answerFilterQuery = filterQuery.extend({
-  channel: name.optional(),
-  model: name.optional(),
-  prompt: z.string().max(600).optional().describe("A prompt's key, or key@version."),
-  skill: name.optional(),
-  tool: name.optional().describe("Answers that called this tool."),
+  ...metricFilterQuery.shape,
   low: flag.optional().describe("Only scores below the review threshold."),
   judged: flag.optional().describe("Whether an evaluator has scored it."),
   rule: z.enum(RULE_KEYS).optional().describe("Answers to which this rule applies."),

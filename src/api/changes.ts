@@ -28,7 +28,9 @@ const cause = parts.extend({
   after: groupInPeriod,
   failingTool: z.object({ name: z.string(), before: z.number(), after: z.number() }).nullable(),
   description: z.string(),
-  link: z.string().describe("The page that lists its answers. The same query works on GET /answers."),
+  link: z
+    .string()
+    .describe("The page that lists its answers or conversations. The same path and query work in the API."),
 });
 export type CauseView = z.output<typeof cause>;
 

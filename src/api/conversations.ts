@@ -4,6 +4,7 @@ import { answer, spokenMessage } from "./answers.ts";
 import { count, filterQuery, flag, name, page, pageQuery, time } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 import { evaluation } from "./evaluators.ts";
+import { listedValue, metricFilterQuery, shownScores } from "./metric-values.ts";
 
 const text = z.string().nullable();
 
@@ -18,10 +19,11 @@ export const conversationSummary = z.object({
   ended: z.boolean(),
   answers: count,
   unanswered: z.boolean().describe("Nothing follows the last user message."),
+  value: listedValue,
 });
 export type ConversationSummary = z.output<typeof conversationSummary>;
 
-export const conversation = conversationSummary.extend({
+export const conversation = conversationSummary.omit({ value: true }).extend({
   teamId: text,
   automationId: text,
   incidentId: text,
@@ -30,6 +32,7 @@ export const conversation = conversationSummary.extend({
   metadata: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
   opening: z.array(spokenMessage).describe("The system prompt and any greeting."),
   turns: z.array(answer),
+  scores: shownScores,
   evaluations: z.array(evaluation).describe("Of the evaluators that judge whole conversations."),
   trailing: z.array(spokenMessage).describe("A last user message that nothing follows."),
 });
@@ -123,12 +126,20 @@ export const appendMessages = endpoint({
   }),
 });
 
+const conversationListQuery = filterQuery.extend({
+  ...metricFilterQuery.shape,
+  ...pageQuery.shape,
+  userId: name.optional(),
+  unanswered: flag.optional(),
+});
+export type ConversationListQuery = z.output<typeof conversationListQuery>;
+
 export const listConversations = endpoint({
   method: "GET",
   path: "/conversations",
   summary: "List conversations, newest first",
   access: "read",
-  query: filterQuery.extend(pageQuery.shape).extend({ userId: name.optional(), unanswered: flag.optional() }),
+  query: conversationListQuery,
   response: page(conversationSummary),
 });
 

@@ -8,8 +8,9 @@ import { groupBy } from "../core/group-by.ts";
 import { feedback } from "../core/rules/feedback.ts";
 import { RULE_KEYS } from "../core/rules/registry.ts";
 import type { Findings, RuleScores, Signal } from "../core/rules/types.ts";
-import type { AnswerPreview } from "../store/answers.ts";
+import type { ProjectMetric } from "../core/scoring/project-metric.ts";
 import { detailsOf, type StoredTurn, turnsOf } from "../store/conversations.ts";
+import type { AnswerPreview } from "../store/lists/answers.ts";
 import type { Project } from "../store/projects.ts";
 import { ASKER, ratingsOf } from "../store/ratings.ts";
 import { reviewsOf } from "../store/reviews/queue.ts";
@@ -17,6 +18,7 @@ import type { AnswerRow, ConversationRow, RatingRow } from "../store/schema/conv
 import type { Reader } from "../store/store.ts";
 import { loadEvaluationViews } from "./evaluators/views.ts";
 import { answerReviewOf } from "./reviews/views.ts";
+import { columnValuesOf, loadScoreViews } from "./scoring/score-views.ts";
 
 export function ruleScoresOf(row: AnswerRow): Answer["rules"] {
   return { score: row.rulesScore, ...(Object.fromEntries(RULE_KEYS.map((rule) => [rule, row[rule]])) as RuleScores) };
@@ -64,7 +66,7 @@ function fullView(
   { answer, row, turn }: StoredTurn,
   url: string | null,
   ratings: readonly RatingRow[],
-): Omit<Answer, "evaluations" | "review"> {
+): Omit<Answer, "scores" | "evaluations" | "review"> {
   const { messageId, userId, provider, handoff, latencyMs, promptId, promptKey, promptVersion, skill, skillVersion } =
     answer;
   return {
@@ -103,26 +105,32 @@ function fullView(
 export async function answerViews(
   reader: Reader,
   project: Project,
+  metrics: readonly ProjectMetric[],
   conversation: ConversationRow,
   answers: readonly AnswerRow[],
 ): Promise<Answer[]> {
   const keys = answers.map(({ key }) => key);
-  const [turns, ratings, evaluationsOf, reviews] = await Promise.all([
+  const [turns, ratings, scoresOf, evaluationsOf, reviews] = await Promise.all([
     turnsOf(reader, answers),
     ratingsOf(reader, keys),
+    loadScoreViews(reader, metrics, keys),
     loadEvaluationViews(reader, project, "answer", keys),
     reviewsOf(reader, keys),
   ]);
   const ratingsByAnswer = groupBy(ratings, (rating) => rating.answerKey);
   const reviewByAnswer = new Map(reviews.map((review) => [review.answerKey, answerReviewOf(review)]));
   const url = detailsOf(conversation).url ?? null;
-  return turns.map((stored) => ({
-    ...fullView(stored, url, ratingsByAnswer.get(stored.answer.key) ?? []),
-    evaluations: evaluationsOf({
-      ...stored.answer,
-      captured: stored.turn.captured && !stored.turn.stepsMissing,
-      quiet: stored.answer.quiet === 1,
-    }),
-    review: reviewByAnswer.get(stored.answer.key) ?? null,
-  }));
+  return turns.map((stored) => {
+    const view = fullView(stored, url, ratingsByAnswer.get(stored.answer.key) ?? []);
+    return {
+      ...view,
+      scores: scoresOf(stored.answer.key, columnValuesOf(stored.answer), view.findings),
+      evaluations: evaluationsOf({
+        ...stored.answer,
+        captured: stored.turn.captured && !stored.turn.stepsMissing,
+        quiet: stored.answer.quiet === 1,
+      }),
+      review: reviewByAnswer.get(stored.answer.key) ?? null,
+    };
+  });
 }

@@ -1,26 +1,32 @@
 import type { Answer, AnswerFilterQuery, AnswerSummary } from "../api/answers.ts";
-import type { FilterQuery, Page, PageQuery } from "../api/common.ts";
-import type { ConversationSummary, ConversationView } from "../api/conversations.ts";
+import type { Page, PageQuery } from "../api/common.ts";
+import type { ConversationListQuery, ConversationSummary, ConversationView } from "../api/conversations.ts";
+import type { MetricFilterQuery } from "../api/metric-values.ts";
 import { isoTime } from "../core/days.ts";
-import { found } from "../core/errors.ts";
-import { answerById, answerByMessageId, answersOf, pageOfAnswers } from "../store/answers.ts";
+import { found, UserError } from "../core/errors.ts";
+import type { MetricValue } from "../core/scoring/metric.ts";
+import { shownValue, type ValueFilter, valueFilter } from "../core/scoring/value-filter.ts";
+import { answerById, answerByMessageId, answersOf } from "../store/answers.ts";
 import {
   conversationById,
   conversationByKey,
   detailsOf,
   type ListedConversation,
-  pageOfConversations,
   transcriptOf,
 } from "../store/conversations.ts";
-import { rowFilter } from "../store/filters.ts";
+import { pageOfAnswers } from "../store/lists/answers.ts";
+import { listOfConversations } from "../store/lists/conversations.ts";
 import { mapPage } from "../store/paging.ts";
 import type { Project } from "../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
+import type { StoredValue } from "../store/scoring/metric-values.ts";
 import type { Reader } from "../store/store.ts";
 import { answerViews, spokenMessages, summaryOf } from "./answer-views.ts";
 import type { App } from "./context.ts";
 import { loadEvaluationViews } from "./evaluators/views.ts";
 import { drawableOf } from "./scoring/draw.ts";
+import { metricsOf, namedMetric } from "./scoring/metrics.ts";
+import { loadScoreViews } from "./scoring/score-views.ts";
 
 /** Finds an answer by its id or its message's. A personal chat's is not found. */
 async function visibleAnswer(reader: Reader, project: Project, id: string): Promise<AnswerRow> {
@@ -34,10 +40,23 @@ export async function visibleConversation(reader: Reader, project: Project, id: 
   return found(conversation?.source === "personal_chat" ? undefined : conversation, `conversation ${id}`);
 }
 
-export async function readAnswer({ store }: App, project: Project, id: string): Promise<Answer> {
+export async function readAnswer(app: App, project: Project, id: string): Promise<Answer> {
+  const { store } = app;
   const answer = await visibleAnswer(store, project, id);
   const conversation = found(await conversationByKey(store, answer.conversationKey), `answer ${id}`);
-  return found((await answerViews(store, project, conversation, [answer]))[0], `answer ${id}`);
+  const metrics = await metricsOf(app, store, project);
+  return found((await answerViews(store, project, metrics, conversation, [answer]))[0], `answer ${id}`);
+}
+
+async function valuesAskedFor(app: App, project: Project, query: MetricFilterQuery): Promise<ValueFilter | undefined> {
+  if (query.metric !== undefined) return valueFilter(await namedMetric(app, app.store, project, query.metric), query);
+  const given = (["value", "above", "below"] as const).find((name) => query[name] !== undefined);
+  if (given) throw new UserError("invalid", `${given}: needs a metric to compare with.`);
+  return undefined;
+}
+
+function listedValue(values: ValueFilter | undefined, stored: StoredValue = null): MetricValue | undefined {
+  return (values && shownValue(values.metric, stored)) ?? undefined;
 }
 
 export async function findAnswers(
@@ -45,7 +64,9 @@ export async function findAnswers(
   project: Project,
   query: AnswerFilterQuery & PageQuery,
 ): Promise<Page<AnswerSummary>> {
-  return mapPage(await pageOfAnswers(app.store.slow, project, query, app.now()), summaryOf);
+  const values = await valuesAskedFor(app, project, query);
+  const page = await pageOfAnswers(app.store.slow, project, { ...query, values }, app.now());
+  return mapPage(page, (row) => ({ ...summaryOf(row), value: listedValue(values, row.value) }));
 }
 
 function conversationSummary(row: ListedConversation): ConversationSummary {
@@ -59,7 +80,8 @@ function conversationSummary(row: ListedConversation): ConversationSummary {
   };
 }
 
-export async function readConversation({ store }: App, project: Project, id: string): Promise<ConversationView> {
+export async function readConversation(app: App, project: Project, id: string): Promise<ConversationView> {
+  const { store } = app;
   const row = await visibleConversation(store, project, id);
   const {
     teamId = null,
@@ -71,13 +93,16 @@ export async function readConversation({ store }: App, project: Project, id: str
   } = detailsOf(row);
   const { opening, trailing } = transcriptOf(row, []);
   const answers = await answersOf(store, row.key);
-  const turns = await answerViews(store, project, row, answers);
+  const metrics = await metricsOf(app, store, project);
+  const turns = await answerViews(store, project, metrics, row, answers);
+  const scoresOf = await loadScoreViews(store, metrics, [row.key]);
   const evaluationsOf = await loadEvaluationViews(store, project, "conversation", [row.key]);
   return {
     ...conversationSummary(row),
     ...{ teamId, automationId, incidentId, url, facts, metadata },
     opening: spokenMessages(opening),
     turns,
+    scores: scoresOf(row.key, { turns: row.turnCount }),
     evaluations: evaluationsOf({
       ...drawableOf(row),
       captured: turns.some((turn) => turn.captured),
@@ -90,8 +115,9 @@ export async function readConversation({ store }: App, project: Project, id: str
 export async function findConversations(
   app: App,
   project: Project,
-  query: FilterQuery & PageQuery & { userId?: string; unanswered?: boolean },
+  query: ConversationListQuery,
 ): Promise<Page<ConversationSummary>> {
-  const filter = { ...rowFilter(project, query, app.now()), userId: query.userId, unanswered: query.unanswered };
-  return mapPage(await pageOfConversations(app.store.slow, filter, query), conversationSummary);
+  const values = await valuesAskedFor(app, project, query);
+  const page = await listOfConversations(app.store.slow, project, { ...query, values }, app.now());
+  return mapPage(page, (row) => ({ ...conversationSummary(row), value: listedValue(values, row.value) }));
 }

@@ -13,6 +13,7 @@ import type { Project } from "../store/projects.ts";
 import { countReviews } from "../store/reviews/queue.ts";
 import { lastDayIn, sumRollup, sumScores, sumTotals } from "../store/rollups.ts";
 import type { App } from "./context.ts";
+import { labelsSeen } from "./scoring/labels-seen.ts";
 
 const MAX_GROUPS = 50;
 const MAX_FILTER_VALUES = 1000;
@@ -90,12 +91,14 @@ export async function overview(app: App, project: Project, query: FilterQuery): 
   };
 }
 
-export async function filterValues({ store }: App, project: Project): Promise<ResponseOf<typeof getFilters>> {
+export async function filterValues(app: App, project: Project): Promise<ResponseOf<typeof getFilters>> {
+  const { store } = app;
   const values = async (kind: string): Promise<string[]> =>
     (await namesOf(store, project.key, kind, MAX_FILTER_VALUES)).map((row) => row.name);
   const metadata = project.settings.metadataKeys.map(async (key) => [key, await values(`metadata.${key}`)] as const);
   return {
     metadata: Object.fromEntries(await Promise.all(metadata)),
+    labels: await labelsSeen(app, project),
     agents: await values("agent"),
     environments: await values("environment"),
     channels: await values("channel"),

@@ -1,3 +1,4 @@
+import type { SelectQueryBuilder } from "kysely";
 import type { Page, PageQuery } from "../api/common.ts";
 import type { Fingerprint } from "../core/conversation/fingerprint.ts";
 import {
@@ -10,6 +11,7 @@ import {
 import { matchesFilter, type RowFilter } from "./filters.ts";
 import { pageOf, readCursor } from "./paging.ts";
 import type { AnswerRow, ConversationRow, TurnRow } from "./schema/conversations.ts";
+import type { Tables } from "./schema/index.ts";
 import { contains, isAnyOf, isBefore } from "./sql.ts";
 import type { Reader } from "./store.ts";
 import { decodeTurn } from "./turn-codec.ts";
@@ -146,11 +148,10 @@ export interface ConversationFilter extends RowFilter {
 }
 
 /** Newest first. */
-export async function pageOfConversations(
+export function conversationsIn(
   { db, dialect }: Reader,
   filter: ConversationFilter,
-  { limit, cursor }: PageQuery,
-): Promise<Page<ListedConversation>> {
+): SelectQueryBuilder<Tables, "conversations", ListedConversation> {
   let query = db
     .selectFrom("conversations")
     .select(LISTED)
@@ -158,12 +159,16 @@ export async function pageOfConversations(
   if (!filter.withPersonal) query = query.where("source", "<>", "personal_chat");
   if (filter.userId !== undefined) query = query.where("userId", "=", filter.userId);
   if (filter.unanswered !== undefined) query = query.where("unanswered", "=", filter.unanswered ? 1 : 0);
+  return query.orderBy("startedAt", "desc").orderBy("key", "desc");
+}
+
+export async function pageOfConversations(
+  reader: Reader,
+  filter: ConversationFilter,
+  { limit, cursor }: PageQuery,
+): Promise<Page<ListedConversation>> {
+  const query = conversationsIn(reader, filter).limit(limit + 1);
   const after = readCursor(cursor, [0, 0]);
-  if (after) query = query.where(isBefore("startedAt", "key", after));
-  const rows = await query
-    .orderBy("startedAt", "desc")
-    .orderBy("key", "desc")
-    .limit(limit + 1)
-    .execute();
+  const rows = await (after ? query.where(isBefore("startedAt", "key", after)) : query).execute();
   return pageOf(rows, limit, (row) => [row.startedAt, row.key]);
 }

@@ -36,3 +36,8 @@ export function holdsScore({ value, label, detail }: Pick<CountedScore, "value" 
 }
 
 export const isByJudge = ({ kind }: Pick<CountedScore, "kind">): boolean => kind !== "posted" && kind !== "rule";
+
+/** The positions of the turns that a conversation's score points to, which any scorer may list as `turns` in `detail`. */
+export function turnsAtFault({ detail }: Pick<CountedScore, "detail">): number[] {
+  return (detail === null ? undefined : (JSON.parse(detail) as { turns?: number[] }).turns) ?? [];
+}

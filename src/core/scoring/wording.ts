@@ -27,3 +27,13 @@ export function amountText(unit: MetricUnit, value: number): string {
 export function meanText({ unit, type }: { unit: MetricUnit; type: string }, value: number): string {
   return `${value < 0 ? "−" : ""}${amountText(unit, value)}${type === "number" ? "" : "%"}`;
 }
+
+/** One answer's or conversation's value as people read it. */
+export function valueText({ unit }: { unit: MetricUnit }, value: number | boolean | string): string {
+  if (typeof value !== "number") return typeof value === "string" ? value : value ? "Yes" : "No";
+  if (unit === "dollars" || unit === "milliseconds") return meanText({ unit, type: "number" }, value);
+  if (unit === "share") return value.toLocaleString("en", { style: "percent", maximumFractionDigits: 1 });
+  const precision =
+    Math.abs(value) < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: unit === "points" ? 1 : 2 };
+  return value.toLocaleString("en", precision);
+}

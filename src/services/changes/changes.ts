@@ -12,6 +12,7 @@ import {
 import { differenceOf, isClear, meanOf } from "../../core/insights/changes/tally.ts";
 import type { Cause, Difference } from "../../core/insights/changes/types.ts";
 import { sourceOf } from "../../core/insights/metric-sums.ts";
+import type { Metric } from "../../core/scoring/metric.ts";
 import type { ProjectMetric } from "../../core/scoring/project-metric.ts";
 import { zForTail } from "../../core/stats/normal.ts";
 import { firstSeen } from "../../store/changes.ts";
@@ -45,27 +46,37 @@ export async function named(
   return { ...cause, label: labelOf(cause), since: day !== null && day >= range.from ? day : null };
 }
 
-function answersLink(query: ChangesQuery, { from, to }: DayRange, cause: Cause): string {
+/** The page that lists the answers or conversations on whose scores a cause rests. */
+function subjectsLink(
+  metric: Pick<Metric, "id" | "target">,
+  query: ChangesQuery,
+  { from, to }: DayRange,
+  cause: Cause,
+): string {
   const search = new URLSearchParams({ from, to });
   for (const name of ["agent", "environment", "source"] as const) if (query[name]) search.set(name, query[name]);
   for (const kind of ["metadata", "label"] as const) {
     for (const [key, value] of Object.entries(query[kind] ?? {})) search.set(`${kind}[${key}]`, value);
   }
   const { dimension, by, value } = cause;
-  if (dimension !== "scorer")
-    search.set(dimension === "metadata" || dimension === "label" ? `${dimension}[${by}]` : by, value);
-  return `/answers?${search}`;
+  search.set(dimension === "metadata" || dimension === "label" ? `${dimension}[${by}]` : by, value);
+  search.set("metric", metric.id);
+  return `/${metric.target}s?${search}`;
 }
 
 export function causeView(
   cause: NamedCause,
-  metric: ChangedMetric,
+  metric: ChangedMetric & Metric,
   query: ChangesQuery,
   linked: DayRange,
   today: string,
 ): CauseView {
   const { dimension: _dimension, ...shown } = cause;
-  return { ...shown, description: describeCause(cause, metric, today), link: answersLink(query, linked, cause) };
+  return {
+    ...shown,
+    description: describeCause(cause, metric, today),
+    link: subjectsLink(metric, query, linked, cause),
+  };
 }
 
 type Compared = MetricPeriods & { difference: Difference; label?: string };

@@ -28,6 +28,13 @@ export async function requireMetric(app: App, reader: Reader, project: Project, 
   return found(BUILT_IN.find(isIt) ?? (await metricsOf(app, reader, project)).find(isIt), `metric ${id}`);
 }
 
+/** The metric that a request names in its field `metric`. */
+export async function namedMetric(app: App, reader: Reader, project: Project, id: string): Promise<ProjectMetric> {
+  const metric = (await metricsOf(app, reader, project)).find((each) => each.id === id);
+  if (!metric) throw new UserError("invalid", `metric: there is no metric ${id}. GET /metrics lists them.`);
+  return metric;
+}
+
 /** Call it in the write that adds a label metric, before it does. */
 export async function requireRoomForLabels(app: App, reader: Reader, project: Project): Promise<void> {
   const labels = (await metricsOf(app, reader, project)).filter(({ type, retired }) => type === "label" && !retired);

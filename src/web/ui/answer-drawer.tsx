@@ -11,6 +11,7 @@ import { ItemDrawer } from "./item-drawer.tsx";
 import { RATING_LABELS, SOURCE_LABELS } from "./labels.ts";
 import { AppLink, ExternalLink } from "./link.tsx";
 import { PlainText } from "./markdown.tsx";
+import { ScoreList, useNamedScores } from "./metric-scores.tsx";
 import { NoPrice } from "./price.tsx";
 import { ReadableValue } from "./readable-value.tsx";
 import { Section } from "./section.tsx";
@@ -61,6 +62,10 @@ function Ratings({ ratings }: Pick<Answer, "ratings">): ReactNode {
 
 function AnswerBody({ answer }: { answer: Answer }): ReactNode {
   const { usage, prompt, skill, url, source, rules } = answer;
+  const evaluated = new Set(answer.evaluations.map(({ evaluatorId }) => evaluatorId));
+  const scores = useNamedScores(answer.scores, ["built_in", "evaluator"]).filter(
+    ({ metric }) => !evaluated.has(metric.id),
+  );
   return (
     <>
       <Group gap="sm">
@@ -83,6 +88,11 @@ function AnswerBody({ answer }: { answer: Answer }): ReactNode {
           <Signals signals={answer.signals} />
         </Stack>
       </Section>
+      {scores.length > 0 && (
+        <Section title="Scores">
+          <ScoreList scores={scores} conversationId={answer.conversationId} />
+        </Section>
+      )}
       <Slot name="answerPanels" props={{ answer }} />
       {answer.ratings.length > 0 && <Ratings ratings={answer.ratings} />}
       <Section title="Details">

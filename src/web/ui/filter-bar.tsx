@@ -127,7 +127,7 @@ function RangeFilter({ defaultDays }: { defaultDays: number | null }): ReactNode
 }
 
 interface FilterBarProps {
-  /** By default all but `channel`. */
+  /** By default all but `channel`. Labels go with `metadata`. */
   fields?: readonly Field[];
   /** The range that the page's route takes when the URL gives none; null for all time. */
   defaultDays?: number | null;
@@ -152,6 +152,9 @@ export function FilterBar(props: FilterBarProps): ReactNode {
   const values = new Map(Object.entries(seen?.metadata ?? {}));
   const chosen = new Map(Object.entries(filters.metadata ?? {}));
   const metadataKeys = fields.includes("metadata") ? [...new Set([...values.keys(), ...chosen.keys()])] : [];
+  const labels = new Map(seen?.labels.filter((each) => each.values.length > 0).map((each) => [each.id, each]));
+  const chosenLabels = new Map(Object.entries(filters.label ?? {}));
+  const labelIds = fields.includes("metadata") ? [...new Set([...labels.keys(), ...chosenLabels.keys()])] : [];
   return (
     <Group gap={8} role="group" aria-label="Filters">
       {fields.includes("range") && <RangeFilter defaultDays={defaultDays} />}
@@ -173,6 +176,15 @@ export function FilterBar(props: FilterBarProps): ReactNode {
           options={values.get(key)}
           value={chosen.get(key)}
           onChange={(value) => setQuery({ metadata: { ...filters.metadata, [key]: value } })}
+        />
+      ))}
+      {labelIds.map((id) => (
+        <FilterSelect
+          key={`label:${id}`}
+          label={labels.get(id)?.name ?? id}
+          options={labels.get(id)?.values}
+          value={chosenLabels.get(id)}
+          onChange={(value) => setQuery({ label: { ...filters.label, [id]: value } })}
         />
       ))}
       {children}

@@ -1,15 +1,23 @@
 import { Button, Checkbox, TextInput } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
-import { IconAdjustmentsHorizontal, IconSearch } from "@tabler/icons-react";
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { IconSearch } from "@tabler/icons-react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { answerFilterQuery } from "../../../api/answers.ts";
-import { getFilters } from "../../../api/overview.ts";
-import { useApi } from "../../api/hooks.ts";
-import { FilterBar, FilterSelect } from "../../ui/filter-bar.tsx";
+import { FilterBar } from "../../ui/filter-bar.tsx";
 import { optionsOf, RATING_LABELS, RULE_LABELS, SIGNAL_LABELS } from "../../ui/labels.ts";
 import { useUrlQuery } from "../../ui/url.ts";
+import { MetricFilter } from "./metric-filter.tsx";
+import { type FurtherFilter, MoreFilters } from "./more-filters.tsx";
 
 const TYPING_PAUSE_MS = 300;
+const OWN_FILTERS: FurtherFilter[] = [
+  ["failedRule", "Failed rule", optionsOf(RULE_LABELS).map(({ value, label }) => ({ value, label: `${label} < 100` }))],
+  ["signal", "Signal", optionsOf(SIGNAL_LABELS)],
+  ["rating", "Rating", optionsOf(RATING_LABELS)],
+  ["judged", "Evaluators", optionsOf({ true: "Judged", false: "Not judged" })],
+  ["handoff", "Handoff", optionsOf({ true: "Handed off", false: "Not handed off" })],
+  ["rule", "Rule that applies", optionsOf(RULE_LABELS)],
+];
 
 function Search({ value = "", onChange }: { value?: string; onChange: (text: string) => void }): ReactNode {
   const input = useRef<HTMLInputElement>(null);
@@ -35,28 +43,10 @@ function Search({ value = "", onChange }: { value?: string; onChange: (text: str
 
 export function AnswerFilters({ onClear }: { onClear?: () => void }): ReactNode {
   const [filters, setQuery] = useUrlQuery(answerFilterQuery);
-  const [all, setAll] = useState(false);
-  const seen = useApi(getFilters).data;
-  const further = [
-    [
-      "failedRule",
-      "Failed rule",
-      optionsOf(RULE_LABELS).map(({ value, label }) => ({ value, label: `${label} < 100` })),
-    ],
-    ["signal", "Signal", optionsOf(SIGNAL_LABELS)],
-    ["rating", "Rating", optionsOf(RATING_LABELS)],
-    ["judged", "Evaluators", optionsOf({ true: "Judged", false: "Not judged" })],
-    ["handoff", "Handoff", optionsOf({ true: "Handed off", false: "Not handed off" })],
-    ["rule", "Rule that applies", optionsOf(RULE_LABELS)],
-    ["tool", "Tool", seen?.tools],
-    ["model", "Model", seen?.models],
-    ["prompt", "Prompt", seen?.prompts],
-    ["skill", "Skill", seen?.skills],
-    ["channel", "Channel", seen?.channels],
-  ] as const;
   return (
     <FilterBar defaultDays={null} hidePersonal>
       <Search value={filters.q} onChange={(q) => setQuery({ q }, { replace: true })} />
+      <MetricFilter />
       <Checkbox
         label="Low scores only"
         size="xs"
@@ -64,27 +54,7 @@ export function AnswerFilters({ onClear }: { onClear?: () => void }): ReactNode 
         checked={filters.low ?? false}
         onChange={(event) => setQuery({ low: event.currentTarget.checked || undefined })}
       />
-      <Button
-        variant="default"
-        size="xs"
-        fw={400}
-        aria-expanded={all}
-        leftSection={<IconAdjustmentsHorizontal size={14} />}
-        onClick={() => setAll(!all)}
-      >
-        {all ? "Fewer filters" : "More filters"}
-      </Button>
-      {further
-        .filter(([name]) => all || filters[name] !== undefined)
-        .map(([name, label, options]) => (
-          <FilterSelect
-            key={name}
-            label={label}
-            options={options}
-            value={filters[name]?.toString()}
-            onChange={(value) => setQuery({ [name]: value })}
-          />
-        ))}
+      <MoreFilters own={OWN_FILTERS} />
       {onClear && (
         <Button variant="subtle" size="xs" onClick={onClear}>
           Clear all

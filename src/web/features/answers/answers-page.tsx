@@ -17,6 +17,7 @@ import { EmptyState, Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useGo, useUrlParam, useUrlQuery } from "../../ui/url.ts";
 import { AnswerFilters } from "./answer-filters.tsx";
+import { useValueColumn } from "./metric-filter.tsx";
 
 function troubleOf({ rules, signals }: AnswerSummary): string[] {
   const failed = RULE_KEYS.filter((key) => (rules[key] ?? 100) < 100);
@@ -101,8 +102,9 @@ export default function AnswersPage(): ReactNode {
   const list = usePagedApi(listAnswers, { query: filters });
   const go = useGo();
   const clear = Object.keys(filters).length > 0 ? () => go("/answers") : undefined;
-  const { days, from, to, agent, environment, source, metadata } = filters;
-  const shared = { days, from, to, agent, environment, source, metadata };
+  const { days, from, to, agent, environment, source, metadata, label, metric, value, above, below } = filters;
+  const shared = { days, from, to, agent, environment, source, metadata, label, metric, value, above, below };
+  const columns = COLUMNS.toSpliced(2, 0, ...useValueColumn<AnswerSummary>(metric));
   return (
     <>
       <PageHeader
@@ -130,7 +132,7 @@ export default function AnswersPage(): ReactNode {
           return (
             <DataTable
               label="Answers"
-              columns={COLUMNS}
+              columns={columns}
               rows={answers}
               rowKey={({ id }) => id}
               onOpen={({ id }) => open(id)}

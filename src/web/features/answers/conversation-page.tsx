@@ -14,6 +14,7 @@ import { formatNumber, plural } from "../../ui/format.ts";
 import { stepsIn } from "../../ui/item-drawer.tsx";
 import { RULE_LABELS, SOURCE_LABELS } from "../../ui/labels.ts";
 import { AppLink, ExternalLink } from "../../ui/link.tsx";
+import { ScoreList, useNamedScores } from "../../ui/metric-scores.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { ReadableValue } from "../../ui/readable-value.tsx";
 import { Section } from "../../ui/section.tsx";
@@ -58,6 +59,7 @@ function TurnCard({ turn, number, marked, onOpen }: TurnProps): ReactNode {
   }, [marked]);
   const { reviewThreshold } = useSettings();
   const failed = RULE_KEYS.filter((key) => (turn.rules[key] ?? 100) < 100);
+  const scores = useNamedScores(turn.scores, ["built_in"]).filter(({ metric }) => metric.id !== "evaluators");
   return (
     <Paper
       ref={card}
@@ -81,7 +83,7 @@ function TurnCard({ turn, number, marked, onOpen }: TurnProps): ReactNode {
         </Button>
       </Group>
       <TurnChat turn={turn} />
-      {failed.length + turn.signals.length > 0 && (
+      {failed.length + turn.signals.length + scores.length > 0 && (
         <Stack gap={6} className={classes.findings}>
           {failed.map((key) => (
             <Group key={key} gap="xs" wrap="nowrap" align="flex-start">
@@ -92,6 +94,7 @@ function TurnCard({ turn, number, marked, onOpen }: TurnProps): ReactNode {
             </Group>
           ))}
           <Signals signals={turn.signals} />
+          {scores.length > 0 && <ScoreList scores={scores} conversationId={turn.conversationId} />}
         </Stack>
       )}
     </Paper>
@@ -147,8 +150,14 @@ function Transcript({ conversation }: { conversation: ConversationView }): React
 
 function About({ conversation }: { conversation: ConversationView }): ReactNode {
   const { userId, url, source, metadata, facts } = conversation;
+  const scores = useNamedScores(conversation.scores, ["built_in", "pipeline"]);
   return (
     <Stack gap="sm">
+      {scores.length > 0 && (
+        <Section title="Scores">
+          <ScoreList scores={scores} conversationId={conversation.id} />
+        </Section>
+      )}
       <Section title="Details">
         <Details
           items={{

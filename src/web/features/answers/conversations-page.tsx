@@ -13,6 +13,8 @@ import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { EmptyState, Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { conversationPath, useGo, useUrlQuery } from "../../ui/url.ts";
+import { MetricFilter, useValueColumn } from "./metric-filter.tsx";
+import { MoreFilters } from "./more-filters.tsx";
 
 const COLUMNS: Column<ConversationSummary>[] = [
   { header: "Conversation", cell: ({ id }) => <AppLink to={conversationPath(id)}>{id}</AppLink> },
@@ -32,6 +34,7 @@ export default function ConversationsPage(): ReactNode {
   const [filters, setQuery] = useUrlQuery(listConversations.query);
   const list = usePagedApi(listConversations, { query: filters });
   const go = useGo();
+  const columns = COLUMNS.toSpliced(1, 0, ...useValueColumn<ConversationSummary>(filters.metric));
   const unanswered = list.data?.filter((conversation) => conversation.unanswered).length;
   const empty =
     Object.keys(filters).length === 0 ? (
@@ -60,6 +63,7 @@ export default function ConversationsPage(): ReactNode {
         {filters.userId && (
           <FilterSelect label="User" options={[]} value={filters.userId} onChange={(userId) => setQuery({ userId })} />
         )}
+        <MetricFilter />
         <Checkbox
           label="Unanswered only"
           size="xs"
@@ -67,6 +71,7 @@ export default function ConversationsPage(): ReactNode {
           checked={filters.unanswered ?? false}
           onChange={(event) => setQuery({ unanswered: event.currentTarget.checked || undefined })}
         />
+        <MoreFilters />
       </FilterBar>
       <Loaded query={list}>
         {(rows) =>
@@ -75,7 +80,7 @@ export default function ConversationsPage(): ReactNode {
           ) : (
             <DataTable
               label="Conversations"
-              columns={COLUMNS}
+              columns={columns}
               rows={rows}
               rowKey={({ id }) => id}
               onOpen={({ id }) => go(conversationPath(id))}

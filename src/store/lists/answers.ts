@@ -1,0 +1,117 @@
+import { type Expression, type SqlBool, sql } from "kysely";
+import type { AnswerFilterQuery } from "../../api/answers.ts";
+import type { Page, PageQuery } from "../../api/common.ts";
+import { RULE_KEYS, SIGNAL_KINDS, signalBit } from "../../core/rules/registry.ts";
+import type { ValueFilter } from "../../core/scoring/value-filter.ts";
+import { allOf, matchesFilter, type RowFilter, rowFilter } from "../filters.ts";
+import type { Project } from "../projects.ts";
+import type { AnswerRow } from "../schema/conversations.ts";
+import { type StoredValue, scoredBy, valueMatches, valueSql } from "../scoring/metric-values.ts";
+import { containsInAnyCase, isBefore } from "../sql.ts";
+import type { Dialect, Reader } from "../store.ts";
+import { daysWithAnswers, pageByDays } from "./matching-days.ts";
+import { usesConditions } from "./uses.ts";
+
+const PREVIEW_LENGTH = 300;
+
+export type AnswerListQuery = AnswerFilterQuery & { values?: ValueFilter };
+
+/** An answer has its conversation's value of a metric of conversations. */
+const valueOfAnswer = ({ metric }: ValueFilter): Expression<StoredValue> =>
+  valueSql(metric, "answers", metric.target === "answer" ? "answers.key" : "answers.conversationKey");
+
+/** Whether all answers with these values lie in the index answers_notable. */
+function areNotable({ metric: { id }, equals, below }: ValueFilter): boolean {
+  if (["handoffs", ...SIGNAL_KINDS].includes(id)) return equals === 1;
+  return ["rules", ...RULE_KEYS].includes(id) && (Number(below) <= 100 || Number(equals) < 100);
+}
+
+/** The condition that an answer can be shown and fits the query. Text search needs `turns` joined. */
+function answerMatches(
+  dialect: Dialect,
+  project: Project,
+  query: AnswerListQuery,
+  filter: RowFilter,
+): Expression<SqlBool> {
+  const column = (name: keyof AnswerRow): Expression<unknown> => sql.ref(`answers.${name}`);
+  const conditions: Expression<SqlBool>[] = [
+    matchesFilter(dialect, filter, "answers", "at"),
+    sql`${column("conversationId")} is not null`,
+  ];
+  const need = (condition: Expression<SqlBool>): unknown => conditions.push(condition);
+  for (const name of ["channel", "rating"] as const) {
+    if (query[name] !== undefined) need(sql`${column(name)} = ${query[name]}`);
+  }
+  conditions.push(...usesConditions(dialect, project.key, "answers", query));
+  const { values, scorer } = query;
+  if (values) need(valueMatches(valueOfAnswer(values), values));
+  if (scorer !== undefined)
+    need(sql`('rules@' || ${column("rulesVersion")} = ${scorer} or ${scoredBy("answers.key", scorer)})`);
+  if (query.low) need(sql`${column("score")} < ${project.settings.reviewThreshold}`);
+  if (query.judged !== undefined) {
+    const judged = sql`exists (select 1 from scores where "subjectKey" = answers.key and kind = 'grade' and value is not null)`;
+    need(query.judged ? sql`${judged}` : sql`not ${judged}`);
+  }
+  if (query.rule) need(sql`${column(query.rule)} is not null`);
+  if (query.failedRule) need(sql`${column(query.failedRule)} < 100`);
+  if (query.signal) need(sql`(${column("signals")} & ${sql.lit(signalBit(query.signal))}) > 0`);
+  if (query.handoff !== undefined) need(sql`${column("handoff")} is ${sql.raw(query.handoff ? "not null" : "null")}`);
+  if (
+    query.low ||
+    query.failedRule ||
+    query.signal ||
+    query.rating ||
+    query.handoff ||
+    (values && areNotable(values))
+  ) {
+    // Implied by each of those, and spelt as in the index answers_notable so that both stores use it.
+    need(sql`(answers.score < 100 or answers."rulesScore" < 100 or answers.signals > 0 or answers.rating is not null
+      or answers.handoff is not null)`);
+  }
+  const text = query.q?.trim();
+  if (text)
+    need(
+      sql`(${containsInAnyCase(dialect, "turns.question", text)} or ${containsInAnyCase(dialect, "turns.answer", text)})`,
+    );
+  return allOf(conditions);
+}
+
+export interface AnswerPreview extends AnswerRow {
+  question: string;
+  answer: string;
+  signalsFound: string;
+  value?: StoredValue;
+}
+
+/** Newest first, with the start of each text. */
+export async function pageOfAnswers(
+  reader: Reader,
+  project: Project,
+  query: AnswerListQuery & PageQuery,
+  now: number,
+): Promise<Page<AnswerPreview>> {
+  const start = (column: string): Expression<string> => sql`substr(${sql.ref(column)}, 1, ${sql.lit(PREVIEW_LENGTH)})`;
+  const previews = reader.db
+    .selectFrom("answers")
+    // A left join is never reordered, so the answers' index gives the order and only a page of text is read.
+    .leftJoin("turns", "turns.answerKey", "answers.key")
+    .selectAll("answers")
+    .select([
+      sql<string>`${start("turns.question")}`.as("question"),
+      sql<string>`${start("turns.answer")}`.as("answer"),
+      sql<string>`turns.signals`.as("signalsFound"),
+      sql<StoredValue>`${query.values ? valueOfAnswer(query.values) : sql`null`}`.as("value"),
+    ])
+    .orderBy("answers.at", "desc")
+    .orderBy("answers.key", "desc");
+  const filter = rowFilter(project, query, now);
+  const days = await daysWithAnswers(reader, filter, query);
+  return pageByDays(
+    { ...query, time: filter.time, days, timeZone: project.settings.timeZone },
+    async (time, after, limit) => {
+      const matching = previews.where(answerMatches(reader.dialect, project, query, { ...filter, time }));
+      return (after ? matching.where(isBefore("answers.at", "answers.key", after)) : matching).limit(limit).execute();
+    },
+    (row) => [row.at, row.key],
+  );
+}
