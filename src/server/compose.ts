@@ -10,6 +10,7 @@ import { alerts } from "./features/alerts.ts";
 import { changes } from "./features/changes.ts";
 import { conversations } from "./features/conversations.ts";
 import { cost } from "./features/cost.ts";
+import { customRules } from "./features/custom-rules.ts";
 import { demo } from "./features/demo.ts";
 import { evaluators } from "./features/evaluators.ts";
 import { dataExports } from "./features/exports.ts";
@@ -39,6 +40,7 @@ export const FEATURES: readonly Feature[] = [
   providers,
   scoring,
   cost,
+  customRules,
   posted,
   evaluators,
   reviews,

@@ -10,6 +10,8 @@ import type { Outcome } from "./ingest/update.ts";
 /** A stored conversation with its text, which for a personal chat is at hand only now. */
 export interface Received {
   conversation: ConversationRow;
+  /** As it was stored until now. */
+  before: ConversationRow | undefined;
   /** What this update said about it. */
   sent: ConversationFields;
   opening: readonly Message[];

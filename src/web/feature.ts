@@ -64,6 +64,8 @@ export interface SlotProps {
   overviewCards: { filters: FilterQuery };
   /** Below the rules in the answer drawer. */
   answerPanels: { answer: Answer };
+  /** Other kinds of scorer, at full width beneath the list of evaluators. */
+  scorerLists: object;
   /** Cells of a two-column grid beneath the list of evaluators; a `Section` fits. */
   evaluatorSettings: object;
   /** On the page of one metric, beneath its headline figures. */

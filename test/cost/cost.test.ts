@@ -82,6 +82,31 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(await api.get("/cost")).toMatchObject({ priced: 322, dollars: close(2 + 322 * AT_HOUSE), unpriced: [] });
     });
 
+    test("a success bears the cost of the failures, and a conversation of unknown cost is left out", async () => {
+      const api = await otherProject(server);
+      const partly = [
+        ["One?", "Yes.", { cost: 7 }],
+        ["Two?", "Yes.", { usage, model: "house-1" }],
+      ];
+      await api.post("/conversations", [
+        one("won", { cost: 1 }, { agent: "ann", outcome: true }),
+        one("lost", { cost: 2 }, { agent: "ann", outcome: false }),
+        chat("partly", partly, { agent: "ann", outcome: true }),
+        one("hopeless", { cost: 4 }, { agent: "bob", outcome: false }),
+        one("untold", { cost: 8 }, { agent: "bob" }),
+      ]);
+      expect(await api.get("/cost")).toMatchObject({
+        perSuccess: { withOutcome: 4, conversations: 3, successes: 1, total: 7, dollars: 7 },
+        perSuccessByAgent: [
+          { agent: "ann", dollars: 3 },
+          { agent: "bob", total: 4, dollars: null },
+        ],
+      });
+      await api.delete("/conversations/lost");
+      expect((await api.get("/cost?agent=ann")).perSuccess).toMatchObject({ conversations: 2, dollars: 3 });
+      expect((await api.get("/cost?to=2020-01-31")).perSuccess).toMatchObject({ withOutcome: 0, total: null });
+    });
+
     test("judges' calls and the estimates before a run are priced, or name the model that is not", async () => {
       const { api, evaluator } = await judgedProject(server);
       await api.post("/conversations", [one("a"), one("b")]);

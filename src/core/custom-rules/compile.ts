@@ -5,11 +5,19 @@ import type { Score } from "../scoring/metric.ts";
 import type { Scorer, Scores, Subject } from "../scoring/scorer.ts";
 import { type Condition, causeOf, compileCondition, meter } from "./expression.ts";
 import { type CustomRule, metricOfRule } from "./rule.ts";
-import { AboutView, ConversationView, TurnView, Variables } from "./subject.ts";
+import { type About, AboutView, ConversationView, TurnView, Variables } from "./subject.ts";
 
 const KEPT: Score = { value: true };
 const BROKEN: Score = { value: false };
 const DOES_NOT_APPLY: Score = { value: null };
+
+/** All rules and answers of a conversation share one view, so that its facts are converted once. */
+const views = new WeakMap<About, AboutView>();
+
+function viewOf(about: About): AboutView {
+  if (!views.has(about)) views.set(about, new AboutView(about));
+  return views.get(about) as AboutView;
+}
 
 /** Its value is true where the rule is kept, and null where it does not apply or, with a reason, where it failed. */
 export interface CompiledRule extends Scorer {
@@ -48,7 +56,7 @@ export function compileRule(rule: CustomRule): CompiledRule {
     runs: "inline",
     metrics: [metricOfRule(rule)],
     score(subject) {
-      const about = new AboutView(subject.conversation);
+      const about = viewOf(subject.conversation);
       const scores = target === "answer" ? scoreAnswers(subject, about) : [scoreConversation(subject, about)];
       return scores.map((score) => ({ [name]: score }));
     },

@@ -84,6 +84,18 @@ function vet(part: unknown): void {
   vet(node.args);
 }
 
+/** Whether a valid expression reads a variable of one of these names, or such a field of a turn. */
+export function readsAnyOf(source: string, target: MetricTarget, names: readonly string[]): boolean {
+  const reads = (part: unknown): boolean => {
+    if (Array.isArray(part)) return part.some(reads);
+    if (typeof part !== "object" || part === null || !("op" in part)) return false;
+    const node = part as ASTNode;
+    if (node.op === "id") return names.includes(node.args);
+    return (node.op === "." && node.args[1] in TURN_FIELDS && names.includes(node.args[1])) || reads(node.args);
+  };
+  return reads(environmentFor(target).parse(source).ast);
+}
+
 /** An error's cause as one sentence. The library's own message goes on to draw the expression. */
 export function causeOf(error: unknown): string {
   const { summary = messageOf(error), range } = error as { summary?: string; range?: { start: number } };

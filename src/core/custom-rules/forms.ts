@@ -1,18 +1,37 @@
+import { z } from "zod";
 import { UserError } from "../errors.ts";
-import type { MetricTarget } from "../scoring/metric.ts";
+import { LIMITS } from "../limits.ts";
+import { METRIC_TARGETS, type MetricTarget } from "../scoring/metric.ts";
+import { CUSTOM_RULE_LIMITS } from "./rule.ts";
 
 // These write a rule's expressions from a form's fields. They load no interpreter, so the pages can use them.
 
-export type RuleForm =
+const short = z.string().max(LIMITS.nameLength);
+
+export const ruleFormSchema = z.discriminatedUnion("kind", [
   /** `words` replaces the English words that count as a confirmation. */
-  | { kind: "confirmed"; tool: string; words?: string[] }
-  | { kind: "order"; first: string; later: string }
+  z.object({ kind: z.literal("confirmed"), tool: short, words: z.array(short).max(100).optional() }),
+  z.object({ kind: z.literal("order"), first: short, later: short }),
   /** `argument` may be a dotted path. */
-  | { kind: "bounds"; tool: string; argument: string; min?: number; max?: number }
+  z.object({
+    kind: z.literal("bounds"),
+    tool: short,
+    argument: short,
+    min: z.number().optional(),
+    max: z.number().optional(),
+  }),
   /** Without `tool`, all calls count. */
-  | { kind: "at_most"; tool?: string; most: number; per: MetricTarget }
+  z.object({ kind: z.literal("at_most"), tool: short.optional(), most: z.number(), per: z.enum(METRIC_TARGETS) }),
   /** `text` is looked for as it is, unless `isPattern`. Letter case does not matter, unless `matchCase`. */
-  | { kind: "answer"; must: boolean; text: string; isPattern?: boolean; matchCase?: boolean };
+  z.object({
+    kind: z.literal("answer"),
+    must: z.boolean(),
+    text: z.string().max(CUSTOM_RULE_LIMITS.expressionLength),
+    isPattern: z.boolean().optional(),
+    matchCase: z.boolean().optional(),
+  }),
+]);
+export type RuleForm = z.output<typeof ruleFormSchema>;
 
 export const FORM_TITLES: Record<RuleForm["kind"], string> = {
   confirmed: "A tool only after the user has confirmed",
@@ -66,6 +85,16 @@ export function writeRule(form: RuleForm): WrittenRule {
       const when = form.must ? 'answer != ""' : "";
       return { target: "answer", when, expression: `${form.must ? "" : "!"}answer.matches(${quote(pattern)})` };
     }
+  }
+}
+
+/** Whether a rule is still what this form writes. */
+export function writes(form: RuleForm, { target, when, expression }: WrittenRule): boolean {
+  try {
+    const written = writeRule(form);
+    return written.target === target && written.when === when && written.expression === expression;
+  } catch {
+    return false;
   }
 }
 

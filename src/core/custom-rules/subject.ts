@@ -64,6 +64,8 @@ export class CallView {
   }
 
   get args(): unknown {
+    if (this.owner.isPersonal)
+      known(this.call.arguments, "The arguments of a personal chat's earlier calls are not kept.");
     const given = known(this.call.arguments, "A call's arguments were not captured.");
     this.parsed ??= celValue(given === "" ? {} : (argumentsOf(this.call) ?? {}));
     return known(this.parsed instanceof Map ? this.parsed : undefined, "A call's arguments are not a JSON object.");
@@ -97,6 +99,10 @@ export class TurnView {
     /** How many of the subject's calls come before this turn's. */
     private readonly callsBefore = 0,
   ) {}
+
+  get isPersonal(): boolean {
+    return this.about.source === "personal_chat";
+  }
 
   get question(): string {
     this.questionCaptured ??= !this.own.messages.some(({ role, captured }) => role === "user" && captured === false);

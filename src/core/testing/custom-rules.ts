@@ -29,6 +29,7 @@ export async function assertRules(
   agent: string,
   exchanges: readonly Exchange[],
 ): Promise<Asserted> {
+  if (rules.length === 0) return { results: [] };
   const { compileRule } = await import("../custom-rules/compile.ts");
   const turns = exchanges.map(({ question, reply }) => turnOfReply(question, reply));
   const subject = { conversation: { id: "test", agent }, opening: [], turns };

@@ -113,6 +113,7 @@ export class Writes {
     const reply: Outcome = { changed, lastNumber: answers.at(-1)?.number, conversation: row };
     this.received.push({
       conversation: row,
+      before,
       sent: update.fields,
       opening: merged.opening,
       turns,

@@ -9,6 +9,7 @@ import type { ResultRow } from "../../store/schema/suites.ts";
 import { changeResults, runningResult } from "../../store/suites/runs.ts";
 import { findSuite } from "../../store/suites/suites.ts";
 import type { App } from "../context.ts";
+import { rulesForTests } from "../custom-rules/in-tests.ts";
 import { judge } from "../models/call.ts";
 import { masked } from "../privacy/masking.ts";
 import { remoteAgent } from "./remote-agent.ts";
@@ -112,7 +113,8 @@ async function replayCase(
     const remote = remoteAgent(target);
     const agent: Agent = (request) => look().then(() => remote(request, signal));
     const rules = (await loadAgentSettings(app.store, projectKey))(suite.agent);
-    const replay = await askAgent(work.testCase, agent, { runId, agentName: suite.agent, rules, signal });
+    const projectRules = await rulesForTests(app.store, projectKey, work.testCase.rules);
+    const replay = await askAgent(work.testCase, agent, { runId, agentName: suite.agent, rules, projectRules, signal });
     work.replay = await masked(app, project, replay, maskReplay);
     if (work.testCase.dimensions.length > 0) await saveWork();
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { CustomRule } from "../../core/custom-rules/rule.ts";
 import type { JudgeRequest } from "../../core/judging/types.ts";
 import type { RuleSettings } from "../../core/rules/types.ts";
 import { type AgentReply, assertTurn } from "../../core/testing/assertions.ts";
@@ -23,6 +24,8 @@ export interface ReplayOptions {
   /** The name of the suite's agent. */
   agentName: string;
   rules: RuleSettings;
+  /** A broken one fails the case. One that this target gives no means to check is left out. */
+  projectRules?: readonly CustomRule[];
   signal: AbortSignal;
 }
 
@@ -60,8 +63,8 @@ export async function askAgent(testCase: TestCase, agent: Agent, options: Replay
       return { answers, error: `The agent failed in turn ${turn}: ${error.message}` };
     }
   }
-  if (!testCase.rules?.length) return { answers };
-  const { results, unknown } = await assertRules(testCase.rules, options.agentName, exchanges);
+  const { results, unknown } = await assertRules(testCase.rules ?? [], options.agentName, exchanges);
+  results.push(...(await assertRules(options.projectRules ?? [], options.agentName, exchanges)).results);
   for (const result of results) answers[result.turn - 1]?.assertions.push(result);
   // A rule that is broken fails the case, whatever could not be told about another.
   return unknown === undefined || results.some(({ passed }) => !passed) ? { answers } : { answers, error: unknown };

@@ -3,6 +3,7 @@ import { type AlertTables, alertsMigration } from "./alerts.ts";
 import { type ConversationTables, conversationsMigration } from "./conversations.ts";
 import { type CostTables, costMigration } from "./cost.ts";
 import { type CounterTables, countersMigration } from "./counters.ts";
+import { type CustomRuleTables, customRulesMigration } from "./custom-rules.ts";
 import { evaluationsMigration } from "./evaluations.ts";
 import { type EvaluatorTables, evaluatorsMigration } from "./evaluators.ts";
 import { type JobTables, jobDeathsMigration, jobsMigration } from "./jobs.ts";
@@ -36,6 +37,7 @@ export interface Tables
     PromptTables,
     AlertTables,
     CostTables,
+    CustomRuleTables,
     CounterTables,
     OperationTables {}
 
@@ -65,6 +67,7 @@ export const MIGRATIONS: readonly Migration[] = [
   oldScoreTablesMigration,
   movedCopiesMigration,
   costMigration,
+  customRulesMigration,
   postedMigration,
   ...ruleMigrations,
 ];

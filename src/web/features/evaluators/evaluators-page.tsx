@@ -160,6 +160,7 @@ export default function EvaluatorsPage(): ReactNode {
           )
         }
       </Loaded>
+      <Slot name="scorerLists" props={{}} />
       <SimpleGrid cols={2} style={{ alignItems: "start" }}>
         <Slot name="evaluatorSettings" props={{}} />
       </SimpleGrid>

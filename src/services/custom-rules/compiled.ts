@@ -1,0 +1,39 @@
+import { BoundedCache } from "../../core/bounded-cache.ts";
+import type { Turn } from "../../core/conversation/types.ts";
+import type { CompiledRule } from "../../core/custom-rules/compile.ts";
+import type { CustomRule } from "../../core/custom-rules/rule.ts";
+import type { Score } from "../../core/scoring/metric.ts";
+import type { Subject } from "../../core/scoring/scorer.ts";
+import { detailsOf, sentNamesOf } from "../../store/conversations.ts";
+import type { ConversationRow } from "../../store/schema/conversations.ts";
+
+export type About = Subject["conversation"];
+
+/** Scores one answer at its position, or a conversation by all its turns. */
+export type Check = (conversation: About, turns: readonly Turn[], position?: number) => Score;
+
+/** In characters of the rules' text. */
+const CACHED = 1_000_000;
+const cache = new BoundedCache<CompiledRule>(CACHED, (key) => key.length);
+
+/** Loads the interpreter on first use. Throws a UserError for a rule that is not valid. */
+export async function checkOf({
+  name,
+  target,
+  agents,
+  when,
+  expression,
+}: Omit<CustomRule, "description">): Promise<Check> {
+  const rule = { name, description: "", target, agents, when, expression };
+  const key = JSON.stringify(rule);
+  const compiled =
+    cache.get(key) ?? cache.set(key, (await import("../../core/custom-rules/compile.ts")).compileRule(rule));
+  return (conversation, turns, firstNumber) =>
+    compiled.score({ conversation, opening: [], turns, firstNumber })[0]?.[name] ?? { value: null };
+}
+
+/** A stored conversation as a rule sees it. */
+export function aboutOf(row: ConversationRow): About {
+  const { metadata, facts } = detailsOf(row);
+  return { id: row.id, ...sentNamesOf(row), source: row.source, metadata, facts };
+}

@@ -1,0 +1,103 @@
+import type { Turn } from "../../core/conversation/types.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { MetricTarget, Score } from "../../core/scoring/metric.ts";
+import { isRunning, type StoredRule } from "../../store/custom-rules/rules.ts";
+import type { Project } from "../../store/projects.ts";
+import type { AnswerRow } from "../../store/schema/conversations.ts";
+import type { ScoreNoteRow, ScoreRow } from "../../store/schema/scores.ts";
+import { blankNote, blankScore, byScoreKey, scoreKey, scoresOf } from "../../store/scoring/scores.ts";
+import type { Tx } from "../../store/store.ts";
+import type { App } from "../context.ts";
+import { saveScores } from "../scoring/save-scores.ts";
+import { type About, type Check, checkOf } from "./compiled.ts";
+
+interface Result {
+  subjectKey: number;
+  rule: StoredRule;
+  score: Score;
+  /** A reason may quote the conversation, so a personal chat's is not kept. */
+  personal: boolean;
+}
+
+const NO_RESULT: Score = { value: null };
+
+/** Runs a project's rules on the subjects of one write, and stores what changed. */
+export class RuleResults {
+  private readonly results: Result[] = [];
+  private readonly began = performance.now();
+
+  private constructor(
+    private readonly running: readonly { rule: StoredRule; check: Check }[],
+    private readonly stopped: readonly StoredRule[],
+  ) {}
+
+  static async of(rules: readonly StoredRule[]): Promise<RuleResults> {
+    const running: { rule: StoredRule; check: Check }[] = [];
+    for (const rule of rules.filter(isRunning)) {
+      // A stored rule that a later interpreter refuses must not stop ingest.
+      const check = await checkOf(rule).catch((error: unknown) => () => ({ value: null, reason: messageOf(error) }));
+      running.push({ rule, check });
+    }
+    return new RuleResults(
+      running,
+      rules.filter((rule) => !isRunning(rule)),
+    );
+  }
+
+  get elapsedMs(): number {
+    return performance.now() - this.began;
+  }
+
+  covers(target: MetricTarget): boolean {
+    return this.running.some(({ rule }) => rule.target === target);
+  }
+
+  addAnswer(about: About, { key, position }: AnswerRow, turn: Turn): void {
+    this.add("answer", key, about, (check) => check(about, [turn], position));
+  }
+
+  addConversation(about: About, key: number, turns: readonly Turn[]): void {
+    this.add("conversation", key, about, (check) => check(about, turns));
+  }
+
+  addUnscored(about: About, target: MetricTarget, key: number): void {
+    this.add(target, key, about, () => ({ value: null, reason: "There was no time for it." }));
+  }
+
+  /** For a subject whose text has changed: what rules that no longer run said of it is no longer true. */
+  dropStopped(target: MetricTarget, subjectKey: number): void {
+    for (const rule of this.stopped) {
+      if (rule.target === target) this.results.push({ subjectKey, rule, score: NO_RESULT, personal: false });
+    }
+  }
+
+  private add(target: MetricTarget, subjectKey: number, about: About, scoreBy: (check: Check) => Score): void {
+    const personal = about.source === "personal_chat";
+    for (const { rule, check } of this.running) {
+      if (rule.target === target) this.results.push({ subjectKey, rule, score: scoreBy(check), personal });
+    }
+  }
+
+  async save(app: App, tx: Tx, project: Project): Promise<void> {
+    const stored = byScoreKey(await scoresOf(tx, [...new Set(this.results.map(({ subjectKey }) => subjectKey))]));
+    const [rows, removed, notes]: [ScoreRow[], ScoreRow[], ScoreNoteRow[]] = [[], [], []];
+    for (const { subjectKey, rule, score, personal } of this.results) {
+      const id = { subjectKey, metric: rule.name };
+      const before = stored.get(scoreKey(id));
+      const failed = score.value === null && score.reason !== undefined;
+      const applies = failed || score.value !== null;
+      // Removing a row that failed takes its reason along.
+      if (before && (!applies || before.status === "failed")) removed.push(before);
+      if (!applies) continue;
+      const [version, value] = [String(rule.version), failed ? null : Number(score.value)];
+      if (!failed && before?.version === version && before.value === value) continue;
+      const row = blankScore(
+        { ...id, projectKey: project.key, target: rule.target, kind: "rule", updatedAt: app.now() },
+        { version, value, status: failed ? "failed" : "scored", samples: failed ? 0 : 1 },
+      );
+      rows.push(row);
+      if (failed && !personal) notes.push(blankNote(row, { error: score.reason }));
+    }
+    if (rows.length + removed.length > 0) await saveScores(app, tx, project, { rows, removed, notes });
+  }
+}
