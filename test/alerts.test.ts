@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { judgedProject } from "./evaluators/support.ts";
 import { otherProject } from "./support/access.ts";
 import { assistant, toolUse, user } from "./support/records.ts";
 import { STORES, startServer } from "./support/server.ts";
@@ -106,6 +107,101 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(body.blocks.map((block) => block.text.type)).toEqual(["plain_text", "plain_text", "plain_text", "mrkdwn"]);
     });
 
+    const WHOLE_DAY = { windowMinutes: 1440, everyMinutes: 1440, delayMinutes: 0 };
+    const withPrompt = (version, more) => ({ answer: { prompt: { key: "support", version } }, ...more });
+
+    test("outcomes that fall for one prompt version fire the usual rule, which names that version", async () => {
+      const hook = await receiver();
+      const ago = (days) => days * DAY + 90 * MINUTE;
+      const solved = (days) => chats(40, "Done.", withPrompt("1", { ago: ago(days), outcome: true }));
+      const rule = { metric: "outcome", destinations: [{ kind: "webhook", url: hook.url }] };
+      const { project, alert, check } = await watching(rule, [0, 1, 2, 3].flatMap(solved));
+      expect(alert).toMatchObject({ name: "Success rate", problem: null });
+      expect((await check()).lastCheck).toMatchObject({ outcome: "fine", value: 1 });
+
+      const later = chats(24, "Done.", withPrompt("2", { ago: ago(0) }));
+      await project.post("/conversations", later);
+      await project.post(
+        "/scores",
+        later.map(({ id }) => ({ conversationId: id, name: "outcome", value: false })),
+      );
+      expect(await check()).toMatchObject({ state: "firing", lastCheck: { value: 0.625, samples: 64 } });
+      await expect.poll(hook.types).toEqual(["alert.firing"]);
+      const { message, cause } = hook.received[0].body.data;
+      expect(message).toMatch(/^Success rate is 62.5% over 24 hours \(64 conversations\), below/);
+      expect(cause).toMatchObject({
+        by: "prompt",
+        value: "support@2",
+        sentence: expect.stringMatching(/^Leading cause/),
+      });
+      expect((await project.get(cause.link.replace(server.url, ""))).items).toHaveLength(24);
+    });
+
+    test("a label's share is watched, and explained by that share", async () => {
+      const about = (count, intent, more) => chats(count, "Done.", { scores: { intent }, ...more });
+      const records = [
+        ...[DAY + 10 * MINUTE, 10 * MINUTE].flatMap((ago) => [
+          ...about(27, "delivery", withPrompt("1", { ago })),
+          ...about(3, "refund", withPrompt("1", { ago })),
+        ]),
+        ...about(20, "refund", withPrompt("2")),
+      ];
+      const rule = { ...WHOLE_DAY, metric: "intent", share: "refund", condition: { type: "threshold", value: 0.3 } };
+      const { project, path } = await watching(rule, records);
+      expect(await project.get(path)).toMatchObject({ state: "firing", lastCheck: { value: 0.46, samples: 50 } });
+      expect((await project.get(`${path}/history`)).items[0].cause).toMatchObject({ by: "prompt", value: "support@2" });
+      expect((await project.request("POST", "/alerts", { metric: "intent" })).body.error.message).toMatch(/^share:/);
+    });
+
+    test("a rule reads every metric as its report does", async () => {
+      const usage = { inputTokens: 3e9, outputTokens: 5 };
+      const records = [
+        ...chats(3, "Done.", {
+          agent: "ann",
+          scores: { budget: 7 },
+          outcome: true,
+          answer: { latencyMs: 50, usage, cost: 0.5 },
+        }),
+        ...chats(1, "", { agent: "bob", scores: { budget: 1 }, outcome: false }),
+      ];
+      const project = await otherProject(server);
+      await project.post("/conversations", records);
+      await project.post(`/conversations/${records[0].id}/pipeline-results`, { context: { score: 0.4 } });
+      for (const { id } of (await project.get("/metrics")).items) {
+        const metric = id === "budget" ? "metric:budget" : id;
+        const condition = { type: "threshold", value: 0 };
+        const alert = await project.post("/alerts", { ...WHOLE_DAY, metric, agent: "ann", condition });
+        const { value, samples } = (await project.post(`/alerts/${alert.id}/check`)).lastCheck;
+        const { mean, count } = await project.get(`/metrics/${id}?agent=ann`);
+        expect([id, value, samples]).toEqual([id, mean && expect.closeTo(mean), count]);
+      }
+    });
+
+    test("complaints alone set off nothing, and a deleted metric's rule says so", async () => {
+      const fields = { name: "Safe", output: "pass_fail", samplePercent: 0 };
+      const { api, evaluator } = await judgedProject(server, fields, () => '{"reason": "No.", "pass": false}');
+      const records = chats(2, "Done.");
+      await api.post("/conversations", records);
+      for (const { id } of records) await api.put(`/answers/${id}:1/rating`, { rating: "not_helpful" });
+      await api.settled();
+      expect((await api.get(`/metrics/${evaluator.id}`)).count).toBe(2);
+      const { id } = await api.post("/alerts", {
+        ...WHOLE_DAY,
+        metric: evaluator.id,
+        condition: { type: "threshold", value: 0.5 },
+      });
+      expect(await api.post(`/alerts/${id}/check`)).toMatchObject({ state: "ok", lastCheck: { outcome: "no_data" } });
+
+      await api.delete(`/evaluators/${evaluator.id}`);
+      const problem = expect.stringContaining("Safe was deleted");
+      expect(await api.post(`/alerts/${id}/check`)).toMatchObject({
+        problem,
+        lastCheck: { outcome: "error", message: problem },
+      });
+      expect(await api.patch(`/alerts/${id}`, { enabled: false })).toMatchObject({ enabled: false });
+      expect(await api.patch(`/alerts/${id}`, { metric: "latency" })).toMatchObject({ problem: null });
+    });
+
     test("a mute holds a notice back until it ends, and a quiet import sets nothing off", async () => {
       const hook = await receiver();
       const mutedUntil = new Date(Date.now() + DAY).toISOString();
@@ -184,6 +280,9 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
 
     test.each([
       [{ metric: "rules", windowMinutes: 4 }, "windowMinutes"],
+      [{ metric: "nothing" }, "there is no metric nothing"],
+      [{ metric: "outcome", condition: { type: "threshold", value: 80 } }, "runs from 0 to 1"],
+      [{ metric: "budget", share: "refund" }, "share:"],
       [{ metric: "pipeline" }, "pipeline: needed"],
       [{ metric: "sql", sql: "SELECT avg(score) FROM scores" }, "column named value"],
       [{ metric: "sql", sql: "DELETE FROM scores" }, "sql:"],

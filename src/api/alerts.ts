@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { OUTCOMES } from "../core/alerts/assess.ts";
-import { ALERT_METRICS } from "../core/alerts/rule.ts";
 import { ALERT_STATES } from "../core/alerts/state.ts";
+import { READY_MADE } from "../core/alerts/watched.ts";
 import { PIPELINE_KEYS } from "../core/pipelines/types.ts";
 import { count, mean, name, page, pageQuery, time } from "./common.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 
 const DAY_MINUTES = 1440;
+export const MAX_DELAY_MINUTES = 7 * DAY_MINUTES;
 const MAX_SQL_LENGTH = 10_000;
 const MAX_DESTINATIONS_PER_RULE = 10;
 
@@ -22,11 +23,18 @@ const anomaly = z.strictObject({
   method: z.enum(["mad", "ewma"]).describe("By default mad: the median and its absolute deviation."),
   days: count.min(1).max(30).describe("The earlier days to compare with; by default 7."),
   deviations: z.number().positive().max(100).describe("By default 3."),
-  minDeviation: z.number().min(0).max(1e15).describe("The floor on the deviation, in the metric's unit."),
+  minDeviation: z
+    .number()
+    .min(0)
+    .max(1e15)
+    .nullable()
+    .describe("The floor on the deviation, in the metric's unit; null for 5% of the usual value."),
+  allowForChance: z.boolean().optional().describe("The deviation is at least the standard error of the window's mean."),
 });
 
 const definition = z.strictObject({
-  metric: z.enum(ALERT_METRICS),
+  metric: name.describe(`The id of any metric, or one of ${READY_MADE.join(", ")}.`),
+  share: name.nullable().describe("With a label metric, the label whose share is watched."),
   pipeline: z.enum(PIPELINE_KEYS).nullable().describe("With the metric pipeline."),
   sql: z.string().trim().min(1).max(MAX_SQL_LENGTH).nullable().describe("With the metric sql: one row with `value`."),
   agent: name.nullable(),
@@ -36,7 +44,10 @@ const definition = z.strictObject({
     .min(1)
     .max(DAY_MINUTES)
     .refine((minutes) => DAY_MINUTES % minutes === 0, "must divide a day evenly, as 1, 5, 15 and 60 do"),
-  delayMinutes: count.min(0).max(DAY_MINUTES).describe("How long before a check its window ends, for late scores."),
+  delayMinutes: count
+    .min(0)
+    .max(MAX_DELAY_MINUTES)
+    .describe("How long before a check its window ends, for late scores."),
   condition: z.discriminatedUnion("type", [threshold, anomaly]),
   minSamples: count.min(1).max(1e9),
   consecutive: count.min(1).max(100).describe("The breaches in a row that make it fire; by default 1."),
@@ -103,6 +114,7 @@ const alert = z.object({
   name: z.string(),
   ...definition.shape,
   description: z.string(),
+  problem: z.string().nullable().describe("Why it watches nothing, as when its metric was deleted."),
   enabled: z.boolean(),
   mutedUntil: time.nullable(),
   destinations: z.array(destination),

@@ -1,5 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { DAY_MS } from "../days.ts";
+import { RULE_METRICS } from "../rules/registry.ts";
+import { LATENCY, TURNS } from "../scoring/built-in.ts";
+import { OUTCOME } from "../scoring/metric.ts";
+import { projectMetric } from "../scoring/project-metric.ts";
 import { normal, seededRandom } from "../stats/random.ts";
 import { assess } from "./assess.ts";
 import { signatureHeaders } from "./notice.ts";
@@ -9,15 +13,41 @@ import { define } from "./rule.ts";
 import { advance, CALM } from "./state.ts";
 import { daysBackIn } from "./windows.ts";
 
-const QUALITY_DROPS = define({ metric: "rules" }, 10);
+const CONTEXT = {
+  idleMinutes: 10,
+  metrics: [
+    projectMetric(RULE_METRICS[0], "built_in", "points"),
+    projectMetric(OUTCOME, "posted"),
+    projectMetric(LATENCY, "built_in", "milliseconds"),
+    projectMetric(TURNS, "built_in"),
+  ],
+};
+const QUALITY_DROPS = define({ metric: "rules" }, CONTEXT);
 const reading = (value, samples = 100) => ({ value, samples });
-const anomaly = (more) => define({ metric: "rules", condition: { type: "anomaly", ...more } }, 10);
+const anomaly = (more) => define({ metric: "rules", condition: { type: "anomaly", ...more } }, CONTEXT);
 
 test("the usual rule is a 2-hour window, checked every 15 minutes for a fall of 3 deviations", () => {
   expect(QUALITY_DROPS).toMatchObject({
     ...{ windowMinutes: 120, everyMinutes: 15, consecutive: 1 },
     condition: { type: "anomaly", method: "mad", direction: "below", days: 7, deviations: 3, minDeviation: 2.5 },
   });
+});
+
+test.each([
+  ["outcome", { windowMinutes: 1440, delayMinutes: 60, condition: { direction: "below", minDeviation: 0.025 } }],
+  ["latency", { delayMinutes: 0, condition: { direction: "above", minDeviation: null, allowForChance: true } }],
+  ["turns", { delayMinutes: 30, minSamples: 30, condition: { direction: "both" } }],
+])("the usual rule on %s fits its metric", (metric, expected) => {
+  expect(define({ metric }, CONTEXT)).toMatchObject(expected);
+});
+
+test("a metric without a scale must move by a share of its usual value, and by more than chance", () => {
+  const outcome = (value, variance) =>
+    assess(define({ metric: "latency" }, CONTEXT), { value, variance, samples: 100 }, Array(3).fill(reading(1000)))
+      .outcome;
+  expect([outcome(1149, 0), outcome(1151, 0)]).toEqual(["fine", "breach"]);
+  // One answer of 100 seconds among 99 of one.
+  expect(outcome(1990, 99_000 ** 2 * 0.01 * 0.99)).toBe("fine");
 });
 
 test.each([
@@ -91,10 +121,21 @@ describe("the usual rule on simulated traffic", { timeout: 600_000 }, () => {
       const samples = 5 * conversations;
       // The sum of a bucket's scores is normal, so it is drawn at once.
       const noise = 25 * Math.sqrt(samples * (1 + 4 * 0.3)) * normal(random);
-      return { slot, samples, weight: samples, sum: samples * (70 + 8 * season - (time >= fallAt ? 10 : 0)) + noise };
+      return {
+        slot,
+        samples,
+        squares: 0,
+        weight: samples,
+        sum: samples * (70 + 8 * season - (time >= fallAt ? 10 : 0)) + noise,
+      };
     });
     const times = [];
-    for (const check of replay(QUALITY_DROPS, range, readingsOf("rules", buckets, span, QUARTER), daysBack)) {
+    for (const check of replay(
+      QUALITY_DROPS,
+      range,
+      readingsOf({ sample: "answer" }, buckets, span, QUARTER),
+      daysBack,
+    )) {
       if (check.state === "firing" && check.previous !== "firing") times.push(check.at);
     }
     return times;
@@ -117,5 +158,50 @@ describe("the usual rule on simulated traffic", { timeout: 600_000 }, () => {
   test.runIf(RUNS)("does worse where the traffic swings by half too", () => {
     expect(falseAlarms(0.5)).toBeLessThanOrEqual(4);
     expect(caught(0.5)).toBeGreaterThanOrEqual(0.9);
+  });
+});
+
+describe("the usual rule on other metrics", { tags: "full", timeout: 600_000 }, () => {
+  const RUNS = Number(process.env.MARKSHEET_SIMULATION_RUNS ?? 0);
+  const [QUARTER, HOUR, START] = [900_000, 3_600_000, Date.UTC(2026, 0, 1)];
+  const daysBack = daysBackIn("UTC");
+  const TRAFFIC = {
+    // 192 conversations a day, of which 70% succeed, and then 50%.
+    outcome: { each: 2, within: 24 * HOUR, draw: (random, worse) => Number(random() < (worse ? 0.5 : 0.7)) },
+    // 48 answers an hour, log-normal with a long tail, and then twice as slow.
+    latency: { each: 12, within: 3 * HOUR, draw: (random, worse) => (worse ? 2000 : 1000) * Math.exp(normal(random)) },
+  };
+
+  function firings(metric, seed, range, worseAt = Number.POSITIVE_INFINITY) {
+    const { each, draw } = TRAFFIC[metric];
+    const random = seededRandom(seed * 7919 + 1);
+    const span = { start: range.start - 8 * DAY_MS, end: range.end };
+    const buckets = Array.from({ length: (span.end - span.start) / QUARTER }, (_, slot) => {
+      const bucket = { slot, samples: each, weight: each, sum: 0, squares: 0 };
+      for (let index = 0; index < each; index++) {
+        const value = draw(random, span.start + slot * QUARTER >= worseAt);
+        bucket.sum += value;
+        bucket.squares += value ** 2;
+      }
+      return bucket;
+    });
+    const checks = replay(
+      define({ metric }, CONTEXT),
+      range,
+      readingsOf({ sample: "one" }, buckets, span, QUARTER),
+      daysBack,
+    );
+    return [...checks].filter(({ state, previous }) => state === "firing" && previous !== "firing").length;
+  }
+  const meanOf = (runs, outcome) =>
+    Array.from({ length: runs }, (_, seed) => outcome(seed)).reduce((sum, each) => sum + each) / runs;
+
+  test.for(Object.keys(TRAFFIC))("%s raises few false alarms, and catches a real change", (metric) => {
+    const falseAlarms = meanOf(RUNS || 30, (seed) => firings(metric, seed, { start: START, end: START + 30 * DAY_MS }));
+    const range = { start: START, end: START + TRAFFIC[metric].within };
+    const caught = meanOf(10 * (RUNS || 20), (seed) => Number(firings(metric, seed, range, START) > 0));
+    if (RUNS) console.log(metric, { falseAlarms, caught });
+    expect(falseAlarms).toBeLessThanOrEqual(1);
+    expect(caught).toBeGreaterThanOrEqual(0.85);
   });
 });

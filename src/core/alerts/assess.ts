@@ -6,6 +6,8 @@ export const OUTCOMES = ["breach", "fine", "no_data", "too_few_samples", "too_li
 export interface Reading {
   value: number | null;
   samples: number | null;
+  /** Of its single samples, where that is known. */
+  variance?: number;
 }
 
 export interface Assessment extends Reading {
@@ -19,6 +21,8 @@ export interface Assessment extends Reading {
 /** Makes the median absolute deviation estimate a standard deviation. */
 const MAD_SCALE = 1.4826;
 const ROUNDING = 1e-9;
+/** The least deviation of a metric that has no scale, as a share of its usual value. */
+const RELATIVE_DEVIATION = 0.05;
 
 /** How many earlier days need a value. */
 export function daysNeeded({ days }: Anomaly): number {
@@ -45,6 +49,13 @@ function usualOf(values: readonly number[], { method, days }: Anomaly): [centre:
   return [centre, freedom > ROUNDING ? Math.sqrt(weighted((value) => (value - centre) ** 2) / freedom) : 0];
 }
 
+/** The standard error of the gap between a window's mean and the median of earlier ones. */
+function chanceOf({ variance = 0, samples }: Reading, earlier: readonly Reading[]): number {
+  // The window's own spread keeps one extreme value from firing a rule. The usual one serves where all values agree.
+  const spread = Math.max(variance, median(earlier.map((each) => each.variance ?? 0)));
+  return samples ? Math.sqrt((spread / samples) * (1 + Math.PI / 2 / earlier.length)) : 0;
+}
+
 /** Holds one window against its rule. `history` is the same window on each earlier day, the latest first. */
 export function assess(
   { condition, minSamples }: Definition,
@@ -63,10 +74,13 @@ export function assess(
   };
   if (condition.type === "threshold") return against(condition.value, condition.direction === "below", null);
 
-  const values = history.filter(isEnough).flatMap((each) => each.value ?? []);
+  const earlier = history.filter((each) => isEnough(each) && each.value !== null);
+  const values = earlier.map((each) => each.value as number);
   if (values.length < daysNeeded(condition)) return { ...unjudged, outcome: "too_little_history" };
   const [centre, spread] = usualOf(values, condition);
-  const margin = condition.deviations * Math.max(spread, condition.minDeviation);
+  const least = condition.minDeviation ?? RELATIVE_DEVIATION * Math.abs(centre);
+  const margin =
+    condition.deviations * Math.max(spread, least, condition.allowForChance ? chanceOf(reading, earlier) : 0);
   const below = condition.direction === "both" ? value < centre : condition.direction === "below";
   return against(below ? centre - margin : centre + margin, below, centre);
 }

@@ -10,7 +10,14 @@ export interface Notice {
   timestamp: string;
   data: {
     project: { id: string; name: string };
-    alert: { id: string; name: string; metric: string; agent: string | null; environment: string | null } | null;
+    alert: {
+      id: string;
+      name: string;
+      metric: string;
+      share: string | null;
+      agent: string | null;
+      environment: string | null;
+    } | null;
     state: "firing" | "resolved" | null;
     value: number | null;
     samples: number | null;

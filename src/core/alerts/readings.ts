@@ -1,12 +1,13 @@
 import type { TimeRange } from "../days.ts";
 import type { Reading } from "./assess.ts";
-import { type AlertMetric, METRIC_FACTS } from "./rule.ts";
+import type { Watched } from "./watched.ts";
 
-/** A ready-made metric's sums over a stretch of time: its value is `sum / weight`, or `sum` for a count. */
+/** A metric's sums over a stretch of time: its value is `sum / weight`, or `sum` for a count. */
 export interface Bucket {
   /** Counted from the start of what was read. */
   slot: number;
   sum: number;
+  squares: number;
   weight: number;
   samples: number;
 }
@@ -15,7 +16,7 @@ export type ReadingOf = (window: TimeRange) => Reading;
 
 /** Reads any window whose ends lie on the buckets' edges, in constant time. */
 export function readingsOf(
-  metric: AlertMetric,
+  watched: Pick<Watched, "sample">,
   buckets: readonly Bucket[],
   span: TimeRange,
   bucketMs: number,
@@ -28,7 +29,11 @@ export function readingsOf(
     const upTo = (time: number): number => totals[Math.max(0, Math.round((time - span.start) / bucketMs))] as number;
     return ({ start, end }) => upTo(end) - upTo(start);
   };
-  const [sum, weight, samples] = [running("sum"), running("weight"), running("samples")];
-  if (METRIC_FACTS[metric].sample === undefined) return (window) => ({ value: sum(window), samples: null });
-  return (window) => ({ value: samples(window) > 0 ? sum(window) / weight(window) : null, samples: samples(window) });
+  const [sum, squares, weight, samples] = [running("sum"), running("squares"), running("weight"), running("samples")];
+  if (watched.sample === undefined) return (window) => ({ value: sum(window), samples: null });
+  return (window) => {
+    if (samples(window) === 0) return { value: null, samples: 0 };
+    const value = sum(window) / weight(window);
+    return { value, samples: samples(window), variance: Math.max(0, squares(window) / weight(window) - value ** 2) };
+  };
 }

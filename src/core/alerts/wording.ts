@@ -1,13 +1,21 @@
+import { valueText as metricValueText } from "../scoring/wording.ts";
 import { type Assessment, daysNeeded } from "./assess.ts";
-import { type Definition, METRIC_FACTS } from "./rule.ts";
+import type { Rule } from "./rule.ts";
+import type { Watched } from "./watched.ts";
 
 const digits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
 const counted = (count: number, noun: string): string => `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export function valueText({ metric }: Pick<Definition, "metric">, value: number): string {
-  return (Math.abs(value) >= 1000 ? whole : digits).format(value) + METRIC_FACTS[metric].unit;
+/** The share of yeses or of a label runs from 0 to 1, and is shown in per cent. */
+export const isRate = ({ metric }: Watched): boolean => metric !== undefined && metric.type !== "number";
+
+export function valueText({ watched }: Pick<Rule, "watched">, value: number): string {
+  const { metric, unit = "" } = watched;
+  if (isRate(watched)) return `${digits.format(100 * value)}%`;
+  if (metric?.unit === "dollars" || metric?.unit === "milliseconds") return metricValueText(metric, value);
+  return (Math.abs(value) >= 1000 ? whole : digits).format(value) + unit;
 }
 
 export function minutesText(minutes: number): string {
@@ -15,14 +23,12 @@ export function minutesText(minutes: number): string {
 }
 
 /** "Rules score of support in production". */
-export function subjectOf({ metric, pipeline, agent, environment }: Definition): string {
-  const label = pipeline
-    ? `${pipeline.charAt(0).toUpperCase()}${pipeline.slice(1)} pipeline score`
-    : METRIC_FACTS[metric].label;
-  return `${label}${agent ? ` of ${agent}` : ""}${environment ? ` in ${environment}` : ""}`;
+export function subjectOf({ watched, agent, environment }: Rule): string {
+  const whose = agent ? ` ${watched.label.includes(" of ") ? "for" : "of"} ${agent}` : "";
+  return `${watched.label}${whose}${environment ? ` in ${environment}` : ""}`;
 }
 
-export function describeRule(rule: Definition): string {
+export function describeRule(rule: Rule): string {
   const { condition, consecutive } = rule;
   const window = rule.metric === "budget" ? "" : ` over ${minutesText(rule.windowMinutes)}`;
   const side = condition.direction === "both" ? "from" : condition.direction;
@@ -34,9 +40,9 @@ export function describeRule(rule: Definition): string {
 }
 
 /** What a check found, in a sentence. */
-export function describeCheck(rule: Definition, { outcome, value, samples, expected, limit }: Assessment): string {
+export function describeCheck(rule: Rule, { outcome, value, samples, expected, limit }: Assessment): string {
   const { condition, metric } = rule;
-  const noun = METRIC_FACTS[metric].sample ?? "sample";
+  const noun = rule.watched.sample ?? "sample";
   if (value === null)
     return metric === "budget" ? "No daily budget is set." : "No data in the window, so the state stays.";
   if (outcome === "too_few_samples")

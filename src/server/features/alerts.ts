@@ -2,15 +2,16 @@ import * as api from "../../api/alerts.ts";
 import { CHECK_JOB, runCheckJob } from "../../services/alerts/check.ts";
 import { DELIVERY_JOB, runDeliveryJob, sendTest } from "../../services/alerts/deliver.ts";
 import { fillDemoAlert } from "../../services/alerts/demo.ts";
-import { addDestination, destinationsOf, removeDestination } from "../../services/alerts/destinations.ts";
+import { addDestination, removeDestination } from "../../services/alerts/destinations.ts";
 import { preview } from "../../services/alerts/preview.ts";
 import {
   changeRule,
   checkNow,
   createRule,
-  definitionFor,
   removeRule,
   ruleById,
+  ruleFor,
+  surroundingsOf,
   viewOf,
 } from "../../services/alerts/rules.ts";
 import { alertView, deliveryView, destinationView, eventView } from "../../services/alerts/views.ts";
@@ -24,11 +25,11 @@ export const alerts: Feature = {
   routes: [
     route(api.createAlert, ({ app, project, actor, body }) => createRule(app, project, actor, body)),
     route(api.listAlerts, async ({ app, project, query }) => {
-      const destinations = await destinationsOf(app.store, project);
+      const surroundings = await surroundingsOf(app, app.store, project);
       const rows = await pageOfRows(app.store, "alerts", { projectKey: project.key }, query);
-      return mapPage(rows, (row) => alertView(row, destinations, app.now()));
+      return mapPage(rows, (row) => alertView(row, surroundings, app.now()));
     }),
-    route(api.previewAlert, ({ app, project, body }) => preview(app, project, definitionFor(project, body))),
+    route(api.previewAlert, async ({ app, project, body }) => preview(app, project, await ruleFor(app, project, body))),
     route(api.getAlert, async ({ app, project, params }) =>
       viewOf(app, project, await ruleById(app.store, project, params.id)),
     ),

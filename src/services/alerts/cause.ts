@@ -1,11 +1,15 @@
 import type { AlertCause } from "../../api/alerts.ts";
 import type { CauseView, ChangesQuery } from "../../api/changes.ts";
-import type { Definition } from "../../core/alerts/rule.ts";
+import type { Assessment } from "../../core/alerts/assess.ts";
+import type { Rule } from "../../core/alerts/rule.ts";
 import { daysBackIn, windowsEnding } from "../../core/alerts/windows.ts";
-import { dayOf } from "../../core/days.ts";
-import { explainAnswers } from "../../core/insights/changes/from-answers.ts";
-import { latestAnswers } from "../../store/alerts/metrics.ts";
+import { dayOf, type TimeRange } from "../../core/days.ts";
+import { explainAnswers, explainConversations } from "../../core/insights/changes/from-answers.ts";
+import type { Periods } from "../../core/insights/changes/types.ts";
+import type { ProjectMetric } from "../../core/scoring/project-metric.ts";
+import { latestAnswers, latestScoredConversations } from "../../store/alerts/metrics.ts";
 import type { Project } from "../../store/projects.ts";
+import { answerColumn } from "../../store/scoring/metric-values.ts";
 import { countedScoresOf } from "../../store/scoring/scores.ts";
 import { causeView, named, whatChanged } from "../changes/changes.ts";
 import type { App } from "../context.ts";
@@ -14,65 +18,98 @@ import { filterOf, windowEnd } from "./measure.ts";
 
 const DAYS = 7;
 /** Of each period: enough to tell groups apart, and quick to add up. */
-const MOST_ANSWERS = 4000;
-const FEW_ANSWERS = 100;
-/** The metrics that follow from the scores of the window's own answers. */
-const FROM_ANSWERS: readonly Definition["metric"][] = ["rules", "evaluators", "tool_failures", "not_helpful", "sql"];
+const MOST_SUBJECTS = 4000;
+const FEW_SUBJECTS = 100;
+/** The ready-made values that follow from the window's own answers. */
+const FROM_ANSWERS = ["tool_failures", "not_helpful", "sql"];
 
-/** The window against the same one on earlier days or, where those hold too little, against the answers before it. */
+/** What is sought: why this metric moved in the direction `sign`. */
+interface Sought {
+  metric: ProjectMetric;
+  query: ChangesQuery;
+  sign: number;
+}
+
+/** The window against the same one on earlier days or, where those hold too little, against what came before it. */
+async function periodsOf<Row>(
+  [window, ...earlier]: [TimeRange, ...TimeRange[]],
+  latest: (time: TimeRange, limit: number) => Promise<Row[]>,
+): Promise<Periods<Row[]>> {
+  const after = await latest(window, MOST_SUBJECTS);
+  const before = (await Promise.all(earlier.map((time) => latest(time, Math.floor(MOST_SUBJECTS / DAYS))))).flat();
+  if (before.length >= FEW_SUBJECTS) return { before, after };
+  return { before: await latest({ start: 0, end: window.start }, MOST_SUBJECTS), after };
+}
+
 async function causeInWindow(
   app: App,
   project: Project,
-  rule: Definition,
-  query: ChangesQuery,
+  rule: Rule,
+  { metric, query, sign }: Sought,
   now: number,
 ): Promise<CauseView | undefined> {
   const { slow } = app.store;
   const { timeZone, metadataKeys } = project.settings;
   const filter = filterOf(project, rule);
-  const [window, ...earlier] = windowsEnding(windowEnd(rule, now), rule.windowMinutes, DAYS, daysBackIn(timeZone));
-  const after = await latestAnswers(slow, { ...filter, time: window }, MOST_ANSWERS);
-  const days = earlier.map((time) => latestAnswers(slow, { ...filter, time }, Math.floor(MOST_ANSWERS / DAYS)));
-  let before = (await Promise.all(days)).flat();
-  if (before.length < FEW_ANSWERS)
-    before = await latestAnswers(slow, { ...filter, time: { start: 0, end: window.start } }, MOST_ANSWERS);
-  const metrics = await metricsOf(app, app.store, project);
-  const metric = metrics.find(({ id }) => id === query.metric);
-  if (!metric) return undefined;
-  const scores = await countedScoresOf(slow, metric.origin === "built_in" ? [] : [...before, ...after]);
-  const { verdict, causes } = explainAnswers({ before, after }, scores, metric, metadataKeys);
-  if (!causes[0] || !fits(rule, verdict)) return undefined;
-  const range = { from: dayOf(window.start, timeZone), to: dayOf(window.end - 1, timeZone) };
-  return causeView(await named(app, project, metrics, range, causes[0]), metric, query, range, dayOf(now, timeZone));
+  const windows = windowsEnding(windowEnd(rule, now), rule.windowMinutes, DAYS, daysBackIn(timeZone));
+  const told = { ...metric, label: query.share };
+  const scoresIn = ({ before, after }: Periods<{ key: number }[]>): ReturnType<typeof countedScoresOf> =>
+    countedScoresOf(slow, answerColumn(metric.id, "answers") ? [] : [...before, ...after]);
+  const explain = async (): Promise<ReturnType<typeof explainAnswers>> => {
+    if (metric.target === "answer") {
+      const answers = await periodsOf(windows, (time, limit) => latestAnswers(slow, { ...filter, time }, limit));
+      return explainAnswers(answers, await scoresIn(answers), told, metadataKeys);
+    }
+    const scored = await periodsOf(windows, (time, limit) =>
+      latestScoredConversations(slow, metric, { ...filter, time }, limit),
+    );
+    return explainConversations(scored, await scoresIn(scored), told, metadataKeys);
+  };
+  const { change, causes } = await explain();
+  if (!causes[0] || Math.sign(change ?? 0) !== sign) return undefined;
+  const range = { from: dayOf(windows[0].start, timeZone), to: dayOf(windows[0].end - 1, timeZone) };
+  const cause = await named(app, project, await metricsOf(app, app.store, project), range, causes[0]);
+  return causeView(cause, told, query, range, dayOf(now, timeZone));
 }
 
-/** A rise is a cause only for a rule that watches for more than a fall of quality. */
-function fits({ metric, condition }: Definition, verdict: string): boolean {
-  const watchesRises = ["rules", "evaluators", "pipeline"].includes(metric) && condition.direction !== "below";
-  return verdict === "worse" || watchesRises;
+/** A rule on a metric is explained by that metric. Any other is explained by a fall in the scores. */
+async function soughtFor(
+  app: App,
+  project: Project,
+  rule: Rule,
+  { value, limit }: Breach,
+): Promise<Sought | undefined> {
+  const { agent, environment } = filterOf(project, rule);
+  const scores = rule.sql?.includes("'evaluator'") ? "evaluators" : "rules";
+  const metric = rule.watched.metric ?? (await metricsOf(app, app.store, project)).find(({ id }) => id === scores);
+  if (!metric || value === null || limit === null) return undefined;
+  const query = { agent, environment, metric: metric.id, share: rule.share ?? undefined };
+  return { metric, query, sign: rule.watched.metric ? Math.sign(value - limit) : -1 };
 }
 
 const shown = ({ by, value, kind, contribution, link }: CauseView, sentence: string): AlertCause => {
   return { by, value, kind, contribution, sentence, link };
 };
 
-/** The leading cause from "what changed": in the rule's window if it shows one, else today's, else the week's. */
+type Breach = Pick<Assessment, "value" | "limit">;
+
+/** The leading cause from "what changed": in the rule's window if it shows one, else that day's, else the week's. */
 export async function leadingCause(
   app: App,
   project: Project,
-  rule: Definition,
+  rule: Rule,
+  breach: Breach,
   now: number,
 ): Promise<AlertCause | null> {
-  const { agent, environment } = filterOf(project, rule);
-  const byJudges = rule.metric === "evaluators" || Boolean(rule.sql?.includes("'evaluator'"));
-  const query = { agent, environment, metric: byJudges ? "evaluators" : "rules" } as const;
-  const inWindow = FROM_ANSWERS.includes(rule.metric) ? await causeInWindow(app, project, rule, query, now) : undefined;
+  const sought = await soughtFor(app, project, rule, breach);
+  if (!sought) return null;
+  const hasScores = rule.watched.metric !== undefined || FROM_ANSWERS.includes(rule.metric);
+  const inWindow = hasScores ? await causeInWindow(app, project, rule, sought, now) : undefined;
   if (inWindow) return shown(inWindow, `Leading cause: ${inWindow.description}.`);
-  const to = dayOf(now, project.settings.timeZone);
+  const to = dayOf(windowEnd(rule, now) - 1, project.settings.timeZone);
   for (const days of [1, DAYS]) {
-    const metric = rule.metric === "pipeline" ? "overall" : query.metric;
-    const { verdict, causes, sentence } = await whatChanged(app, project, { ...query, metric, days, to });
-    if (causes[0] && fits(rule, verdict)) return shown(causes[0], sentence);
+    const { change, causes, sentence } = await whatChanged(app, project, { ...sought.query, days, to });
+    if (causes[0] && Math.sign(change ?? 0) === sought.sign) return shown(causes[0], sentence);
   }
   return null;
 }

@@ -1,4 +1,5 @@
 import type { AlertCause, Check } from "../../api/alerts.ts";
+import { type Rule, ruleOf } from "../../core/alerts/rule.ts";
 import { advance, type Standing } from "../../core/alerts/state.ts";
 import { nextCheck } from "../../core/alerts/windows.ts";
 import { DAY_MS, isoTime } from "../../core/days.ts";
@@ -10,6 +11,7 @@ import type { AlertRow } from "../../store/schema/alerts.ts";
 import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
 import { newId } from "../ids.ts";
+import { metricsOf } from "../scoring/metrics.ts";
 import { leadingCause } from "./cause.ts";
 import { announce } from "./deliver.ts";
 import { assessNow } from "./measure.ts";
@@ -19,9 +21,8 @@ export const CHECK_JOB = "alert.check";
 const HISTORY_MS = 365 * DAY_MS;
 const AFTER_A_FAULT_MS = 60_000;
 
-/** A rule's own fault, such as SQL that no longer runs, is an outcome. The server's is thrown. */
-async function measure(app: App, project: Project, row: AlertRow, now: number, signal?: AbortSignal): Promise<Check> {
-  const rule = definitionOf(row);
+/** A rule's own fault, such as SQL that no longer runs or a deleted metric, is an outcome. The server's is thrown. */
+async function measure(app: App, project: Project, rule: Rule, now: number, signal?: AbortSignal): Promise<Check> {
   try {
     return checkView(rule, await assessNow(app, project, rule, now, signal), now);
   } catch (error) {
@@ -65,8 +66,8 @@ export async function checkRule(
   signal?: AbortSignal,
 ): Promise<AlertRow | undefined> {
   const now = app.now();
-  const rule = definitionOf(row);
-  const check = await measure(app, project, row, now, signal);
+  const rule = ruleOf(definitionOf(row), await metricsOf(app, app.store, project));
+  const check = await measure(app, project, rule, now, signal);
   const { state, streak } = advance(row, check.outcome, rule.consecutive);
   const announced = state === "firing" ? 1 : 0;
   // What changed during a mute is told afterwards, if it still holds.
@@ -76,7 +77,7 @@ export async function checkRule(
     app.log.warn({ err: error, alert: row.id }, "An alert goes out without its cause");
     return null;
   };
-  const cause = needsCause ? await leadingCause(app, project, rule, now).catch(withoutCause) : null;
+  const cause = needsCause ? await leadingCause(app, project, rule, check, now).catch(withoutCause) : null;
 
   return app.store.write(project.key, async (tx) => {
     const present = await rowOf(tx, "alerts", project.key, row.id);

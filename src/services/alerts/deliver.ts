@@ -53,11 +53,11 @@ export async function announce(
   { state, check, cause }: { state: "firing" | "resolved"; check: Check; cause: AlertCause | null },
 ): Promise<void> {
   const base = await baseUrl(app, tx);
-  const { metric, agent, environment } = definitionOf(row);
+  const { metric, share, agent, environment } = definitionOf(row);
   const { at: timestamp, outcome: _outcome, ...finding } = check;
   const data: Notice["data"] = {
     project: { id: project.id, name: project.name },
-    alert: { id: row.id, name: row.name, metric, agent, environment },
+    alert: { id: row.id, name: row.name, metric, share, agent, environment },
     ...{ state, ...finding },
     cause: cause && { ...cause, link: base + cause.link },
     link: `${base}/alerts/${row.id}`,

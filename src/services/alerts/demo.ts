@@ -5,13 +5,13 @@ import { type App, writeProject } from "../context.ts";
 import { leadingCause } from "./cause.ts";
 import { addEvent, isEvent } from "./check.ts";
 import { replayRecent } from "./preview.ts";
-import { definitionFor, newRule, schedule } from "./rules.ts";
+import { newRule, ruleFor, schedule } from "./rules.ts";
 import { checkView } from "./views.ts";
 
 /** A rule with no destination, and the history that it would have had over the generated traffic. */
 export async function fillDemoAlert(app: App, project: Project): Promise<void> {
   if ((await rowsOf(app.store, "alerts", { projectKey: project.key })).length > 0) return;
-  const rule = definitionFor(project, {
+  const rule = await ruleFor(app, project, {
     ...{
       metric: "tool_failures",
       agent: "support",
@@ -25,7 +25,7 @@ export async function fillDemoAlert(app: App, project: Project): Promise<void> {
   const { range, checks } = await replayRecent(app, project, rule);
   const events = [...checks].filter(({ previous, state }) => isEvent(previous, state));
   const causes = await Promise.all(
-    events.map(({ state, at }) => (state === "firing" ? leadingCause(app, project, rule, at) : null)),
+    events.map((event) => (event.state === "firing" ? leadingCause(app, project, rule, event, event.at) : null)),
   );
   await writeProject(app, project.key, async (tx) => {
     const row = await addRow(

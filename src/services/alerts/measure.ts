@@ -1,10 +1,11 @@
 import { type Assessment, assess, type Reading } from "../../core/alerts/assess.ts";
 import { type ReadingOf, readingsOf } from "../../core/alerts/readings.ts";
-import { type Definition, MINUTE_MS } from "../../core/alerts/rule.ts";
+import { type Definition, MINUTE_MS, type Rule } from "../../core/alerts/rule.ts";
 import { daysBackIn, historyDays, windowsEnding } from "../../core/alerts/windows.ts";
 import { dayOf, type TimeRange } from "../../core/days.ts";
+import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/group-by.ts";
-import { firstAnswerAt, sumMetric } from "../../store/alerts/metrics.ts";
+import { firstAnswerAt, type Observed, sumObserved } from "../../store/alerts/metrics.ts";
 import { usageIn } from "../../store/budget.ts";
 import type { Filter } from "../../store/filters.ts";
 import type { Project } from "../../store/projects.ts";
@@ -27,18 +28,20 @@ async function budgetReadings({ store }: App, { key, settings }: Project, span: 
   };
 }
 
-/** A ready-made metric over `span`, from one query. */
+/** What any rule but one of SQL watches over `span`, from one query. */
 export async function storedReadings(
   app: App,
   project: Project,
-  rule: Definition,
+  rule: Rule,
   span: TimeRange,
   { bucketMs = span.end - span.start, withQuiet = true } = {},
 ): Promise<ReadingOf> {
-  const { metric, pipeline } = rule;
-  if (metric === "budget" || metric === "sql") return budgetReadings(app, project, span);
-  const filter = { ...filterOf(project, rule), time: span, pipeline, withQuiet };
-  return readingsOf(metric, await sumMetric(app.store.slow, metric, filter, bucketMs), span, bucketMs);
+  const { watched, share } = rule;
+  if (watched.problem) throw new UserError("invalid", watched.problem);
+  if (rule.metric === "budget") return budgetReadings(app, project, span);
+  const observed = watched.metric ? { metric: watched.metric, share } : (rule.metric as Observed);
+  const filter = { ...filterOf(project, rule), time: span, withQuiet };
+  return readingsOf(watched, await sumObserved(app.store.slow, observed, filter, bucketMs), span, bucketMs);
 }
 
 /** A count from before the first answer is not 0 but unknown. */
@@ -59,7 +62,7 @@ export function windowEnd(rule: Definition, now: number): number {
 export async function assessNow(
   app: App,
   project: Project,
-  rule: Definition,
+  rule: Rule,
   now: number,
   signal?: AbortSignal,
 ): Promise<Assessment> {

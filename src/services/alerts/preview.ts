@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Preview } from "../../api/alerts.ts";
 import { type Replayed, replay } from "../../core/alerts/replay.ts";
-import { type Definition, MINUTE_MS } from "../../core/alerts/rule.ts";
+import { MINUTE_MS, type Rule } from "../../core/alerts/rule.ts";
 import { daysBackIn, historyDays, nextCheck } from "../../core/alerts/windows.ts";
 import { DAY_MS, dayOf, isoTime, type TimeRange } from "../../core/days.ts";
 import type { Project } from "../../store/projects.ts";
@@ -22,7 +22,7 @@ const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
 export async function replayRecent(
   app: App,
   project: Project,
-  given: Definition,
+  given: Rule,
 ): Promise<{ range: TimeRange; everyMinutes: number; checks: Iterable<Replayed> }> {
   const isSql = given.metric === "sql";
   const coarse = [15, 30, 45, 60, 90, 120, 180, 240, 360, 480, 720, 1440].find((each) => each >= given.everyMinutes);
@@ -40,7 +40,7 @@ export async function replayRecent(
   return { range, everyMinutes, checks };
 }
 
-export async function preview(app: App, project: Project, rule: Definition): Promise<Preview> {
+export async function preview(app: App, project: Project, rule: Rule): Promise<Preview> {
   const { range, everyMinutes, checks: replayed } = await replayRecent(app, project, rule);
   const firings: { check: Replayed; resolvedAt: string | null }[] = [];
   const days = new Map<string, Preview["days"][number]>();

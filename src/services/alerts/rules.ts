@@ -1,10 +1,12 @@
 import type { Alert, NewAlert } from "../../api/alerts.ts";
 import type { Edit } from "../../api/edits.ts";
-import { type Definition, define, MINUTE_MS } from "../../core/alerts/rule.ts";
+import { type Definition, define, MINUTE_MS, type Rule, ruleOf } from "../../core/alerts/rule.ts";
 import { CALM } from "../../core/alerts/state.ts";
 import { subjectOf } from "../../core/alerts/wording.ts";
+import { canonicalJson } from "../../core/canonical-json.ts";
 import { refuseStale } from "../../core/edits/stale.ts";
 import { found, UserError } from "../../core/errors.ts";
+import type { ProjectMetric } from "../../core/scoring/project-metric.ts";
 import { addRow, changeRow, removeRows, rowOf, rowsOf } from "../../store/alerts/rows.ts";
 import type { Project } from "../../store/projects.ts";
 import type { AlertRow } from "../../store/schema/alerts.ts";
@@ -12,10 +14,11 @@ import type { Reader, Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
+import { metricsOf } from "../scoring/metrics.ts";
 import { CHECK_JOB, checkRule } from "./check.ts";
 import { addDestination, destinationsOf } from "./destinations.ts";
 import { readSql } from "./sql-metric.ts";
-import { alertView, definitionOf } from "./views.ts";
+import { alertView, definitionOf, type Surroundings } from "./views.ts";
 
 const MAX_RULES = 100;
 
@@ -23,23 +26,34 @@ export async function ruleById(reader: Reader, project: Project, id: string): Pr
   return found(await rowOf(reader, "alerts", project.key, id), "such alert");
 }
 
+export async function surroundingsOf(app: App, reader: Reader, project: Project): Promise<Surroundings> {
+  return { destinations: await destinationsOf(reader, project), metrics: await metricsOf(app, reader, project) };
+}
+
 export async function viewOf(app: App, project: Project, row: AlertRow): Promise<Alert> {
-  return alertView(row, await destinationsOf(app.store, project), app.now());
+  return alertView(row, await surroundingsOf(app, app.store, project), app.now());
 }
 
-export function definitionFor(project: Project, draft: NewAlert): Definition {
-  return define(draft, project.settings.pipelines.idleMinutes);
+function definitionFor(project: Project, metrics: readonly ProjectMetric[], draft: NewAlert): Definition {
+  return define(draft, { metrics, idleMinutes: project.settings.pipelines.idleMinutes });
 }
 
-/** SQL that cannot serve as a rule is refused now, and not at its first check. */
-async function tryOut(app: App, project: Project, rule: Definition): Promise<void> {
+export async function ruleFor(app: App, project: Project, draft: NewAlert): Promise<Rule> {
+  const metrics = await metricsOf(app, app.store, project);
+  return ruleOf(definitionFor(project, metrics, draft), metrics);
+}
+
+/** What cannot be watched, and SQL that cannot serve as a rule, is refused now and not at its first check. */
+async function tryOut(app: App, project: Project, rule: Rule): Promise<void> {
+  if (rule.watched.problem) throw new UserError("invalid", rule.watched.problem);
   const end = app.now();
   if (rule.metric === "sql") await readSql(app, project, rule, { start: end - rule.windowMinutes * MINUTE_MS, end });
 }
 
-export function newRule(project: Project, name: string, rule: Definition, now: number): Omit<AlertRow, "key"> {
+export function newRule(project: Project, name: string, rule: Rule, now: number): Omit<AlertRow, "key"> {
+  const { watched: _watched, ...definition } = rule;
   return {
-    ...{ id: newId("al"), projectKey: project.key, createdAt: now, name, definition: JSON.stringify(rule) },
+    ...{ id: newId("al"), projectKey: project.key, createdAt: now, name, definition: JSON.stringify(definition) },
     ...{ destinationIds: "[]", enabled: 1, mutedUntil: null },
     ...{ ...CALM, since: now, announced: 0, lastCheck: null, dueAt: now, revision: 0 },
   };
@@ -59,7 +73,7 @@ async function save(
   given: Partial<NewAlert>,
   changes: Partial<AlertRow> = {},
 ): Promise<Alert> {
-  const destinations = await destinationsOf(tx, project);
+  const { destinations, metrics } = await surroundingsOf(app, tx, project);
   const ids = new Set<string>();
   for (const [index, each] of (given.destinations ?? []).entries()) {
     const field = `destinations.${index}`;
@@ -80,11 +94,11 @@ async function save(
   });
   await schedule(tx, saved);
   await audit(tx, project, actor, action, { id: row.id, name, fields: Object.keys(given) });
-  return alertView(saved, destinations, app.now());
+  return alertView(saved, { destinations, metrics }, app.now());
 }
 
 export async function createRule(app: App, project: Project, actor: Actor, given: NewAlert): Promise<Alert> {
-  const rule = definitionFor(project, given);
+  const rule = await ruleFor(app, project, given);
   await tryOut(app, project, rule);
   return writeProject(app, project.key, async (tx) => {
     if ((await rowsOf(tx, "alerts", { projectKey: project.key })).length >= MAX_RULES) {
@@ -96,11 +110,16 @@ export async function createRule(app: App, project: Project, actor: Actor, given
 }
 
 /** What was chosen for one metric or window means nothing for another, so it goes back to its default. */
-function edited(project: Project, row: AlertRow, given: Partial<NewAlert>): Definition {
+function edited(
+  project: Project,
+  metrics: readonly ProjectMetric[],
+  row: AlertRow,
+  given: Partial<NewAlert>,
+): Definition {
   const { everyMinutes, ...stored } = definitionOf(row);
   const { metric = stored.metric, windowMinutes = stored.windowMinutes } = given;
   const { agent, environment, consecutive } = stored;
-  return definitionFor(project, {
+  return definitionFor(project, metrics, {
     ...(metric === stored.metric ? stored : { agent, environment, consecutive }),
     ...(everyMinutes <= windowMinutes && { everyMinutes }),
     ...{ ...given, metric, windowMinutes },
@@ -116,14 +135,18 @@ export async function changeRule(
 ): Promise<Alert> {
   const { base, ...given } = edit;
   const seen = await ruleById(app.store, project, id);
-  const tried = edited(project, seen, given);
-  if (JSON.stringify(tried) !== seen.definition) await tryOut(app, project, tried);
+  const metrics = await metricsOf(app, app.store, project);
+  const differs = (row: AlertRow, definition: Definition): boolean =>
+    canonicalJson(definition) !== canonicalJson(definitionOf(row));
+  const tried = edited(project, metrics, seen, given);
+  if (differs(seen, tried)) await tryOut(app, project, ruleOf(tried, metrics));
   return writeProject(app, project.key, async (tx) => {
     const row = await ruleById(tx, project, id);
-    const definition = JSON.stringify(edited(project, row, given));
+    const definition = edited(project, metrics, row, given);
     // A rule that is firing stays so until a check says otherwise, so that its destinations hear the end.
-    const changes = definition === row.definition ? {} : { definition, streak: 0, lastCheck: null, dueAt: app.now() };
-    const before = alertView(row, await destinationsOf(tx, project), app.now());
+    const restart = { definition: JSON.stringify(definition), streak: 0, lastCheck: null, dueAt: app.now() };
+    const changes = differs(row, definition) ? restart : {};
+    const before = alertView(row, await surroundingsOf(app, tx, project), app.now());
     const after = await save(app, tx, { project, actor, action: "alert.changed" }, row, given, changes);
     refuseStale(edit, before, after);
     return after;

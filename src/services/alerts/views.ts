@@ -1,15 +1,29 @@
 import type { Alert, AlertCause, AlertEvent, Check, Delivery, Destination } from "../../api/alerts.ts";
 import type { Assessment } from "../../core/alerts/assess.ts";
-import type { Definition } from "../../core/alerts/rule.ts";
+import { type Definition, type Rule, ruleOf } from "../../core/alerts/rule.ts";
 import { describeCheck, describeRule } from "../../core/alerts/wording.ts";
 import { isoTime } from "../../core/days.ts";
+import type { ProjectMetric } from "../../core/scoring/project-metric.ts";
 import type { AlertEventRow, AlertRow, DeliveryRow, DestinationRow } from "../../store/schema/alerts.ts";
 
-export const definitionOf = (row: AlertRow): Definition => JSON.parse(row.definition) as Definition;
+/** A rule that 0.1.0 stored has no `share`, and its anomaly does not allow for chance. */
+export function definitionOf(row: AlertRow): Definition {
+  const { share = null, condition, ...rest } = JSON.parse(row.definition) as Definition;
+  return {
+    ...rest,
+    share,
+    condition: condition.type === "anomaly" ? { allowForChance: false, ...condition } : condition,
+  };
+}
+
 export const destinationIdsOf = (row: AlertRow): string[] => JSON.parse(row.destinationIds) as string[];
 export const isMuted = (row: AlertRow, now: number): boolean => (row.mutedUntil ?? 0) > now;
 
-export function checkView(rule: Definition, assessment: Assessment, at: number): Check {
+/** Without the name of the field, which a refusal begins with. */
+const problemText = (problem: string): string =>
+  problem.replace(/^\w+: (.)/, (_, first: string) => first.toUpperCase());
+
+export function checkView(rule: Rule, assessment: Assessment, at: number): Check {
   const { outcome, value, samples, expected, limit } = assessment;
   return { at: isoTime(at), outcome, value, samples, expected, limit, message: describeCheck(rule, assessment) };
 }
@@ -18,13 +32,21 @@ export function destinationView({ id, kind, name, maskedUrl, createdAt }: Destin
   return { id, kind, name, url: maskedUrl, createdAt: isoTime(createdAt) };
 }
 
-export function alertView(row: AlertRow, destinations: readonly Destination[], now: number): Alert {
+/** What rules refer to. */
+export interface Surroundings {
+  destinations: Destination[];
+  metrics: ProjectMetric[];
+}
+
+export function alertView(row: AlertRow, { destinations, metrics }: Surroundings, now: number): Alert {
   const definition = definitionOf(row);
+  const rule = ruleOf(definition, metrics);
   return {
     id: row.id,
     name: row.name,
     ...definition,
-    description: describeRule(definition),
+    description: describeRule(rule),
+    problem: rule.watched.problem ? problemText(rule.watched.problem) : null,
     enabled: row.enabled === 1,
     mutedUntil: isMuted(row, now) ? isoTime(row.mutedUntil ?? now) : null,
     destinations: destinationIdsOf(row).flatMap((id) => destinations.find((each) => each.id === id) ?? []),

@@ -1,48 +1,25 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { Page } from "../../api/common.ts";
 import type { ConversationListQuery } from "../../api/conversations.ts";
-import { CLUSTER_SIZE } from "../../core/insights/facts.ts";
-import { sourceOf } from "../../core/insights/metric-sums.ts";
 import { TURNS } from "../../core/scoring/built-in.ts";
-import type { Metric } from "../../core/scoring/metric.ts";
 import type { ValueFilter } from "../../core/scoring/value-filter.ts";
 import { conversationsIn, type ListedConversation } from "../conversations.ts";
 import { allOf, rowFilter } from "../filters.ts";
 import type { Project } from "../projects.ts";
+import { amongFirstAnswers, OWN_ANSWERS, tookPart } from "../scoring/credit.ts";
 import { type StoredValue, scoredBy, valueMatches, valueSql } from "../scoring/metric-values.ts";
-import { contains, isBefore } from "../sql.ts";
+import { isBefore } from "../sql.ts";
 import type { Dialect, Reader } from "../store.ts";
 import { daysWithValues, pageByDays } from "./matching-days.ts";
 import { usesConditions } from "./uses.ts";
 
 type Query = ConversationListQuery & { values?: ValueFilter };
 
-const OWN_ANSWERS = sql`from answers a where a."conversationKey" = conversations.key`;
-
-/** A scalar subquery, which neither store turns into a join that would lose the order of the conversations' index. */
-function amongFirstAnswers(condition: Expression<SqlBool>): Expression<SqlBool> {
-  return sql`(select 1 ${OWN_ANSWERS} and a.number <= ${sql.lit(CLUSTER_SIZE)} and ${condition} limit 1) is not null`;
-}
-
 /** Of a metric of answers, a conversation has the value of its first answer that fits. */
 function valueOfConversation(values: ValueFilter): Expression<StoredValue> {
   if (values.metric.target === "conversation") return valueSql(values.metric, "conversations");
   const value = valueSql(values.metric, "a");
   return sql`(select ${value} ${OWN_ANSWERS} and ${valueMatches(value, values)} order by a.position limit 1)`;
-}
-
-/** The condition that the rollups count a scored conversation's metric for this agent. `table` is its filing. */
-export function creditedTo(dialect: Dialect, metric: Metric, table: string, agent: string): Expression<SqlBool> {
-  const [first, later] = ["[", ","].map((mark) => contains(dialect, `${table}.agents`, mark + JSON.stringify(agent)));
-  // Monitor credits only the agents that took part.
-  const own = sourceOf(metric.id).table === "daily_monitor" ? sql`` : sql`or ${sql.ref(`${table}.agent`)} = ${agent}`;
-  return sql`(${first} or ${later} ${own})`;
-}
-
-function tookPart(dialect: Dialect, metric: Metric, agent: string): Expression<SqlBool> {
-  if (metric.target === "answer" || metric.id === TURNS.id)
-    return sql`(conversations.agent = ${agent} or ${amongFirstAnswers(sql`a.agent = ${agent}`)})`;
-  return sql`(select ${creditedTo(dialect, metric, "f", agent)} from scored_conversations f where f.key = conversations.key)`;
 }
 
 function conditionsOf(dialect: Dialect, projectKey: number, query: Query): Expression<SqlBool>[] {

@@ -47,7 +47,7 @@ const HISTORY: Column<AlertEvent>[] = [
           <Text c="dimmed">
             {cause.sentence.replaceAll("`", "")}{" "}
             <AppLink to={cause.link} underline="always">
-              See the answers
+              See the {cause.link.startsWith("/conversations") ? "conversations" : "answers"}
             </AppLink>
           </Text>
         )}
@@ -145,7 +145,9 @@ function Details({ alert }: { alert: Alert }): ReactNode {
         badge={<AlertBadges alert={alert} />}
         actions={canManage && <Actions alert={alert} />}
       >
-        {alert.enabled ? (alert.lastCheck?.message ?? "Its first check is under way.") : "This rule is switched off."}
+        {alert.enabled
+          ? (alert.problem ?? alert.lastCheck?.message ?? "Its first check is under way.")
+          : "This rule is switched off."}
       </PageHeader>
       <Section title="Fires when" description={schedule}>
         <Text style={{ overflowWrap: "anywhere" }}>{alert.description}</Text>
@@ -177,9 +179,11 @@ function Details({ alert }: { alert: Alert }): ReactNode {
         </Loaded>
       </Section>
       <DeliveryLog alertId={alert.id} />
-      <Section title="Preview">
-        <RulePreview rule={definitionIn(alert)} />
-      </Section>
+      {!alert.problem && (
+        <Section title="Preview">
+          <RulePreview rule={definitionIn(alert)} />
+        </Section>
+      )}
     </>
   );
 }

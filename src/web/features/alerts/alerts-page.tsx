@@ -1,6 +1,7 @@
 import { Button, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { type Alert, listAlerts, listDestinations } from "../../../api/alerts.ts";
+import { watchName } from "../../../core/alerts/watched.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
@@ -68,6 +69,13 @@ export default function AlertsPage(): ReactNode {
   const canManage = useSession().can("manage");
   const setQuery = useSetUrlQuery();
   const [sql] = useUrlParam("sql");
+  const [metric] = useUrlParam("metric");
+  const [share] = useUrlParam("share");
+  const [agent] = useUrlParam("agent");
+  const [environment] = useUrlParam("environment");
+  const start = { metric: sql ? "sql" : metric && watchName(metric), sql, share, agent, environment };
+  const close = (): void =>
+    setQuery({ new: null, sql: null, metric: null, share: null, agent: null, environment: null });
   const [creating, setCreating] = useUrlParam("new");
   const alerts = useApi(listAlerts, { query: { limit: 100 } }, { poll: REFRESH_MS });
   const destinations = useApi(listDestinations, { query: { limit: 200 } });
@@ -104,7 +112,7 @@ export default function AlertsPage(): ReactNode {
         <Loaded query={destinations}>{({ items }) => <DestinationTable destinations={items} />}</Loaded>
       </Section>
       <DeliveryLog />
-      {canManage && (sql ?? creating) && <RuleDialog sql={sql} onClose={() => setQuery({ sql: null, new: null })} />}
+      {canManage && (sql ?? creating) && <RuleDialog start={start} onClose={close} />}
     </>
   );
 }

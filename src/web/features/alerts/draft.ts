@@ -1,35 +1,35 @@
 import type { Alert } from "../../../api/alerts.ts";
-import { type AlertMetric, type Definition, define } from "../../../core/alerts/rule.ts";
+import { listMetrics } from "../../../api/metrics.ts";
+import { type Definition, define, type RuleContext } from "../../../core/alerts/rule.ts";
+import { useApi } from "../../api/hooks.ts";
+import { useSettings } from "../../api/settings.ts";
 
 const EXAMPLE_SQL = `SELECT avg(score) AS value FROM scores WHERE scorer_kind = 'evaluator'`;
 
+/** Undefined until the metrics are loaded. */
+export function useRuleContext(): RuleContext | undefined {
+  const { idleMinutes } = useSettings().pipelines;
+  const metrics = useApi(listMetrics).data?.items;
+  return metrics && { metrics, idleMinutes };
+}
+
 export function definitionIn(alert: Alert): Definition {
-  const { metric, pipeline, sql, agent, environment, windowMinutes, everyMinutes, delayMinutes } = alert;
+  const { metric, share, pipeline, sql, agent, environment, windowMinutes, everyMinutes, delayMinutes } = alert;
   const { condition, minSamples, consecutive } = alert;
   return {
-    metric,
-    pipeline,
-    sql,
-    agent,
-    environment,
-    windowMinutes,
-    everyMinutes,
-    delayMinutes,
-    condition,
-    minSamples,
-    consecutive,
+    ...{ metric, share, pipeline, sql, agent, environment },
+    ...{ windowMinutes, everyMinutes, delayMinutes, condition, minSamples, consecutive },
   };
 }
 
-/** A metric's usual rule, for the agent, environment and window that were already chosen. */
-export function usualRule(metric: AlertMetric, idleMinutes: number, kept: Partial<Definition> = {}): Definition {
-  const { agent, environment, windowMinutes, sql } = kept;
+/** A metric's usual rule, for the agent and environment that were already chosen. */
+export function usualRule(metric: string, context: RuleContext, kept: Partial<Definition> = {}): Definition {
+  const { agent, environment, sql, share } = kept;
   return define(
     {
-      ...{ metric, windowMinutes, ...(metric !== "budget" && { agent, environment }) },
-      pipeline: metric === "pipeline" ? "quality" : null,
+      ...{ metric, share, ...(metric !== "budget" && { agent, environment }) },
       sql: metric === "sql" ? (sql ?? EXAMPLE_SQL) : null,
     },
-    idleMinutes,
+    context,
   );
 }

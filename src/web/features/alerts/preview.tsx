@@ -1,8 +1,10 @@
 import { Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { type NewAlert, type Preview, previewAlert } from "../../../api/alerts.ts";
+import { type Preview, previewAlert } from "../../../api/alerts.ts";
+import { type Definition, ruleOf } from "../../../core/alerts/rule.ts";
 import { valueText } from "../../../core/alerts/wording.ts";
 import { dayOf } from "../../../core/days.ts";
+import { scaleOf } from "../../../core/scoring/project-metric.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSettings } from "../../api/settings.ts";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
@@ -10,6 +12,7 @@ import { DASH, formatCount, plural } from "../../ui/format.ts";
 import { Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { type Series, TrendChart } from "../../ui/trend-chart.tsx";
+import { useRuleContext } from "./draft.ts";
 
 const FIRINGS_SHOWN = 5;
 const SERIES: Series<Preview["days"][number]>[] = [
@@ -25,7 +28,6 @@ const COLUMNS: Column<Preview["firings"][number]>[] = [
   },
   { header: "Why", cell: (firing) => firing.message },
 ];
-const SCALES: Partial<Record<NewAlert["metric"], number>> = { rules: 100, evaluators: 100, pipeline: 1 };
 
 function conclusion({ firingCount, judged, checks }: Preview): string {
   if (judged === 0) return "No window in the last 30 days had enough data or history for this rule.";
@@ -36,10 +38,13 @@ function conclusion({ firingCount, judged, checks }: Preview): string {
   return `In the last 30 days this rule ${times}. ${formatCount(judged)} of ${plural(checks, "check")} had enough data.`;
 }
 
-export function RulePreview({ rule }: { rule: NewAlert }): ReactNode {
+export function RulePreview({ rule }: { rule: Definition }): ReactNode {
   const { timeZone } = useSettings();
   const day = (time: string): string => dayOf(Date.parse(time), timeZone);
   const { condition } = rule;
+  const described = ruleOf(rule, useRuleContext()?.metrics ?? []);
+  const { metric, worse } = described.watched;
+  const top = worse === "below" && metric ? scaleOf(metric)[1] : undefined;
   return (
     <Loaded query={useApi(previewAlert, { body: rule })}>
       {(preview) => (
@@ -52,8 +57,8 @@ export function RulePreview({ rule }: { rule: NewAlert }): ReactNode {
               points={preview.days}
               range={{ from: day(preview.from), to: day(preview.to) }}
               series={SERIES}
-              max={SCALES[rule.metric]}
-              format={(value) => (typeof value === "number" ? valueText(rule, value) : DASH)}
+              max={Number.isFinite(top) ? top : undefined}
+              format={(value) => (typeof value === "number" ? valueText(described, value) : DASH)}
               threshold={condition?.type === "threshold" ? { value: condition.value, label: "Limit" } : undefined}
               markers={[...new Set(preview.firings.map(({ at }) => day(at)))].map((each) => ({
                 day: each,

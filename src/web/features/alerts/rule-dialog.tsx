@@ -1,13 +1,12 @@
 import { Button, Checkbox, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { type Alert, createAlert, listDestinations, patchAlert } from "../../../api/alerts.ts";
-import type { Definition } from "../../../core/alerts/rule.ts";
+import { type Definition, type RuleContext, ruleOf } from "../../../core/alerts/rule.ts";
 import { describeRule, subjectOf } from "../../../core/alerts/wording.ts";
 import { useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
-import { useSettings } from "../../api/settings.ts";
 import { useGo } from "../../ui/url.ts";
-import { definitionIn, usualRule } from "./draft.ts";
+import { definitionIn, useRuleContext, usualRule } from "./draft.ts";
 import { RulePreview } from "./preview.tsx";
 import { RuleFields } from "./rule-fields.tsx";
 
@@ -15,23 +14,28 @@ interface RuleDialogProps {
   /** The rule to edit; without one, a new rule is made. */
   alert?: Alert;
   /** What a new rule starts from. */
-  sql?: string;
+  start?: Partial<Definition>;
   onClose: () => void;
 }
 
-export function RuleDialog({ alert, sql, onClose }: RuleDialogProps): ReactNode {
+export function RuleDialog(props: RuleDialogProps): ReactNode {
+  const context = useRuleContext();
+  return context && <RuleForm {...props} context={context} />;
+}
+
+function RuleForm({ alert, start = {}, context, onClose }: RuleDialogProps & { context: RuleContext }): ReactNode {
   const go = useGo();
-  const { idleMinutes } = useSettings().pipelines;
   const [rule, setRule] = useState(() =>
-    alert ? definitionIn(alert) : usualRule(sql ? "sql" : "rules", idleMinutes, { sql }),
+    alert ? definitionIn(alert) : usualRule(start.metric ?? "rules", context, start),
   );
+  const described = ruleOf(rule, context.metrics);
   const [name, setName] = useState(alert?.name ?? "");
   const [destinations, setDestinations] = useState(alert?.destinations.map(({ id }) => id) ?? []);
   const [previewed, setPreviewed] = useState<Definition>();
   const known = useApi(listDestinations, { query: { limit: 200 } }).data?.items ?? [];
   const create = useApiMutation(createAlert, {
     quiet: true,
-    onSuccess: ({ id }) => go(`/alerts/${id}`, {}, { replace: Boolean(sql) }),
+    onSuccess: ({ id }) => go(`/alerts/${id}`, {}, { replace: Boolean(start.metric) }),
   });
   const patch = useEdit(patchAlert, alert, { quiet: true, onSuccess: onClose });
   const error = create.error ?? patch.error;
@@ -48,11 +52,11 @@ export function RuleDialog({ alert, sql, onClose }: RuleDialogProps): ReactNode 
         <Stack gap="sm">
           <TextInput
             label="Name"
-            placeholder={subjectOf(rule)}
+            placeholder={subjectOf(described)}
             value={name}
             onChange={({ target }) => setName(target.value)}
           />
-          <RuleFields rule={rule} onChange={setRule} />
+          <RuleFields rule={rule} context={context} onChange={setRule} />
           {known.length > 0 && (
             <Checkbox.Group label="Send notices to" value={destinations} onChange={setDestinations}>
               <Group gap="md" mt={4}>
@@ -62,7 +66,7 @@ export function RuleDialog({ alert, sql, onClose }: RuleDialogProps): ReactNode 
               </Group>
             </Checkbox.Group>
           )}
-          <Text c="dimmed">Fires when: {describeRule(rule)}</Text>
+          <Text c="dimmed">Fires when: {describeRule(described)}</Text>
           {previewed === rule && <RulePreview rule={rule} />}
           {error && (
             <Text role="alert" c="var(--mantine-color-error)">

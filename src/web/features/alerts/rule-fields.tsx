@@ -1,23 +1,33 @@
 import { Autocomplete, NativeSelect, NumberInput, SimpleGrid, Textarea } from "@mantine/core";
 import type { ReactNode } from "react";
+import { MAX_DELAY_MINUTES } from "../../../api/alerts.ts";
 import { getFilters } from "../../../api/overview.ts";
+import { type Definition, type RuleContext, usualAnomaly } from "../../../core/alerts/rule.ts";
 import {
-  ALERT_METRICS,
-  type AlertMetric,
-  type Anomaly,
-  type Definition,
-  METRIC_FACTS,
-} from "../../../core/alerts/rule.ts";
-import { minutesText } from "../../../core/alerts/wording.ts";
-import { PIPELINE_KEYS, type PipelineKey } from "../../../core/pipelines/types.ts";
+  isReadyMade,
+  READY_MADE,
+  READY_MADE_FACTS,
+  type Watched,
+  watchedBy,
+  watchedId,
+  watchName,
+} from "../../../core/alerts/watched.ts";
+import { isRate, minutesText } from "../../../core/alerts/wording.ts";
+import type { MetricUnit } from "../../../core/scoring/project-metric.ts";
 import { useApi } from "../../api/hooks.ts";
-import { useSettings } from "../../api/settings.ts";
 import { usualRule } from "./draft.ts";
 
 const WINDOWS = [5, 15, 30, 60, 120, 360, 720, 1440];
 const INTERVALS = [1, 5, 15, 30, 60, 360, 1440];
-const NAMES: Partial<Record<AlertMetric, string>> = { no_traffic: "No traffic (number of answers)", sql: "SQL" };
-const USUAL_LIMITS: Partial<Record<AlertMetric, number>> = { rules: 80, evaluators: 70, pipeline: 0.7, sql: 0.7 };
+const NAMES: Record<string, string> = { no_traffic: "No traffic (number of answers)", sql: "SQL" };
+const USUAL_LIMITS: Record<MetricUnit, number> = {
+  points: 80,
+  share: 0.7,
+  dollars: 0.1,
+  milliseconds: 5000,
+  number: 10,
+};
+const UNITS: Record<MetricUnit, string> = { points: "", share: "0–1", dollars: "$", milliseconds: "ms", number: "" };
 const TRIGGERS = [
   { value: "anomaly below", label: "Unusually low" },
   { value: "anomaly above", label: "Unusually high" },
@@ -32,29 +42,34 @@ const METHODS = [
 
 interface FieldsProps {
   rule: Definition;
+  context: RuleContext;
   onChange: (rule: Definition) => void;
 }
 
 function Amount(props: {
   label: string;
-  value: number;
+  value: number | null;
   onChange: (value: number) => void;
+  /** Without it the field must be filled. */
+  whenEmpty?: { label: string; onEmpty: () => void };
   min?: number;
   max?: number;
   whole?: boolean;
 }): ReactNode {
-  const { onChange, whole, value, ...rest } = props;
+  const { onChange, whole, value, whenEmpty, ...rest } = props;
   const change = (typed: string | number): void => {
-    if (typed !== "" && Number.isFinite(Number(typed))) onChange(Number(typed));
+    if (typed === "") whenEmpty?.onEmpty();
+    else if (Number.isFinite(Number(typed))) onChange(Number(typed));
   };
   return (
     <NumberInput
       {...rest}
-      required
+      required={!whenEmpty}
+      placeholder={whenEmpty?.label}
       withAsterisk={false}
       hideControls
       allowDecimal={!whole}
-      defaultValue={value}
+      defaultValue={value ?? ""}
       onChange={change}
     />
   );
@@ -75,18 +90,27 @@ function Minutes(props: {
   );
 }
 
-function ConditionFields({ rule, onChange }: FieldsProps): ReactNode {
+function usualLimit({ metric, threshold, worse }: Watched, isSql: boolean): number {
+  if (!metric) return threshold ?? (isSql ? USUAL_LIMITS.share : 10);
+  return metric.unit === "share" && worse !== "below" ? 0.1 : USUAL_LIMITS[metric.unit];
+}
+
+function ConditionFields({ rule, context, onChange }: FieldsProps): ReactNode {
   const { condition, metric } = rule;
-  const { unit, threshold, minDeviation } = METRIC_FACTS[metric];
+  const watched = watchedBy(rule, context.metrics);
   const set = (changes: object): void => onChange({ ...rule, condition: { ...condition, ...changes } });
   const choose = (trigger: string): void => {
     const [type, direction] = trigger.split(" ") as [string, "below" | "above"];
-    const value = threshold ?? USUAL_LIMITS[metric] ?? 10;
-    const anomaly: Anomaly = { type: "anomaly", direction, method: "mad", days: 7, deviations: 3, minDeviation };
+    const value = usualLimit(watched, metric === "sql");
+    const anomaly = { ...usualAnomaly(watched), direction };
     if (type === condition.type) set({ direction });
     else onChange({ ...rule, condition: type === "anomaly" ? anomaly : { type: "threshold", direction, value } });
   };
-  const inUnit = unit && ` (${unit})`;
+  // A rate is typed in per cent.
+  const factor = isRate(watched) ? 100 : 1;
+  const shown = (value: number): number => Number((value * factor).toPrecision(12));
+  const unit = factor > 1 ? "%" : watched.metric ? UNITS[watched.metric.unit] : watched.unit;
+  const inUnit = unit ? ` (${unit})` : "";
   return (
     <SimpleGrid cols={3} spacing="sm" key={condition.type}>
       <NativeSelect
@@ -96,7 +120,11 @@ function ConditionFields({ rule, onChange }: FieldsProps): ReactNode {
         onChange={({ target }) => choose(target.value)}
       />
       {condition.type === "threshold" ? (
-        <Amount label={`Limit${inUnit}`} value={condition.value} onChange={(value) => set({ value })} />
+        <Amount
+          label={`Limit${inUnit}`}
+          value={shown(condition.value)}
+          onChange={(value) => set({ value: value / factor })}
+        />
       ) : (
         <>
           <Amount
@@ -109,8 +137,9 @@ function ConditionFields({ rule, onChange }: FieldsProps): ReactNode {
           <Amount
             label={`Smallest deviation${inUnit}`}
             min={0}
-            value={condition.minDeviation}
-            onChange={(least) => set({ minDeviation: least })}
+            value={condition.minDeviation === null ? null : shown(condition.minDeviation)}
+            onChange={(least) => set({ minDeviation: least / factor })}
+            whenEmpty={{ label: "5% of the usual value", onEmpty: () => set({ minDeviation: null }) }}
           />
           <NativeSelect
             label="Usual value by"
@@ -140,14 +169,25 @@ function ConditionFields({ rule, onChange }: FieldsProps): ReactNode {
   );
 }
 
-export function RuleFields({ rule, onChange }: FieldsProps): ReactNode {
-  const { idleMinutes } = useSettings().pipelines;
+export function RuleFields({ rule, context, onChange }: FieldsProps): ReactNode {
   const seen = useApi(getFilters).data;
   const { metric, windowMinutes, everyMinutes } = rule;
   const set = (changes: Partial<Definition>): void => onChange({ ...rule, ...changes });
   const setWindow = (minutes: number): void =>
     set({ windowMinutes: minutes, everyMinutes: everyMinutes <= minutes ? everyMinutes : 1 });
-  const { sample } = METRIC_FACTS[metric];
+  const watched = watchedBy(rule, context.metrics);
+  const { sample } = watched;
+  const chosen = isReadyMade(metric) ? metric : watchName(watchedId(rule));
+  const labelsOf = (name: string): string[] | undefined =>
+    seen?.labels.find(({ id }) => watchName(id) === name)?.values;
+  const choices = [
+    ...(watched.metric || isReadyMade(metric) ? [] : [{ value: chosen, label: "A deleted metric" }]),
+    { group: "Metrics", items: context.metrics.map(({ id, name }) => ({ value: watchName(id), label: name })) },
+    {
+      group: "Other",
+      items: READY_MADE.map((value) => ({ value, label: NAMES[value] ?? READY_MADE_FACTS[value].label })),
+    },
+  ];
   const scope = (field: "agent" | "environment", label: string, data: string[] = []): ReactNode => (
     <Autocomplete
       label={label}
@@ -164,20 +204,25 @@ export function RuleFields({ rule, onChange }: FieldsProps): ReactNode {
       <SimpleGrid cols={3} spacing="sm">
         <NativeSelect
           label="Watch"
-          data={ALERT_METRICS.map((value) => ({ value, label: NAMES[value] ?? METRIC_FACTS[value].label }))}
-          value={metric}
-          onChange={({ target }) => onChange(usualRule(target.value as AlertMetric, idleMinutes, rule))}
+          data={choices}
+          value={chosen}
+          onChange={({ target: { value } }) =>
+            onChange(usualRule(value, context, { ...rule, share: labelsOf(value)?.[0] }))
+          }
         />
         {scope("agent", "Agent", seen?.agents)}
         {scope("environment", "Environment", seen?.environments)}
       </SimpleGrid>
-      {rule.pipeline && (
-        <NativeSelect
-          label="Pipeline"
-          description="Scored from 0 to 1."
-          data={PIPELINE_KEYS}
-          value={rule.pipeline}
-          onChange={({ target }) => set({ pipeline: target.value as PipelineKey })}
+      {watched.metric?.type === "label" && (
+        <Autocomplete
+          label="Label"
+          description="The rule watches the share that has this label."
+          required
+          withAsterisk={false}
+          data={labelsOf(chosen)}
+          filter={({ options }) => options}
+          value={rule.share ?? ""}
+          onChange={(share) => set({ share: share || null })}
         />
       )}
       {rule.sql !== null && (
@@ -190,7 +235,7 @@ export function RuleFields({ rule, onChange }: FieldsProps): ReactNode {
           onChange={({ target }) => set({ sql: target.value })}
         />
       )}
-      <ConditionFields key={metric} rule={rule} onChange={onChange} />
+      <ConditionFields key={metric} rule={rule} context={context} onChange={onChange} />
       <SimpleGrid cols={4} spacing="sm" key={`window ${metric}`}>
         {metric !== "budget" && <Minutes label="Window" value={windowMinutes} choices={WINDOWS} onChange={setWindow} />}
         <Minutes
@@ -204,7 +249,7 @@ export function RuleFields({ rule, onChange }: FieldsProps): ReactNode {
             label="Delay (minutes)"
             whole
             min={0}
-            max={1440}
+            max={MAX_DELAY_MINUTES}
             value={rule.delayMinutes}
             onChange={(delayMinutes) => set({ delayMinutes })}
           />

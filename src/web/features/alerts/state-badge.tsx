@@ -19,6 +19,7 @@ export function StateBadge({ state }: Pick<Alert, "state">): ReactNode {
 /** A rule that could not judge its last window does not show as a plain OK. */
 export function AlertBadges({ alert }: { alert: Alert }): ReactNode {
   if (!alert.enabled) return <StatusBadge tone="neutral">Off</StatusBadge>;
+  if (alert.problem) return <StatusBadge tone="warning">Metric deleted</StatusBadge>;
   const failed = alert.lastCheck?.outcome === "error";
   const waiting = alert.state === "ok" && (alert.lastCheck?.limit ?? null) === null;
   return (
