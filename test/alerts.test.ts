@@ -154,7 +154,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
     });
 
     test("a rule reads every metric as its report does", async () => {
-      const usage = { inputTokens: 3e9, outputTokens: 5 };
+      const usage = { inputTokens: 3e6, outputTokens: 5 };
       const records = [
         ...chats(3, "Done.", {
           agent: "ann",
