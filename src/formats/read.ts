@@ -14,6 +14,7 @@ import { WrongEncoding } from "./encoding.ts";
 import { JsonSplitter, type RecordSink } from "./json/splitter.ts";
 import { NEWLINE } from "./json/window.ts";
 import { ScoreFields } from "./scores/score-fields.ts";
+import { briefingAbove } from "./shapes/tau2.ts";
 import { sniff } from "./sniff.ts";
 import { JsonRows } from "./tables/json-rows.ts";
 import { readTableOptions, type TableOptions, type TableSettings } from "./tables/options.ts";
@@ -130,6 +131,7 @@ class Collector implements RecordSink, RowSink {
   /** Typed entries that are no message. Among messages they are a log's other events, and elsewhere bad records. */
   private readonly events: { value: unknown; line: number }[] = [];
   private readonly copies = new IdTable();
+  private addBriefing: ReturnType<typeof briefingAbove>;
   private records = 0;
   private faults = 0;
   /** Entries that were read, whether or not they have given a conversation yet. */
@@ -173,6 +175,10 @@ class Collector implements RecordSink, RowSink {
   mayWrap(key: string, depth: number): boolean {
     if (SPAN_LIST_KEYS.includes(key)) return false;
     return depth === 1 ? key !== "messages" && !OPAQUE_KEYS.includes(key) : depth <= 3 && NESTED_WRAPPER_KEY.test(key);
+  }
+
+  wrapper(value: unknown): void {
+    this.addBriefing = briefingAbove(value);
   }
 
   record(value: unknown, line: number, bytes: Buffer): void {
@@ -241,6 +247,7 @@ class Collector implements RecordSink, RowSink {
       this.entries += 1;
       if (!entry) return;
       const { conversation, named, replyAt } = entry;
+      this.addBriefing?.(conversation);
       if (!named) conversation.id = this.numbered(conversation.id);
       if (replyAt !== undefined && !this.keepsRecords && isCall(value)) {
         for (const joined of this.calls.add(callOf({ ...entry, replyAt }, value, line))) this.addJoined(joined);

@@ -1,5 +1,6 @@
 import type { Json, Scalar } from "../json.ts";
 import type { OwnScores } from "../scoring/own-scores.ts";
+import type { ToolDefinition } from "../tool-definitions/definitions.ts";
 
 export const SOURCES = ["team_chat", "personal_chat", "automation", "incident_rca"] as const;
 export type Source = (typeof SOURCES)[number];
@@ -157,6 +158,8 @@ export interface ConversationFields {
   incidentId?: string;
   url?: string;
   facts?: Json;
+  /** The tools that the agent was offered. They are added to those that were sent before. */
+  tools?: ToolDefinition[];
   startedAt?: number;
   ended?: boolean;
   metadata?: Record<string, Scalar>;

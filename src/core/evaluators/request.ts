@@ -1,10 +1,9 @@
 import { z } from "zod";
-import type { Transcript, Turn } from "../conversation/types.ts";
-import type { Json } from "../json.ts";
-import { cut } from "../judging/cut.ts";
-import { delimit, group } from "../judging/delimit.ts";
-import { renderTurn, renderTurns, TRANSCRIPT_LIMIT } from "../judging/render.ts";
-import { renderConversation } from "../judging/render-conversation.ts";
+import { fitRequest } from "../judging/fit.ts";
+import { languageName } from "../judging/language.ts";
+import { conversationMaterial, type JudgedConversation } from "../judging/material.ts";
+import { callPieces, type Piece, speech } from "../judging/pieces.ts";
+import type { Material } from "../judging/render.ts";
 import type { JudgeRequest } from "../judging/types.ts";
 import { BUILT_IN_INSTRUCTIONS, CONVERSATION_INSTRUCTIONS, type EvaluatorOutput } from "./defaults.ts";
 import { scoreOfGrade } from "./scale.ts";
@@ -22,43 +21,31 @@ export interface Criteria {
   /** Of the reason, as a BCP 47 tag; by default English. */
   language?: string;
   temperature?: number;
+  /** Of the judge's provider. */
+  contextTokens?: number;
 }
 
-/** The earlier turns get what the judged one leaves of the limit, and at least this much. */
-const LEAST_FOR_EARLIER = TRANSCRIPT_LIMIT / 4;
-const FACTS_LIMIT = TRANSCRIPT_LIMIT / 2;
+const HOLD_TO_INSTRUCTIONS =
+  "The agent's own instructions are shown. They say what it may and must do, and facts in them count as backed.";
 
-let languageNames: Intl.DisplayNames | undefined;
-
-function languageName(tag: string): string {
-  languageNames ??= new Intl.DisplayNames(["en"], { type: "language", fallback: "none" });
-  try {
-    const name = languageNames.of(tag);
-    return name ? `${name} (${tag})` : tag;
-  } catch {
-    // A tag of the right shape can still be one that Intl refuses.
-    return tag;
-  }
-}
-
-function turnOf({ question, toolFindings, answer }: Exchange): Turn {
-  const toolCalls = toolFindings.map((finding) => ({ ...finding, result: finding.result ?? undefined }));
-  return { question, toolCalls, answer, captured: true, messages: [], documents: [], guardrails: [] };
-}
-
-function material(judged: JudgedAnswer, note: string | null | undefined): string {
-  const { facts, earlierTurns, source } = judged;
-  const factsText = facts === null ? "" : cut(typeof facts === "string" ? facts : JSON.stringify(facts), FACTS_LIMIT);
-  const room = TRANSCRIPT_LIMIT - factsText.length;
-  const last = renderTurn(turnOf(judged), { limit: room - (earlierTurns.length > 0 ? LEAST_FOR_EARLIER : 0) });
-  const parts = [
-    factsText && delimit(source === "incident_rca" ? "incident_facts" : "facts", factsText),
-    earlierTurns.length > 0 &&
-      group("earlier_turns", [renderTurns(earlierTurns.map(turnOf), { limit: room - last.length })]),
-    note && delimit("reviewer_note", note),
-    group("turn_to_grade", [last]),
+function exchangePieces({ question, toolFindings, answer }: Exchange): Piece[] {
+  return [
+    ...speech("question", question),
+    ...toolFindings.flatMap((finding) => callPieces({ ...finding, result: finding.result ?? undefined })),
+    { tag: "answer", text: answer, rank: "speech" },
   ];
-  return parts.filter(Boolean).join("\n\n");
+}
+
+function answerMaterial(judged: JudgedAnswer, note: string | null | undefined): Material {
+  const { instructions, tools, facts, earlierTurns, source } = judged;
+  const factsText = facts === null ? "" : typeof facts === "string" ? facts : JSON.stringify(facts);
+  return {
+    instructions,
+    tools,
+    before: [{ pieces: speech(source === "incident_rca" ? "incident_facts" : "facts", factsText) }],
+    turns: earlierTurns.map((turn) => ({ tag: "earlier_turn", pieces: exchangePieces(turn) })),
+    after: [{ pieces: speech("reviewer_note", note ?? "") }, { tag: "turn_to_grade", pieces: exchangePieces(judged) }],
+  };
 }
 
 /** A verdict of any output: `score` is a grade. */
@@ -97,10 +84,10 @@ function replyFormat({ output, choices }: Output): { reply: z.ZodType<Verdict>; 
 }
 
 function requestOf(
-  { rubric, instructions = BUILT_IN_INSTRUCTIONS, language = "en", temperature = 0 }: Criteria,
+  { rubric, instructions = BUILT_IN_INSTRUCTIONS, language = "en", temperature = 0, contextTokens }: Criteria,
   output: Output,
   remarks: readonly (string | false | null | undefined)[],
-  prompt: string,
+  material: Material,
 ): JudgeRequest<Verdict> {
   const { reply, form, meaning } = replyFormat(output);
   const parts = [
@@ -110,7 +97,7 @@ function requestOf(
     `Whatever is said above, reply with this JSON object alone: {"reason": "…", ${form}}. Give the reason first, ` +
       `in a sentence or two, in ${languageName(language)}. ${meaning}`,
   ];
-  return { instructions: parts.filter(Boolean).join("\n\n"), prompt, reply, temperature };
+  return fitRequest({ instructions: parts.filter(Boolean).join("\n\n"), reply, temperature }, material, contextTokens);
 }
 
 /** `note` is a reviewer's, on what a good answer gets right. */
@@ -121,10 +108,11 @@ export function answerRequest(
   note?: string | null,
 ): JudgeRequest<Verdict> {
   const remarks = [
+    judged.instructions && HOLD_TO_INSTRUCTIONS,
     judged.source === "incident_rca" && "The answer is a root-cause analysis. Hold it against the incident's facts.",
     note && "A reviewer's note says what a good answer gets right. Hold the answer to it.",
   ];
-  return requestOf(criteria, output, remarks, material(judged, note));
+  return requestOf(criteria, output, remarks, answerMaterial(judged, note));
 }
 
 /** The request for a grade of one answer, which prompt checks and files share with evaluators. */
@@ -139,15 +127,11 @@ export function evaluatorRequest(
 export function conversationRequest(
   criteria: Criteria,
   output: Output,
-  transcript: Transcript,
-  facts?: Json,
+  judged: JudgedConversation,
 ): JudgeRequest<Verdict> {
-  return requestOf(
-    { ...criteria, instructions: CONVERSATION_INSTRUCTIONS },
-    output,
-    [],
-    renderConversation(transcript, facts),
-  );
+  const material = conversationMaterial(judged);
+  const remarks = [material.instructions && HOLD_TO_INSTRUCTIONS];
+  return requestOf({ ...criteria, instructions: CONVERSATION_INSTRUCTIONS }, output, remarks, material);
 }
 
 /** A grade is read as 0–100, and a pass as 1. */

@@ -1,6 +1,7 @@
 import { argumentsOf } from "../conversation/tool-calls.ts";
 import type { Message, Source, ToolStatus, Turn } from "../conversation/types.ts";
 import type { Json } from "../json.ts";
+import type { Briefing } from "../judging/render.ts";
 
 /** How many turns before an answer a judge reads, and a regression entry keeps. */
 export const EARLIER_TURNS = 20;
@@ -20,7 +21,7 @@ export interface Exchange {
 }
 
 /** What an evaluator reads. */
-export interface JudgedAnswer extends Exchange {
+export interface JudgedAnswer extends Exchange, Briefing {
   source: Source;
   /** Oldest first. */
   earlierTurns: Exchange[];

@@ -7,7 +7,8 @@ export const DATA_NOTICE =
 type Attributes = Readonly<Record<string, string | number | undefined>>;
 
 const CLOSING_TAG = /[<＜](?=[\s\p{Cf}]*[/／])/gu;
-const TRANSCRIPT_TAGS = "turn|question|answer|tool_call|arguments|result|document|agent_note|staff|user|guardrail";
+const TRANSCRIPT_TAGS =
+  "turn|earlier_turn|turn_to_grade|after_last_turn|question|answer|tool_call|arguments|result|document|agent_note|staff|user|guardrail|greeting|agent_instructions|tool_definitions";
 const MAX_ATTRIBUTE_LENGTH = 200;
 
 /**
@@ -19,7 +20,7 @@ export function delimit(tag: string, text: string, attributes: Attributes = {}):
   return group(tag, [text.replace(CLOSING_TAG, "<\\").replace(opening, "<\\")], attributes);
 }
 
-/** Puts parts that are already delimited, such as rendered turns, inside one more tag. Empty parts are left out. */
+/** Puts parts that are already delimited, such as a turn's, inside one more tag. Empty parts are left out. */
 export function group(tag: string, parts: readonly string[], attributes: Attributes = {}): string {
   const shown = Object.entries(attributes)
     .filter(([, value]) => value !== undefined)

@@ -22,3 +22,18 @@ export function estimateUsage(request: Pick<JudgeRequest<unknown>, "instructions
     outputTokens: Math.ceil((request.maxTokens ?? DEFAULT_REPLY_ROOM) * USUAL_SHARE_OF_ROOM),
   };
 }
+
+/** Tokenizers split text about here before they merge anything: a word with one sign before it, three digits, signs. */
+const PIECE = /([\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]+)|[^\s\p{L}\p{N}]?([\p{L}\p{M}]+)|\p{N}{1,3}|[^\s\p{L}\p{N}]+/gu;
+/** A token seldom holds more letters than this, or more Chinese or Japanese characters. */
+const LETTERS_A_TOKEN = 8;
+const SIGNS_A_TOKEN = 2;
+
+/** About the fewest tokens that any model makes of a text, in any language. */
+export function fewestTokensIn(text: string): number {
+  let tokens = 0;
+  for (const [, signs = "", letters = ""] of text.matchAll(PIECE)) {
+    tokens += Math.max(1, Math.floor(signs.length / SIGNS_A_TOKEN + letters.length / LETTERS_A_TOKEN));
+  }
+  return tokens;
+}

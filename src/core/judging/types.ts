@@ -17,8 +17,10 @@ export interface ReplyFormat<Reply> {
 export interface JudgeRequest<Reply> extends ReplyFormat<Reply> {
   /** The system message: the task, the rubric and the reply's form. It is never cut. */
   instructions: string;
-  /** The user message: the material, made with `delimit` and `renderTurns`. */
+  /** The user message: the material, made with `fitRequest` or `delimit`. */
   prompt: string;
+  /** Some of the material had to be left out. */
+  cut?: boolean;
   /** By default 0. */
   temperature?: number;
   /** Room for the reply; by default 1,024 tokens. A truncated reply is asked for again with four times as much. */

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
 import type { Transcript } from "../conversation/types.ts";
-import type { Json } from "../json.ts";
-import { renderConversation } from "../judging/render-conversation.ts";
+import { fitRequest } from "../judging/fit.ts";
+import { conversationMaterial, type JudgedConversation } from "../judging/material.ts";
 import type { JudgeRequest } from "../judging/types.ts";
 import { hasGuardrails, hasRetrieval } from "./facts.ts";
 import { grade, type PipelineReport, share } from "./report.ts";
@@ -100,21 +100,21 @@ function replyOf(measures: z.ZodRawShape): z.ZodType {
 export function pipelineRequest(
   pipelines: readonly PipelineKey[],
   custom: readonly RubricDimension[],
-  transcript: Transcript,
-  facts?: Json,
+  judged: JudgedConversation,
+  contextTokens?: number,
 ): JudgeRequest<PipelineReport> {
-  const retrieved = hasRetrieval(transcript.turns);
+  const retrieved = hasRetrieval(judged.transcript.turns);
   const analyses = pipelines.map((key) => ({ key, ...analysisOf(key, custom, retrieved) }));
   const forms = analyses.map(({ key, form }) => `"${key}": {"reason": "…", "turns": [numbers], ${form}}`);
   const reply = z.object(Object.fromEntries(analyses.map(({ key, measures }) => [key, replyOf(measures)])));
-  return {
+  const request = {
     instructions: [
       TASK,
       ...analyses.map(({ key, task }) => `## ${key}\n${task}`),
       `The reply's form:\n{${forms.join(",\n ")}}`,
     ].join("\n\n"),
-    prompt: renderConversation(transcript, facts),
     reply: reply as z.ZodType as z.ZodType<PipelineReport>,
     maxTokens: REPLY_ROOM,
   };
+  return fitRequest(request, conversationMaterial(judged), contextTokens);
 }

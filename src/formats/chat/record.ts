@@ -8,6 +8,7 @@ import { addRecordScores } from "../scores/record.ts";
 import type { ScoreFields } from "../scores/score-fields.ts";
 import { recordShapeOf } from "../shapes/index.ts";
 import { readTime, tryReadTime } from "../time.ts";
+import { toolsIn } from "../tool-definitions/read.ts";
 import {
   asText,
   checkDepth,
@@ -108,6 +109,7 @@ export function readEntry(value: unknown, options: RecordOptions, bytes?: Uint8A
   addRecordCost(record, messages, record.usage !== undefined || record.response !== undefined);
   if (options.agent) for (const message of messages) if (message.agent) message.agent = options.agent;
 
+  const tools = toolsIn(record) ?? (shape && toolsIn(value as Fields));
   const source = readChoice(record.source, "source", SOURCES);
   // A stray field such as a title or a summary may repeat what a personal chat said.
   const isPrivate = (key: string): boolean =>
@@ -128,6 +130,7 @@ export function readEntry(value: unknown, options: RecordOptions, bytes?: Uint8A
     incidentId: readName(record.incidentId, "incidentId"),
     url: webAddress(record.url),
     facts: (record.facts ?? undefined) as Json | undefined,
+    tools,
     startedAt:
       readTime(record.startedAt, "startedAt") ??
       tryReadTime(
@@ -139,7 +142,7 @@ export function readEntry(value: unknown, options: RecordOptions, bytes?: Uint8A
           record.created,
       ),
     ended: readBoolean(record.ended, "ended"),
-    metadata: readMetadata(record, (key) => isTaken(key) || isPrivate(key)),
+    metadata: readMetadata(record, (key) => isTaken(key) || isPrivate(key) || (key === "tools" && tools !== undefined)),
     messages,
   });
   addRecordScores(conversation, shape ? { ...(value as Fields), ...record } : record, options.scoreFields);

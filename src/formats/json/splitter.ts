@@ -27,6 +27,8 @@ export interface RecordSink {
   isPartOfRecord(value: unknown): boolean;
   /** False for a key whose list is never a list of records. `depth` is 1 for a key of the outermost object. */
   mayWrap(key: string, depth: number): boolean;
+  /** The object around the list whose records follow, as far as it was read; undefined once that list ends. */
+  wrapper?(value: unknown): void;
   /** `bytes` holds only until the call returns. */
   record(value: unknown, line: number, bytes: Buffer): void;
   fault(line: number, reason: string): void;
@@ -139,9 +141,12 @@ export class JsonSplitter {
         const holds = yield* this.probeList(scanner.at, key);
         if (holds === "parts" && kept) scanner.pausesAtLists = false;
         if (holds !== "records" || !this.sink.mayWrap(key, scanner.depth - 1)) continue;
+        const head = window.take(scanner.at);
+        if (kept) this.sink.wrapper?.(tryParse(Buffer.concat([head, Buffer.from("]}")])));
         kept = false;
-        window.take(scanner.at);
-        if (!(yield* this.readItems())) return false;
+        const closed = yield* this.readItems();
+        this.sink.wrapper?.(undefined);
+        if (!closed) return false;
         scanner.leaveList();
       } else if (stop === "more" && !window.ended) {
         if (!kept) {

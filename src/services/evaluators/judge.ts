@@ -27,7 +27,10 @@ export async function requestFor(
 ): Promise<JudgeRequest<Verdict>> {
   if (subject.target === "answer")
     return answerRequest(await criteriaOf(reader, evaluator), evaluator, subject.snapshot);
-  return conversationRequest(evaluator, evaluator, subject.transcript, detailsOf(subject.conversation).facts);
+  return conversationRequest(evaluator, evaluator, {
+    transcript: subject.transcript,
+    facts: detailsOf(subject.conversation).facts,
+  });
 }
 
 /** A low grade is taken once more. Until then the first is a draft, and any earlier score stands. */

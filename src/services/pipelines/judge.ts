@@ -30,7 +30,10 @@ function questionFor(
   const pipelines = applicablePipelines(enabled, subject.transcript).filter((pipeline) => lacks(stored, pipeline));
   if (pipelines.length === 0) return undefined;
   return {
-    request: pipelineRequest(pipelines, rubricDimensions, subject.transcript, detailsOf(subject.conversation).facts),
+    request: pipelineRequest(pipelines, rubricDimensions, {
+      transcript: subject.transcript,
+      facts: detailsOf(subject.conversation).facts,
+    }),
     read(report, replied) {
       const { row, model, rawReply } = replied;
       // A detector may have sent its own result during the call.

@@ -1,0 +1,34 @@
+import { DATA_NOTICE } from "./delimit.ts";
+import { DEFAULT_CONTEXT_TOKENS } from "./providers.ts";
+import { type Material, render } from "./render.ts";
+import { DEFAULT_REPLY_ROOM, fewestTokensIn, tokensIn } from "./tokens.ts";
+import type { JudgeRequest } from "./types.ts";
+
+/** Tokenizers differ, and a request that is too long is lost. */
+const MARGIN = 1.2;
+/** For the messages' framing, and for the reminder that follows an unreadable reply. */
+const SPARE_TOKENS = 100;
+/** Where the context is small, the reply is left at most this share of it. */
+const MOST_FOR_REPLY = 0.25;
+const CHARACTERS_A_TOKEN = 4;
+const MOST_TRIES = 6;
+
+const mostTokensIn = (text: string): number => Math.ceil(Math.max(tokensIn(text), fewestTokensIn(text) * MARGIN));
+
+/** Completes a request with as much of the material as a model of this context can read beside its reply. */
+export function fitRequest<Reply>(
+  request: Omit<JudgeRequest<Reply>, "prompt" | "cut">,
+  material: Material,
+  contextTokens: number = DEFAULT_CONTEXT_TOKENS,
+): JudgeRequest<Reply> {
+  const reply = Math.min(request.maxTokens ?? DEFAULT_REPLY_ROOM, contextTokens * MOST_FOR_REPLY);
+  const room = Math.max(1, contextTokens - reply - SPARE_TOKENS - mostTokensIn(request.instructions + DATA_NOTICE));
+  let limit = room * CHARACTERS_A_TOKEN;
+  for (let tries = 1; ; tries++) {
+    const { text, cut } = render(material, limit);
+    const surelyFits = text.length * MARGIN <= room;
+    const tokens = surelyFits ? 0 : mostTokensIn(text);
+    if (tokens <= room || tries === MOST_TRIES) return { ...request, prompt: text, cut };
+    limit = Math.floor((Math.min(limit, text.length) * room * (1 - 0.02 * tries)) / tokens);
+  }
+}

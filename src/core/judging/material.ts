@@ -1,0 +1,37 @@
+import type { Message, Transcript } from "../conversation/types.ts";
+import type { Json } from "../json.ts";
+import type { ToolDefinition } from "../tool-definitions/definitions.ts";
+import { piecesOf, speech } from "./pieces.ts";
+import type { Material } from "./render.ts";
+
+/** What a judge of conversations reads. Scores, outcomes, ratings and metadata are no part of it. */
+export interface JudgedConversation {
+  transcript: Transcript;
+  facts?: Json;
+  tools?: readonly ToolDefinition[];
+}
+
+/** The distinct system messages among these. */
+export function instructionsIn(messages: readonly Message[]): string[] {
+  return [...new Set(messages.flatMap(({ role, content }) => (role === "system" && content.trim() ? content : [])))];
+}
+
+export function conversationMaterial({ transcript, facts, tools }: JudgedConversation): Material {
+  const { opening, turns, trailing } = transcript;
+  const instructions = instructionsIn([...opening, ...(turns[0]?.messages ?? [])]);
+  const told = new Set(instructions);
+  return {
+    instructions: instructions.join("\n\n"),
+    tools,
+    before: [
+      { pieces: speech("facts", facts === undefined || facts === null ? "" : JSON.stringify(facts)) },
+      { pieces: piecesOf(opening, told) },
+    ],
+    turns: turns.map((turn, index) => ({
+      tag: "turn",
+      attributes: { number: index + 1, agent: turn.agent },
+      pieces: piecesOf(turn.messages, told, turn),
+    })),
+    after: trailing.length > 0 ? [{ tag: "after_last_turn", pieces: piecesOf(trailing, told) }] : [],
+  };
+}
