@@ -103,7 +103,13 @@ export const getCheck = endpoint({
 });
 
 const text = z.string().nullable();
-const side = z.object({ answer: text, score: mean, reason: text, tokens: count.nullable() });
+const side = z.object({
+  answer: text,
+  score: mean,
+  reason: text,
+  cut: z.boolean().describe("The judge read only part of the text."),
+  tokens: count.nullable(),
+});
 
 const pair = z.object({
   number: count.describe("Its place in the drawn order, from 1."),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { CONFLICT_CHOICES, CONFLICTS, SOURCES } from "../core/conversation/types.ts";
 import { answer, spokenMessage } from "./answers.ts";
+import { toolDefinition } from "./briefing.ts";
 import { count, filterQuery, flag, name, page, pageQuery, time } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 import { evaluation } from "./evaluators.ts";
@@ -31,6 +32,7 @@ export const conversation = conversationSummary.omit({ value: true }).extend({
   facts: z.unknown(),
   metadata: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
   opening: z.array(spokenMessage).describe("The system prompt and any greeting."),
+  tools: z.array(toolDefinition).describe("The tools that the agent was offered, where they were sent."),
   turns: z.array(answer),
   scores: shownScores,
   evaluations: z.array(evaluation).describe("Of the evaluators that judge whole conversations."),

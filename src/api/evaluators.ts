@@ -5,6 +5,7 @@ import { METRIC_TARGETS } from "../core/scoring/metric.ts";
 import { SCORE_LIMITS } from "../core/scoring/own-scores.ts";
 import { LABEL_LIMITS } from "../core/scoring/project-metric.ts";
 import { SKIP_CAUSES } from "../core/scoring/skips.ts";
+import { SUCCESS } from "../core/success/metric.ts";
 import { count, estimate, mean, name, page, pageQuery, rangeQuery, time } from "./common.ts";
 import { price } from "./cost.ts";
 import { base } from "./edits.ts";
@@ -34,6 +35,10 @@ export const evaluation = z.object({
     .describe("Set while this score stands in for a newer one that has not been had."),
   samples: count.describe("How many scorings: 2 where the first was below the review threshold."),
   reason: text.describe("The judge's reason, or why there is no score."),
+  cut: z.boolean().describe("The text was too long for the provider's contextTokens, so the judge read only part."),
+  problem: text.describe("Of success, as are the next two: a general title for the failure."),
+  turns: z.array(count).describe("The positions of the turns at fault, the decisive one first."),
+  probability: mean.describe("How likely the judge thought a success, 0–1."),
   skipped: z.enum(SKIP_CAUSES).nullable(),
   chance: mean.describe("Its chance of being judged, 0–1."),
   version: count.nullable(),
@@ -77,11 +82,16 @@ const changes = fields.partial();
 export type EvaluatorChanges = z.output<typeof changes>;
 
 const newEvaluator = fields.extend({
+  template: z
+    .enum([SUCCESS.id])
+    .optional()
+    .describe("success: the built-in judge of whether a conversation succeeded. Its id, and its metric's, is success."),
+  name: name.optional().describe("Needed, unless there is a template."),
   rubric: fields.shape.rubric.optional().describe("By default a general one."),
   agents: fields.shape.agents.default([]),
-  output: fields.shape.output.default("grade"),
+  output: fields.shape.output.optional().describe("By default grade."),
   choices: fields.shape.choices.default([]),
-  target: fields.shape.target.default("answer"),
+  target: fields.shape.target.optional().describe("By default answer."),
   sources: fields.shape.sources.default([...JUDGED_SOURCES]),
   samplePercent: percent.default(10),
   providerId: fields.shape.providerId.default(null),
@@ -156,7 +166,6 @@ export const deleteEvaluator = endpoint({
 });
 
 const trial = newEvaluator.extend({
-  name: name.optional(),
   limit: z.number().int().min(1).max(10).default(5),
 });
 export type Trial = z.output<typeof trial>;

@@ -21,6 +21,7 @@ export const pipelineResult = z.object({
   measures: z.record(z.string(), z.union([z.number(), z.boolean(), z.null(), z.record(z.string(), z.number())])),
   reason: z.string().nullable(),
   turns: z.array(count).describe("The positions of the turns that the reason points to."),
+  cut: z.boolean().describe("The conversation was too long for the judge to read whole."),
   origin: z.enum(["judge", "api", "demo"]),
   version: z.string(),
   model: z.string().nullable(),

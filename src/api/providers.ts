@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { EFFORTS, PROVIDER_KINDS } from "../core/judging/providers.ts";
+import { CONTEXT_TOKENS, EFFORTS, PROVIDER_KINDS } from "../core/judging/providers.ts";
 import { count, name, page, pageQuery, time } from "./common.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
@@ -7,7 +7,6 @@ import { endpoint } from "./endpoint.ts";
 export const MAX_CONCURRENCY = 256;
 export const MAX_TIMEOUT_SECONDS = 900;
 
-export const CONTEXT_TOKENS = { min: 1000, max: 10_000_000 } as const;
 const MAX_HEADERS = 20;
 const OWN_HEADER =
   /^(host|connection|content-(length|type|encoding)|transfer-encoding|accept-encoding|upgrade|expect)$/i;
@@ -52,7 +51,7 @@ const providerFields = z.strictObject({
     .min(CONTEXT_TOKENS.min)
     .max(CONTEXT_TOKENS.max)
     .nullish()
-    .describe("The most tokens that its models read. A longer request fails before it is sent."),
+    .describe("The most tokens that its models read; by default 64,000. What a judge is given is cut to fit."),
   concurrency: z.number().int().min(1).max(MAX_CONCURRENCY).optional().describe("Calls at a time; by default 32."),
   timeoutSeconds: z.number().min(0.1).max(MAX_TIMEOUT_SECONDS).optional().describe("For one call; by default 120."),
 });
@@ -67,7 +66,7 @@ const providerView = z.object({
   headerNames: z.array(z.string()),
   defaultModel: z.string(),
   reasoningEffort: z.enum(EFFORTS).nullable(),
-  contextTokens: count.nullable(),
+  contextTokens: count,
   concurrency: count,
   timeoutSeconds: z.number(),
   status: z

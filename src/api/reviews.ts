@@ -3,6 +3,7 @@ import { SOURCES } from "../core/conversation/types.ts";
 import { EVALUATOR_LIMITS } from "../core/evaluators/defaults.ts";
 import { REVIEW_CAUSES, REVIEW_STATUSES } from "../core/review/cause.ts";
 import { RULE_KEYS, SIGNAL_KINDS } from "../core/rules/registry.ts";
+import { briefing } from "./briefing.ts";
 import { count, mean, name, page, pageQuery, time } from "./common.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
@@ -165,6 +166,7 @@ const exchange = z.object({ question: z.string(), toolFindings: z.array(toolFind
 
 /** What an evaluator reads. */
 export const judgedAnswer = exchange.extend({
+  ...briefing.shape,
   source: z.enum(SOURCES),
   earlierTurns: z.array(exchange),
   facts: z.unknown(),

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { CONTEXT_TOKENS, DEFAULT_CONTEXT_TOKENS, EFFORTS, PROVIDER_KINDS } from "../core/judging/providers.ts";
 
 export const FILE_ARGUMENT = "JSON, JSON Lines, CSV, TSV or xlsx, gzipped or not; - for stdin";
 
@@ -47,6 +48,36 @@ export function withScorerOptions(command: Command): Command {
       (file: string, earlier: string[] = []) => [...earlier, file],
     )
     .option("--prices <file>", "your own prices of models, in YAML or JSON");
+}
+
+export function withJudgeOptions(command: Command): Command {
+  return command
+    .option("--success", "have a model judge whether each conversation succeeded")
+    .addOption(new Option("--judge-model <name>", "the judge's model").env("MARKSHEET_JUDGE_MODEL"))
+    .addOption(new Option("--judge-base-url <url>", "where it is served").env("MARKSHEET_JUDGE_BASE_URL"))
+    .addOption(
+      new Option("--judge-kind <kind>", "its protocol")
+        .choices(PROVIDER_KINDS)
+        .default(PROVIDER_KINDS[0])
+        .env("MARKSHEET_JUDGE_KIND"),
+    )
+    .addOption(
+      new Option("--judge-effort <effort>", "how long a reasoning model thinks")
+        .choices(EFFORTS)
+        .env("MARKSHEET_JUDGE_EFFORT"),
+    )
+    .addOption(
+      new Option("--judge-api-key-env <variable>", "the variable that holds its key").env(
+        "MARKSHEET_JUDGE_API_KEY_ENV",
+      ),
+    )
+    .addOption(
+      new Option("--judge-context-tokens <tokens>", `how much it can read (default: ${DEFAULT_CONTEXT_TOKENS})`)
+        .argParser(numberBetween(CONTEXT_TOKENS.min, CONTEXT_TOKENS.max))
+        .env("MARKSHEET_JUDGE_CONTEXT_TOKENS"),
+    )
+    .option("--concurrency <calls>", "judge calls at a time", numberBetween(1, 256), 8)
+    .option("--language <tag>", "the language of the judge's reasons", "en");
 }
 
 /** A parser for an option that takes a number in a range. */

@@ -37,8 +37,8 @@ export function turnParcel(id: string, turn: TurnInput, defaults: Defaults): Par
   const conversationId = String(turn?.conversationId ?? "").trim();
   if (conversationId === "") throw new Error("recordTurn needs a conversationId.");
   const { agent = defaults.agent, environment = defaults.environment, timestamp = new Date() } = turn;
-  const { channel, source, userId, teamId, automationId, incidentId, url, facts, metadata, ended } = turn;
-  const about = { channel, source, userId, teamId, automationId, incidentId, url, facts, metadata, ended };
+  const { channel, source, userId, teamId, automationId, incidentId, url, facts, tools, metadata, ended } = turn;
+  const about = { channel, source, userId, teamId, automationId, incidentId, url, facts, tools, metadata, ended };
   const { model, provider, usage, latencyMs, status, stopReason, kind, prompt, skill, handoffTo } = turn;
   const { citations, documents, guardrails } = turn;
   const said = { model, provider, usage, latencyMs, status, stopReason, kind, prompt, skill, handoffTo };

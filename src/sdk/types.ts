@@ -70,6 +70,8 @@ interface AboutConversation {
   url?: string;
   /** An RCA's incident. */
   facts?: unknown;
+  /** The tools that the agent was offered, as they were given to its model. */
+  tools?: readonly object[];
   metadata?: Record<string, unknown>;
   ended?: boolean;
 }

@@ -21,6 +21,7 @@ import type { Project } from "../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
 import type { StoredValue } from "../store/scoring/metric-values.ts";
 import type { Reader } from "../store/store.ts";
+import { toolsOf } from "../store/tool-definitions/tool-sets.ts";
 import { answerViews, spokenMessages, summaryOf } from "./answer-views.ts";
 import type { App } from "./context.ts";
 import { loadEvaluationViews } from "./evaluators/views.ts";
@@ -101,6 +102,7 @@ export async function readConversation(app: App, project: Project, id: string): 
     ...conversationSummary(row),
     ...{ teamId, automationId, incidentId, url, facts, metadata },
     opening: spokenMessages(opening),
+    tools: (await toolsOf(store, row)) ?? [],
     turns,
     scores: scoresOf(row.key, { turns: row.turnCount }),
     evaluations: evaluationsOf({

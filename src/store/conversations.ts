@@ -124,7 +124,7 @@ export async function hasReceipt({ db }: Reader, conversationKey: number, receip
   return (await query.where("receipt", "=", receipt).executeTakeFirst()) !== undefined;
 }
 
-export type ListedConversation = Omit<ConversationRow, "details" | "opening" | "trailing">;
+export type ListedConversation = Omit<ConversationRow, "details" | "opening" | "trailing" | "toolSet">;
 
 // biome-ignore format: one list of columns.
 const LISTED = [

@@ -4,6 +4,7 @@ import type { Fingerprint } from "../core/conversation/fingerprint.ts";
 import type { AnswerRow, ConversationRow } from "./schema/conversations.ts";
 import { isAnyOf } from "./sql.ts";
 import type { Reader, Tx } from "./store.ts";
+import { releaseToolSets } from "./tool-definitions/tool-sets.ts";
 
 /** What an erasure is asked for by. Each is a column of the tables that keep a copy beyond its conversation's life. */
 export type Subject = "conversationId" | "userId";
@@ -35,10 +36,11 @@ export async function answersToRemove(
 
 /** Deletes conversations with their turns and ratings, and leaves their score rows naming nobody. */
 export async function deleteConversations(
-  { db, dialect }: Tx,
+  tx: Tx,
   keys: readonly number[],
   answerKeys: readonly number[],
 ): Promise<void> {
+  const { db, dialect } = tx;
   for (const table of ["turns", "ratings"] as const) {
     await db
       .deleteFrom(table)
@@ -54,10 +56,12 @@ export async function deleteConversations(
     .deleteFrom("receipts")
     .where(isAnyOf(dialect, "conversationKey", keys))
     .execute();
-  await db
+  const deleted = await db
     .deleteFrom("conversations")
     .where(isAnyOf(dialect, "key", keys))
+    .returning(["projectKey", "toolSet"])
     .execute();
+  await releaseToolSets(tx, deleted);
 }
 
 /** Cuts the last tie between these ids and their expired copies, and says how many had one. */

@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { CompareOptions } from "../compare/run.ts";
-import { withScorerOptions, withTableOptions } from "../options.ts";
+import { withJudgeOptions, withScorerOptions, withTableOptions } from "../options.ts";
 
 const MAX_PATH_LENGTH = 200;
 const MAX_FIELDS = 10;
 
 export function register(program: Command): void {
-  withScorerOptions(withTableOptions(program.command("compare")))
+  withJudgeOptions(withScorerOptions(withTableOptions(program.command("compare"))))
     .description("tell whether B is better or worse than A, pair by pair")
     .argument("<a>", "a file of conversations, or the output of marksheet test --json; - for stdin")
     .argument("<b>", "another of the same kind")
@@ -17,7 +17,7 @@ export function register(program: Command): void {
     )
     .option(
       "--metric <name>",
-      "a metric such as rules or cost, or a numeric or yes/no field such as result.reward (default: outcome)",
+      "a metric such as rules or cost, or a numeric or yes/no field such as result.reward (default: outcome, else success)",
       parseField,
     )
     .option("--lower-is-better", "a lower value of the metric is the better one")

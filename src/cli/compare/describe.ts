@@ -39,6 +39,7 @@ export function adviceWithoutVerdict({ reason, candidates }: NoVerdict): string 
       ? `  --metric FIELD  a yes/no field: ${flags.join(", ")}`
       : "  --metric FIELD  a yes/no field, once the records have one",
     numbers.length > 0 && `  --metric FIELD  a number: ${numbers.join(", ")}`,
+    "  --success       a model's verdict on each conversation",
     "  --metric rules  the rules score, which counts only faults that rules can see",
   ]
     .filter(Boolean)
@@ -62,6 +63,7 @@ function describeVerdict(result: FileComparison & Verdict, [a, b]: readonly [str
       ? [`The outcome is the field ${fields.join(" in A and ")}${fields.length > 1 ? " in B" : ""}.`]
       : []),
     ...(result.better === "lower" ? ["Lower is better."] : []),
+    ...(result.metric === "success" && result.judged ? ["These are a judge's verdicts, not outcomes."] : []),
     ...(result.metric === "rules"
       ? ["This counts only faults that rules can see, not whether the tasks were done."]
       : []),

@@ -32,7 +32,7 @@ export function answerJson({ id, personal, scores }: ScoredAnswer, judged: boole
   );
   const values = others.flatMap(([name, { value }]) => (value === null ? [] : [[name, value]]));
   const reasons = personal ? [] : others.flatMap(([name, { reason }]) => (reason ? [[name, reason]] : []));
-  const { value, status, samples, reason } = (scores.rubric ?? {}) as RubricScore;
+  const { value, status, samples, reason, cut } = (scores.rubric ?? {}) as RubricScore;
   return {
     id,
     rules: { score: scores.rules?.value, ...Object.fromEntries(RULE_KEYS.map((key) => [key, scores[key]?.value])) },
@@ -40,7 +40,7 @@ export function answerJson({ id, personal, scores }: ScoredAnswer, judged: boole
     scores: values.length > 0 ? Object.fromEntries(values) : undefined,
     reasons: reasons.length > 0 ? Object.fromEntries(reasons) : undefined,
     evaluation: judged
-      ? { status, score: value, samples, reason: reason ?? (scores.rubric as RubricScore).skipped }
+      ? { status, score: value, samples, cut, reason: reason ?? (scores.rubric as RubricScore).skipped }
       : undefined,
   };
 }

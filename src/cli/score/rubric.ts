@@ -1,33 +1,17 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { LANGUAGE_TAG } from "../../core/access/language.ts";
 import { UserError } from "../../core/errors.ts";
 import { EVALUATOR_LIMITS } from "../../core/evaluators/defaults.ts";
-import type { Effort, ProviderKind } from "../../core/judging/providers.ts";
 import { textOf } from "../../formats/encoding.ts";
-import { urlProblem } from "../../models/addresses.ts";
-import type { Connection } from "../../models/types.ts";
 import { unreadable } from "../../services/read-files.ts";
 import { RubricJudge } from "../../services/score-files/rubric-judge.ts";
+import { connectionOf, type JudgeOptions } from "./judge-options.ts";
 
-export interface RubricOptions {
+export interface RubricOptions extends JudgeOptions {
   rubric?: string;
-  judgeModel?: string;
-  judgeBaseUrl?: string;
-  judgeKind: ProviderKind;
-  judgeEffort?: Effort;
-  judgeApiKeyEnv?: string;
   sample: number;
-  concurrency: number;
-  language: string;
 }
 
-const OWN_KEY = "MARKSHEET_JUDGE_API_KEY";
-const MAKERS_KEYS: Record<ProviderKind, string> = {
-  "openai-compatible": "OPENAI_API_KEY",
-  anthropic: "ANTHROPIC_API_KEY",
-  google: "GEMINI_API_KEY",
-};
 /** Far more than a rubric of the greatest length takes, so that a wrong file is refused without being read whole. */
 const MOST_BYTES = 65_536;
 
@@ -47,21 +31,9 @@ async function readRubric(file: string): Promise<string> {
   return rubric;
 }
 
-function connectionOf(options: RubricOptions): Connection {
-  const { judgeModel: model, judgeKind: kind, judgeApiKeyEnv: named, concurrency } = options;
-  const baseUrl = options.judgeBaseUrl || undefined;
-  if (!model) throw invalid("--rubric needs a model: give --judge-model, or set MARKSHEET_JUDGE_MODEL.");
-  const problem = baseUrl && urlProblem(baseUrl);
-  if (problem) throw invalid(`--judge-base-url: ${problem}`);
-  if (named && !process.env[named]) throw invalid("--judge-api-key-env: the variable that it names is not set.");
-  // A maker's key goes to that maker alone, unless the user names its variable.
-  const apiKey = process.env[named || OWN_KEY] || (baseUrl ? undefined : process.env[MAKERS_KEYS[kind]]);
-  if (!baseUrl && !apiKey) throw invalid(`--rubric needs --judge-base-url, or a key in ${MAKERS_KEYS[kind]}.`);
-  return { kind, baseUrl, model, apiKey, effort: options.judgeEffort, concurrency: Math.floor(concurrency) };
-}
-
 export async function rubricJudge(file: string, options: RubricOptions): Promise<RubricJudge> {
   const { language, sample } = options;
-  if (!LANGUAGE_TAG.test(language)) throw invalid("--language: give a language tag, such as de or pt-BR.");
-  return new RubricJudge(connectionOf(options), { rubric: await readRubric(file), language }, sample);
+  const connection = connectionOf("--rubric", options);
+  const criteria = { rubric: await readRubric(file), language, contextTokens: connection.contextTokens };
+  return new RubricJudge(connection, criteria, sample);
 }

@@ -1,10 +1,12 @@
 import { UserError } from "../../core/errors.ts";
 import { DEFAULT_RULE_SETTINGS, type SqlDialect } from "../../core/rules/types.ts";
+import { SUCCESS } from "../../core/success/metric.ts";
 import type { TableOptions } from "../../formats/tables/options.ts";
 import { readFiles } from "../../services/read-files.ts";
 import { FileScorers, RefusedScore } from "../../services/score-files/file-scorers.ts";
 import type { JudgedSummary } from "../../services/score-files/rubric-judge.ts";
 import { Scorecard, type ScoreSummary } from "../../services/score-files/scorecard.ts";
+import type { SuccessWork } from "../../services/score-files/success-judge.ts";
 import { EXIT } from "../exit.ts";
 import { counted, print, printJson, safe } from "../output.ts";
 import { Progress } from "../progress.ts";
@@ -15,6 +17,7 @@ import { answerJson, summaryJson } from "./json.ts";
 import { describeGrade } from "./metric-text.ts";
 import type { RubricOptions } from "./rubric.ts";
 import { loadScorerOptions, type ScorerFlags, throwIfScorersFailed } from "./scorer-options.ts";
+import { successJudge, throwIfJudgeFailed } from "./success.ts";
 import { describeSummary } from "./summary.ts";
 
 export interface ScoreOptions extends FailureOptions, TableOptions, RubricOptions, ScorerFlags {
@@ -37,10 +40,12 @@ export async function runScore(files: string[], options: ScoreOptions): Promise<
   const loaded = await loadScorerOptions(options);
   const judge =
     options.rubric === undefined ? undefined : await (await import("./rubric.ts")).rubricJudge(options.rubric, options);
+  const success = await successJudge(options);
+  const judges = [judge, success].filter((each) => each !== undefined);
   const progress = new Progress();
   const rejections = new Rejections(progress);
   const lines: string[] = [];
-  const scorers = new FileScorers({ ...loaded, settings, others: [...loaded.others, ...(judge ? [judge] : [])] });
+  const scorers = new FileScorers({ ...loaded, settings, others: [...loaded.others, ...judges] });
   const scorecard = new Scorecard(scorers, {
     onAnswer: options.answers
       ? (answer) => lines.push(JSON.stringify(answerJson(answer, judge !== undefined)))
@@ -65,30 +70,34 @@ export async function runScore(files: string[], options: ScoreOptions): Promise<
           if (!(error instanceof RefusedScore)) throw error;
           rejections.add({ file: origin.file, line: origin.line, id: conversation.id, reason: error.message });
         }
-        if (judge) await report();
+        if (judges.length > 0) await report();
       }
       // How much has been read says little of how much has been judged.
-      await report(judge ? undefined : batch.share);
+      await report(judges.length > 0 ? undefined : batch.share);
     }
     await scorecard.finish();
     await report();
     rejections.finish();
   } finally {
-    judge?.cancel();
+    for (const each of judges) each.cancel();
     progress.clear();
   }
 
   const summary = scorecard.summary();
   const judged = judge?.summary();
-  await printSummary(summary, judged, rejections, options);
-  process.exitCode = verdict(summary, rejections.count, judged ? undefined : options.failUnder);
+  const work = success?.summary();
+  await printSummary(summary, judged, work, rejections, options);
+  process.exitCode = verdict(summary, rejections.count, judges.length > 0 ? undefined : options.failUnder);
+  if (!process.exitCode) throwIfJudgeFailed(work);
   if (judged) process.exitCode ||= judgedVerdict(judged, options.failUnder);
+  if (work) process.exitCode ||= successVerdict(summary, options.failUnder);
   if (!process.exitCode) throwIfScorersFailed(loaded);
 }
 
 async function printSummary(
   summary: ScoreSummary,
   judged: JudgedSummary | undefined,
+  work: SuccessWork | undefined,
   rejections: Rejections,
   { json, answers, conversations }: ScoreOptions,
 ): Promise<void> {
@@ -100,10 +109,11 @@ async function printSummary(
     await printJson({
       ...summaryJson(summary),
       ...judged,
+      success: work && { ...summary.success, ...work },
       rejected: rejections.listed,
       rejectedCount: rejections.count,
     });
-  } else if (summary.answers > 0) await print(describeSummary(summary, judged, rejections.count));
+  } else if (summary.answers > 0) await print(describeSummary(summary, judged, work, rejections.count));
 }
 
 /** With a verdict missing, the mean of the others cannot tell either way. */
@@ -115,6 +125,17 @@ function judgedVerdict({ estimate, judge }: JudgedSummary, failUnder: number | u
   if (!estimate) throw new UserError("unavailable", "No answer was judged, so --fail-under has no score to check.");
   if (estimate.mean >= failUnder) return EXIT.fine;
   console.error(`The evaluator score, ${Math.floor(estimate.mean * 100) / 100}, is below ${failUnder}.`);
+  return EXIT.qualityFellShort;
+}
+
+function successVerdict({ scores }: ScoreSummary, failUnder: number | undefined): number {
+  if (failUnder === undefined) return EXIT.fine;
+  const share = scores[SUCCESS.id]?.mean ?? null;
+  if (share === null)
+    throw new UserError("unavailable", "No conversation was judged, so --fail-under has no rate to check.");
+  // 57 of 100 must not fall short of 57 by a rounding error.
+  if (share * 100 + 1e-9 >= failUnder) return EXIT.fine;
+  console.error(`The success rate, ${Math.floor(share * 10_000) / 100}%, is below ${failUnder}%.`);
   return EXIT.qualityFellShort;
 }
 

@@ -4,17 +4,26 @@ import type { Miss, WorstAnswer } from "../../services/score-files/examples.ts";
 import type { MetricSummary } from "../../services/score-files/metric-column.ts";
 import type { JudgedSummary } from "../../services/score-files/rubric-judge.ts";
 import type { ScoreSummary } from "../../services/score-files/scorecard.ts";
+import type { SuccessWork } from "../../services/score-files/success-judge.ts";
 import { counted, formatCount, formatScore, paint, safe, table } from "../output.ts";
 import { placeOf } from "../rejections.ts";
 import { yeses } from "./json.ts";
 import { describeJudged } from "./judged-summary.ts";
 import { describeGrade, formatDollars, formatPercent, formatSummary } from "./metric-text.ts";
+import { describeSuccess } from "./success.ts";
 
 const COUNTED_METRICS = [TURNS, HANDOFFS, TOKENS, LATENCY, COST];
 
 /** Leads with the best evidence at hand: outcomes, else a judge, else the rules. */
-export function describeSummary(summary: ScoreSummary, judged: JudgedSummary | undefined, rejected: number): string {
-  const evidence = [outcomes(summary), judged && describeJudged(judged)].filter(Boolean);
+export function describeSummary(
+  summary: ScoreSummary,
+  judged: JudgedSummary | undefined,
+  work: SuccessWork | undefined,
+  rejected: number,
+): string {
+  const evidence = [outcomes(summary), work && describeSuccess(summary, work), judged && describeJudged(judged)].filter(
+    Boolean,
+  );
   const details = [rules, signals, metrics, misses, tools, worst].map((part) => part(summary));
   return [...evidence, headline(summary, evidence.length > 0, rejected), ...details].filter(Boolean).join("\n\n");
 }
@@ -41,7 +50,7 @@ function headline(summary: ScoreSummary, hasBetterEvidence: boolean, rejected: n
     `${score} over ${counted(answers, "answer")} in ${counted(conversations, "conversation")}.`,
     "100 means no fault that rules can see, not that the task was done.",
     !hasBetterEvidence &&
-      "To measure that, name a yes/no field with --score outcome=FIELD, or add a judge with --rubric.",
+      "To measure that, name a yes/no field with --score outcome=FIELD, or add a judge with --success.",
     gradeField !== undefined && paint("yellow", describeGrade(gradeField)),
     toolCalls > 0 && `${formatCount(toolErrors)} of ${counted(toolCalls, "tool call")} failed.`,
     cost(summary),

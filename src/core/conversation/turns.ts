@@ -11,6 +11,11 @@ export function isUserSpeech(message: Message): boolean {
   return message.role === "user" && (!message.toolCalls?.length || message.content.trim() !== "");
 }
 
+/** A turn's messages up to the agent's last. A system message after that is meant for the next turn. */
+export function beforeAnswer(turn: Turn | undefined): Message[] {
+  return turn?.messages.slice(0, turn.messages.findLastIndex(isAgentMessage)) ?? [];
+}
+
 export function withoutRatingsOrScores(message: Message): Message {
   return message.ratings || message.scores ? { ...message, ratings: undefined, scores: undefined } : message;
 }

@@ -5,6 +5,7 @@ import { conversationMaterial, type JudgedConversation } from "../judging/materi
 import { callPieces, type Piece, speech } from "../judging/pieces.ts";
 import type { Material } from "../judging/render.ts";
 import type { JudgeRequest } from "../judging/types.ts";
+import type { SuccessReply } from "../success/request.ts";
 import { BUILT_IN_INSTRUCTIONS, CONVERSATION_INSTRUCTIONS, type EvaluatorOutput } from "./defaults.ts";
 import { scoreOfGrade } from "./scale.ts";
 import type { Exchange, JudgedAnswer } from "./snapshot.ts";
@@ -49,7 +50,7 @@ function answerMaterial(judged: JudgedAnswer, note: string | null | undefined): 
 }
 
 /** A verdict of any output: `score` is a grade. */
-export type Verdict = { reason: string } & ({ score: number } | { pass: boolean } | { label: string });
+export type Verdict = { reason: string } & ({ score: number } | { pass: boolean } | { label: string } | SuccessReply);
 
 /** What an evaluator is to give. */
 export interface Output {
@@ -137,5 +138,6 @@ export function conversationRequest(
 /** A grade is read as 0–100, and a pass as 1. */
 export function valueOfVerdict(verdict: Verdict): { value: number | null; label: string | null } {
   if ("label" in verdict) return { value: null, label: verdict.label };
+  if ("success" in verdict) return { value: Number(verdict.success), label: null };
   return { value: "pass" in verdict ? Number(verdict.pass) : scoreOfGrade(verdict.score), label: null };
 }

@@ -1,6 +1,8 @@
 import { argumentsOf } from "../conversation/tool-calls.ts";
+import { beforeAnswer } from "../conversation/turns.ts";
 import type { Message, Source, ToolStatus, Turn } from "../conversation/types.ts";
 import type { Json } from "../json.ts";
+import { instructionsIn } from "../judging/instructions.ts";
 import type { Briefing } from "../judging/render.ts";
 
 /** How many turns before an answer a judge reads, and a regression entry keeps. */
@@ -70,9 +72,12 @@ function earlierExchange(turn: Turn): Exchange {
 export function snapshotOf(
   turn: Turn,
   earlier: readonly Turn[],
-  conversation: { agent: string; source: Source; facts?: Json },
+  conversation: { agent: string; source: Source; facts?: Json; opening?: readonly Message[] } & Pick<Briefing, "tools">,
 ): AnswerSnapshot {
+  const { opening = [], tools } = conversation;
   return {
+    instructions: instructionsIn([...opening, ...earlier.flatMap(({ messages }) => messages), ...beforeAnswer(turn)]),
+    tools,
     agent: turn.agent ?? conversation.agent,
     source: conversation.source,
     question: turn.question,

@@ -31,10 +31,22 @@ function asked({ question, toolFindings }: Exchange, facts: string, limit: numbe
   return parts.filter(Boolean).join("\n\n") || "(This run began without a message.)";
 }
 
+function filled(prompt: string, { promptVariables }: AnswerSnapshot): ReturnType<typeof fillPrompt> {
+  const valueLimit = VALUES_LIMIT / Math.max(1, placeholdersOf(prompt).length);
+  return fillPrompt(prompt, promptVariables, (value) => cut(value, valueLimit));
+}
+
+/**
+ * What the judge reads of either side's answer. Both are held to the present default's instructions: held to its own, a
+ * prompt that drops a rule could not be found to break it.
+ */
+export function judgedReplay(defaultPrompt: string, snapshot: AnswerSnapshot, answer: string): AnswerSnapshot {
+  return { ...snapshot, instructions: filled(defaultPrompt, snapshot).text, answer };
+}
+
 /** What a model is given to answer once more under `prompt`. It never sees the answer that was given at the time. */
 export function replayOf(prompt: string, snapshot: AnswerSnapshot): Replay {
-  const valueLimit = VALUES_LIMIT / Math.max(1, placeholdersOf(prompt).length);
-  const system = fillPrompt(prompt, snapshot.promptVariables, (value) => cut(value, valueLimit));
+  const system = filled(prompt, snapshot);
   const earlier = snapshot.earlierTurns.flatMap((turn) => [
     { role: "user" as const, content: asked(turn, "", EARLIER_LIMIT) },
     { role: "assistant" as const, content: turn.answer || "(No answer.)" },

@@ -1,6 +1,8 @@
-import type { Message, Transcript } from "../conversation/types.ts";
+import { beforeAnswer } from "../conversation/turns.ts";
+import type { Transcript } from "../conversation/types.ts";
 import type { Json } from "../json.ts";
 import type { ToolDefinition } from "../tool-definitions/definitions.ts";
+import { instructionsIn, Told } from "./instructions.ts";
 import { piecesOf, speech } from "./pieces.ts";
 import type { Material } from "./render.ts";
 
@@ -8,20 +10,14 @@ import type { Material } from "./render.ts";
 export interface JudgedConversation {
   transcript: Transcript;
   facts?: Json;
-  tools?: readonly ToolDefinition[];
-}
-
-/** The distinct system messages among these. */
-export function instructionsIn(messages: readonly Message[]): string[] {
-  return [...new Set(messages.flatMap(({ role, content }) => (role === "system" && content.trim() ? content : [])))];
+  tools?: ToolDefinition[];
 }
 
 export function conversationMaterial({ transcript, facts, tools }: JudgedConversation): Material {
   const { opening, turns, trailing } = transcript;
-  const instructions = instructionsIn([...opening, ...(turns[0]?.messages ?? [])]);
-  const told = new Set(instructions);
+  const told = new Told();
   return {
-    instructions: instructions.join("\n\n"),
+    instructions: instructionsIn([...opening, ...beforeAnswer(turns[0])], told),
     tools,
     before: [
       { pieces: speech("facts", facts === undefined || facts === null ? "" : JSON.stringify(facts)) },
@@ -29,7 +25,7 @@ export function conversationMaterial({ transcript, facts, tools }: JudgedConvers
     ],
     turns: turns.map((turn, index) => ({
       tag: "turn",
-      attributes: { number: index + 1, agent: turn.agent },
+      attributes: { number: index + 1, agent: turn.agent, steps: turn.stepsMissing && "some are missing" },
       pieces: piecesOf(turn.messages, told, turn),
     })),
     after: trailing.length > 0 ? [{ tag: "after_last_turn", pieces: piecesOf(trailing, told) }] : [],

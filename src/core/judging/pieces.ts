@@ -1,6 +1,7 @@
 import { CallMatcher } from "../conversation/tool-calls.ts";
 import { isAgentMessage } from "../conversation/turns.ts";
 import type { Message, ResolvedCall, ToolCall, Turn } from "../conversation/types.ts";
+import type { Told } from "./instructions.ts";
 
 /** The order in which texts get room: where it runs out, results are cut first. */
 export const RANKS = ["instructions", "speech", "arguments", "result"] as const;
@@ -51,7 +52,7 @@ function sourcePieces({ documents = [], guardrails = [] }: Message): Piece[] {
  * Messages in the order in which they happened, each call with its result. `turn` is what they make up, if they are one.
  * `told` holds the instructions that were shown already, and gains those that are shown here.
  */
-export function piecesOf(messages: readonly Message[], told: Set<string>, turn?: Turn): Piece[] {
+export function piecesOf(messages: readonly Message[], told: Told, turn?: Turn): Piece[] {
   const results = resultsOf(messages);
   const last = turn && messages.findLast(isAgentMessage);
   const hasText = (message: Message): boolean => message.content.trim() !== "" || message.captured === false;
@@ -62,9 +63,9 @@ export function piecesOf(messages: readonly Message[], told: Set<string>, turn?:
     const { role, content, toolCalls = [] } = message;
     if (role === "tool") return [];
     if (role === "system") {
-      if (told.has(content) || content.trim() === "") return [];
-      told.add(content);
-      return [{ tag: "agent_instructions", text: content, rank: "instructions" }];
+      const { text, isEdition } = told.add(content);
+      const attributes = { shown: isEdition ? "changed lines" : undefined };
+      return text.trim() === "" ? [] : [{ tag: "agent_instructions", text, attributes, rank: "instructions" }];
     }
     const byAgent = isAgentMessage(message);
     const tag = role === "user" ? "user" : !byAgent ? "staff" : turn ? "agent_note" : "greeting";

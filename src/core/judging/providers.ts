@@ -11,6 +11,7 @@ export const DEFAULT_BASE_URLS: Record<ProviderKind, string> = {
 export const EFFORTS = ["none", "minimal", "low", "medium", "high"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
+export const CONTEXT_TOKENS = { min: 1000, max: 10_000_000 } as const;
 export const DEFAULT_CONTEXT_TOKENS = 64_000;
 export const DEFAULT_CONCURRENCY = 32;
 export const DEFAULT_TIMEOUT_SECONDS = 120;

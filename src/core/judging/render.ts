@@ -6,7 +6,7 @@ import { type Piece, RANKS } from "./pieces.ts";
 /** What the agent was given to work with. */
 export interface Briefing {
   instructions?: string;
-  tools?: readonly ToolDefinition[];
+  tools?: ToolDefinition[];
 }
 
 /** Pieces that belong together, such as a turn's. Without a tag they stand bare. */

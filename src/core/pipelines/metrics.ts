@@ -34,6 +34,8 @@ export interface PipelineDetail {
   /** The positions of the turns that the reason points to. */
   turns: number[];
   origin: Origin;
+  /** The judge did not read the whole text. */
+  cut?: true;
 }
 
 export function detailOf({ detail }: Pick<CountedScore, "detail">): PipelineDetail {

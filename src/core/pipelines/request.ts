@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Transcript } from "../conversation/types.ts";
 import { fitRequest } from "../judging/fit.ts";
 import { conversationMaterial, type JudgedConversation } from "../judging/material.ts";
+import { DEFAULT_CONTEXT_TOKENS } from "../judging/providers.ts";
 import type { JudgeRequest } from "../judging/types.ts";
 import { hasGuardrails, hasRetrieval } from "./facts.ts";
 import { grade, type PipelineReport, share } from "./report.ts";
@@ -85,9 +86,13 @@ export function applicablePipelines(enabled: Record<PipelineKey, boolean>, { tur
   return PIPELINE_KEYS.filter((key) => enabled[key] && (key !== "guardrails" || hasGuardrails(turns)));
 }
 
-/** Changes whenever what the judge is asked does. */
-export function pipelineVersion(pipeline: PipelineKey, custom: readonly RubricDimension[]): string {
-  return hash("sha256", TASK + analysisOf(pipeline, custom, true).task).slice(0, 8);
+/** Changes whenever what the judge is asked does, or how much it is shown. */
+export function pipelineVersion(
+  pipeline: PipelineKey,
+  custom: readonly RubricDimension[],
+  contextTokens = DEFAULT_CONTEXT_TOKENS,
+): string {
+  return hash("sha256", TASK + analysisOf(pipeline, custom, true).task + contextTokens).slice(0, 8);
 }
 
 /** A reply without `turns` is read, yet the schema asks for them: providers enforce only one with no optional member. */

@@ -3,6 +3,7 @@ import type { ConversationFields, Message, Transcript } from "../conversation/ty
 import type { Json, Scalar } from "../json.ts";
 import { LIMITS } from "../limits.ts";
 import { type OwnScore, type OwnScores, SCORE_LIMITS } from "../scoring/own-scores.ts";
+import type { ToolDefinition } from "../tool-definitions/definitions.ts";
 import type { Masker } from "./masker.ts";
 
 const TEXT_FIELDS = ["content", "toolCallId", "documents", "citations", "annotations", "stopDetail"] as const;
@@ -57,9 +58,14 @@ export function maskTranscript(masker: Masker, { opening, turns, trailing }: Tra
   };
 }
 
+export function maskTools(masker: Masker, tools: readonly ToolDefinition[]): ToolDefinition[] {
+  return tools.map((tool) => withMasked(masker, tool, ["description", "parameters"]));
+}
+
 /** Ids and names stay, since filters, ratings and erasure go by them. */
 export function maskFields(masker: Masker, fields: ConversationFields): ConversationFields {
   const masked = withMasked(masker, fields, ["url", "facts"]);
+  if (fields.tools) masked.tools = maskTools(masker, fields.tools);
   if (fields.scores) masked.scores = maskScores(masker, fields.scores);
   if (!fields.metadata) return masked;
   // A placeholder may be longer than its value, and an export must still be a valid record.

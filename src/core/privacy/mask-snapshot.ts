@@ -1,5 +1,6 @@
 import type { AnswerSnapshot, Exchange } from "../evaluators/snapshot.ts";
 import type { Json } from "../json.ts";
+import { maskTools } from "./mask-conversation.ts";
 import type { Masker } from "./masker.ts";
 
 function maskExchange(masker: Masker, { question, toolFindings, answer }: Exchange): Exchange {
@@ -18,6 +19,8 @@ function maskExchange(masker: Masker, { question, toolFindings, answer }: Exchan
 export function maskSnapshot(masker: Masker, snapshot: AnswerSnapshot): AnswerSnapshot {
   return {
     ...snapshot,
+    instructions: snapshot.instructions && masker.text(snapshot.instructions),
+    tools: snapshot.tools && maskTools(masker, snapshot.tools),
     facts: masker.json(snapshot.facts),
     promptVariables: masker.json(snapshot.promptVariables) as Record<string, Json>,
     earlierTurns: snapshot.earlierTurns.map((turn) => maskExchange(masker, turn)),

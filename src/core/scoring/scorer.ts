@@ -8,6 +8,8 @@ export interface Subject {
   opening: readonly Message[];
   /** A scorer of conversations needs them all. One of answers scores any run of them. */
   turns: readonly Turn[];
+  /** A last user message that nothing follows. */
+  trailing?: readonly Message[];
   /** The number of the first of `turns` in its conversation, 1 by default. */
   firstNumber?: number;
   /** Its id is only a hash of its content, so another subject with that id is not a copy of it. */

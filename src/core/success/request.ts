@@ -3,6 +3,7 @@ import { fitRequest } from "../judging/fit.ts";
 import { languageName } from "../judging/language.ts";
 import { conversationMaterial, type JudgedConversation } from "../judging/material.ts";
 import type { JudgeRequest } from "../judging/types.ts";
+import { SUCCESS_RUBRIC } from "./metric.ts";
 
 const REPLY_ROOM = 2048;
 const MAX_REASON_LENGTH = 4000;
@@ -53,8 +54,10 @@ export interface SuccessOptions {
 }
 
 export function successRequest(judged: JudgedConversation, options: SuccessOptions = {}): JudgeRequest<SuccessReply> {
-  const { rubric, language = "en", temperature = 0, contextTokens } = options;
-  const own = rubric && `The team that runs this agent adds the following, which goes before the above:\n${rubric}`;
+  const { rubric = SUCCESS_RUBRIC, language = "en", temperature = 0, contextTokens } = options;
+  const own =
+    rubric !== SUCCESS_RUBRIC &&
+    `The team that runs this agent adds the following, which goes before the above:\n${rubric}`;
   const instructions = [TASK, own, form(language)].filter(Boolean).join("\n\n");
   return fitRequest<SuccessReply>(
     { instructions, reply, verdict: ({ success }) => success, temperature, maxTokens: REPLY_ROOM },

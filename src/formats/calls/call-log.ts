@@ -2,6 +2,7 @@ import type { Conversation, Message } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { charactersIn } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { joinTools, type ToolDefinition } from "../../core/tool-definitions/definitions.ts";
 import { defined } from "../values.ts";
 import type { Call } from "./call.ts";
 import { isAbout } from "./side-calls.ts";
@@ -31,6 +32,8 @@ export class CallLog {
   private held = 0;
   private ends = new Set<string>();
   private identities = new Set<string>();
+  /** Each call repeats its tools, so equal lists are held once. */
+  private toolLists = new Map<string, ToolDefinition[]>();
   /** The calls that still hold their history, by where it ends. */
   private unplaced = new Map<string, Call[]>();
 
@@ -59,6 +62,7 @@ export class CallLog {
     }
     if (call.start !== undefined && this.ends.has(call.start)) call.history = [];
     else if (call.start !== undefined) listAt(this.unplaced, call.start).push(call);
+    this.shareTools(call);
     this.calls.push(call);
     this.held += sizeOf([call]);
     this.ends.add(call.end);
@@ -69,10 +73,21 @@ export class CallLog {
     this.unplaced.delete(call.end);
   }
 
+  private shareTools({ fields }: Call): void {
+    if (!fields.tools) return;
+    const text = JSON.stringify(fields.tools);
+    if (!this.toolLists.has(text)) {
+      this.toolLists.set(text, fields.tools);
+      this.held += 2 * text.length;
+    }
+    fields.tools = this.toolLists.get(text);
+  }
+
   /** The threads of each conversation. */
   private takeGroups(): Thread[][] {
     const threads = threadsOf(this.calls);
     [this.calls, this.held, this.ends, this.identities, this.unplaced] = [[], 0, new Set(), new Set(), new Map()];
+    this.toolLists.clear();
     return [...groupBy(threads, (thread) => thread[0]?.session ?? thread).values()];
   }
 }
@@ -147,6 +162,7 @@ function join(threads: Thread[]): JoinedCalls {
     for (const message of added) if (message.role !== "system" || !repeatsPrompt) messages.push(message);
   }
   const conversation: Conversation = Object.assign({}, ...spoken.map(({ fields }) => fields).reverse(), { messages });
+  if (conversation.tools) conversation.tools = joinTools(...new Set(spoken.map(({ fields }) => fields.tools)));
   if (first.sessionIsId) conversation.id = first.session as string;
   if (calls.some(({ fields }) => fields.source === "personal_chat")) conversation.source = "personal_chat";
   // How it ended is for the last call to say.

@@ -1,5 +1,4 @@
 import { hash } from "node:crypto";
-import type { Message } from "../../core/conversation/types.ts";
 import { charactersIn, type Json } from "../../core/json.ts";
 import type { Readings } from "./conventions/convention.ts";
 import { meaningOf } from "./labels.ts";
@@ -48,7 +47,7 @@ function condensedCall(step: Step): Span {
     attributes: Object.fromEntries(kept),
     events: span.events?.filter(({ name }) => !name.startsWith("gen_ai.")),
     kind: "model",
-    readings,
+    readings: { ...readings, tools: step.tools },
   };
 }
 
@@ -77,16 +76,16 @@ function condensedWrapper(step: Step): Span {
 /** Condenses the spans of large traces that are held in memory, so that their calls share one copy of each message. */
 export class Condenser {
   private readonly sizes = new Map<string, number>();
-  private readonly messages = new Map<string, Message>();
+  private readonly messages = new Map<string, object>();
 
   /** Works on the spans from `start` on, in place. Gives the number of characters saved. */
   condenseFrom(spans: Span[], start: number): number {
     let saved = 0;
-    const shared = (message: Message): Message => {
+    const shared = <Value extends object>(message: Value): Value => {
       const text = JSON.stringify(message);
       const digest = digestOf(text);
       const known = this.messages.get(digest);
-      if (known) return known;
+      if (known) return known as Value;
       this.messages.set(digest, message);
       saved -= text.length;
       return message;
@@ -100,7 +99,11 @@ export class Condenser {
       const small = condensed(new Step(span));
       const { readings } = small;
       if (readings)
-        Object.assign(readings, { prompt: readings.prompt?.map(shared), system: readings.system?.map(shared) });
+        Object.assign(readings, {
+          prompt: readings.prompt?.map(shared),
+          system: readings.system?.map(shared),
+          tools: readings.tools && shared(readings.tools),
+        });
       saved += size - sizeOf(small) - charactersIn(readings?.completion);
       spans[index] = small;
     }

@@ -1,5 +1,6 @@
 import type { Conversation, ConversationFields, Message } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
+import { joinTools } from "../../core/tool-definitions/definitions.ts";
 import { isAbout } from "../calls/side-calls.ts";
 import { defined } from "../values.ts";
 import { chainsOf } from "./chains.ts";
@@ -27,6 +28,7 @@ export function fieldsOfTurns(turns: readonly TraceTurn[]): ConversationFields {
   const [first] = turns;
   if (first && turns.length === 1) return first.fields;
   const fields: ConversationFields = Object.assign({}, ...turns.toReversed().map((turn) => defined(turn.fields)));
+  if (fields.tools) fields.tools = joinTools(...turns.map((turn) => turn.fields.tools));
   if (turns.some((turn) => turn.fields.source === "personal_chat")) fields.source = "personal_chat";
   return fields;
 }

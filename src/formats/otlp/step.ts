@@ -1,4 +1,5 @@
 import { groupBy } from "../../core/group-by.ts";
+import { toolsOfSpan } from "../tool-definitions/spans.ts";
 import type { Convention, Kind, Readers, Readings, Subject } from "./conventions/convention.ts";
 import { CONVENTIONS } from "./conventions/index.ts";
 import { Labels, meaningOf } from "./labels.ts";
@@ -91,6 +92,10 @@ export class Step implements Subject {
     }
     this.readings.set(field, value);
     return value;
+  }
+
+  get tools(): Readings["tools"] | undefined {
+    return this.span.readings?.tools ?? toolsOfSpan(this.attributes);
   }
 
   private findKind(): Kind | undefined {

@@ -12,6 +12,7 @@ import {
 import { groupBy } from "../../core/group-by.ts";
 import { charactersIn, isRecord } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { joinTools, type ToolDefinition } from "../../core/tool-definitions/definitions.ts";
 import type { SideTask } from "../calls/side-calls.ts";
 import { costOfSpans } from "../cost/spans.ts";
 import { asText, defined, plainWord } from "../values.ts";
@@ -99,7 +100,7 @@ export function turnOf(
   if (ownId) (messages[0] as Message).id = id;
   const forced = labels.own("agent");
   if (forced) for (const message of messages) if (message.role === "assistant") message.agent = forced;
-  const fields = fieldsOf(labels, last.agent, Math.round(work.start));
+  const fields = { ...fieldsOf(labels, last.agent, Math.round(work.start)), tools: offeredTools(work) };
   const system = systemOf(work);
   const isUnderWay =
     !rooted && !answered && !last.status && !last.stopReason && !blocked && work.calls.at(-1)?.callsTools;
@@ -165,6 +166,12 @@ function systemOf(work: Work): Message[] {
     (call?.place ?? work.lastPlace)?.wrappers.findLast((step) => step.read("system"))?.read("system");
   const content = joined(inPrompt) || joined(stated() ?? []);
   return content === "" ? [] : [{ role: "system", content }];
+}
+
+/** Each call repeats its agent's tools, so only an agent's first and last calls are read. */
+function offeredTools({ calls }: Work): ToolDefinition[] | undefined {
+  const ends = [...groupBy(calls, (call) => call.place.agent).values()].flatMap((own) => [own[0], own.at(-1)]);
+  return joinTools(...[...new Set(ends)].flatMap((call) => call?.spans.toReversed().map((step) => step.tools) ?? []));
 }
 
 /** A message for each model call, with the tool calls that follow it and their results. */

@@ -1,11 +1,33 @@
 import { isRecord, type Json, tryParseJson } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { ToolDefinition } from "../../core/tool-definitions/definitions.ts";
-import { checkDepth, defined, type Fields, isName } from "../values.ts";
+import { objectIn } from "../shapes/shape.ts";
+import { defined, type Fields, isName, isTooDeep } from "../values.ts";
 
-const LIST_KEYS = ["tools", "functions", "tool_definitions", "toolDefinitions", "tool_defs", "available_tools"];
+const LIST_KEYS = [
+  "tools",
+  "functions",
+  "tool_definitions",
+  "toolDefinitions",
+  "tool_defs",
+  "available_tools",
+  "function_tools",
+];
 /** Where a record keeps its request, or a request its settings. */
-const HOLDER_KEYS = ["request", "body", "input", "inputs", "config", "toolConfig", "model_parameters", "agent"];
+const HOLDER_KEYS = [
+  "request",
+  "body",
+  "input",
+  "inputs",
+  "config",
+  "toolConfig",
+  "model_parameters",
+  "optional_params",
+  "invocation_params",
+  "request_body",
+  "inputBodyJson",
+  "agent",
+];
 const SCHEMA_KEYS = [
   "parameters",
   "input_schema",
@@ -18,11 +40,12 @@ const SCHEMA_KEYS = [
 function parsed(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   const inner = tryParseJson(value);
-  checkDepth(inner);
-  return inner;
+  return isTooDeep(inner) ? undefined : inner;
 }
 
 function definitionOf(item: Fields): ToolDefinition[] {
+  const listed = parsed(objectIn(item.tool).json_schema);
+  if (isRecord(listed)) return readTools([listed]);
   const inner = item.function ?? item.toolSpec ?? item.custom;
   const tool = isRecord(inner) ? inner : item;
   // A provider's own tool, such as its web search, has a type and no name.

@@ -2,6 +2,7 @@ import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { BUILT_IN_IDS } from "../../core/scoring/built-in.ts";
 import { type Direction, OUTCOME } from "../../core/scoring/metric.ts";
+import { SUCCESS } from "../../core/success/metric.ts";
 import type { ByteSource } from "../../formats/bytes.ts";
 import type { ReadOptions } from "../../formats/read.ts";
 import { type FileRejection, STDIN } from "../read-files.ts";
@@ -31,6 +32,8 @@ export interface NoVerdict {
 export type FileComparison = (Verdict | NoVerdict) & {
   pairBy: readonly string[];
   metric: string;
+  /** The metric is the verdict of the judge of success. */
+  judged?: true;
   /** Where the metric is `outcome`. */
   outcomeField?: { a: string | null; b: string | null };
 } & Partial<SideBySide>;
@@ -47,6 +50,8 @@ export async function compareFiles(
   if (files.every((file) => file === STDIN)) throw new UserError("invalid", "Stdin (-) can be read only once.");
   const { encoding, ...rest } = request;
   const [a, b] = [await openSide(files[0], encoding), await openSide(files[1], encoding)];
+  if (a.cases && b.cases && scorers.metrics.has(SUCCESS.id))
+    throw new UserError("invalid", "--success judges conversations, and these files are test runs.");
   if (a.cases && b.cases) return compareRuns(files, [a.cases, b.cases], request);
   if (!a.cases && !b.cases) return compareConversations(files, [a.bytes, b.bytes], rest, scorers, onRejection);
   const [run, other] = a.cases ? files : files.toReversed();
@@ -84,9 +89,9 @@ async function compareConversations(
   scorers: FileScorers,
   onRejection: (rejection: FileRejection) => void,
 ): Promise<FileComparison> {
-  const { pairBy = ["id"], metric = OUTCOME.id } = request;
+  const { pairBy = ["id"] } = request;
   const read = async (index: 0 | 1): Promise<ScoredSide> => {
-    const side = new ScoredSide(new FieldValues(files[index], pairBy, metric), scorers);
+    const side = new ScoredSide(new FieldValues(files[index], pairBy, request.metric ?? OUTCOME.id), scorers);
     await side.read(bytes[index], request, onRejection);
     if (side.fields.isEmpty)
       throw new UserError("invalid", `${files[index]} holds no conversation, and is no test run.`);
@@ -94,23 +99,34 @@ async function compareConversations(
   };
   const [a, b] = [await read(0), await read(1)];
   checkPairing(a.fields, b.fields, pairBy);
+  const lacksOutcomes = [a, b].some((side) => side.summary(OUTCOME.id).count === 0);
+  const metric = request.metric ?? (lacksOutcomes && scorers.metrics.has(SUCCESS.id) ? SUCCESS.id : OUTCOME.id);
+  const judged = (metric === SUCCESS.id && scorers.metrics.has(metric)) || undefined;
   const outcomeField = metric === OUTCOME.id ? { a: a.outcomeFields.names, b: b.outcomeFields.names } : undefined;
   const metrics = [...scorers.metrics.values()].map((known) => known.metric);
-  return { ...verdictOfSides(a, b, request, scorers), pairBy, metric, outcomeField, ...sideBySide(a, b, metrics) };
+  return {
+    ...verdictOfSides(a, b, metric, request, scorers),
+    pairBy,
+    metric,
+    judged,
+    outcomeField,
+    ...sideBySide(a, b, metrics),
+  };
 }
 
 function verdictOfSides(
   a: ScoredSide,
   b: ScoredSide,
+  id: string,
   request: CompareRequest,
   scorers: FileScorers,
 ): Verdict | NoVerdict {
-  const id = request.metric ?? OUTCOME.id;
   const metric = scorers.metrics.get(id)?.metric;
   const without = [a, b].filter((side) => side.summary(id).count === 0);
   // A record's own field called `tokens` or `feedback` is what the user means, where both files have it.
   const hasField = [a, b].every(({ fields }) => fields.valueCount > 0 && !fields.unusable);
-  const isOverruled = without.length > 0 || (BUILT_IN_IDS.has(id) && !["rules", "outcome", "cost"].includes(id));
+  const isOverruled =
+    without.length > 0 || (BUILT_IN_IDS.has(id) && !["rules", "outcome", "cost", "success"].includes(id));
   if (!metric || (request.metric !== undefined && hasField && isOverruled)) {
     return decide(id, request.better ?? directionOfName(id), fieldSeries(a.fields, id), fieldSeries(b.fields, id));
   }

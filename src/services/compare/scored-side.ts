@@ -37,6 +37,7 @@ export class ScoredSide {
 
   async read(bytes: ByteSource, options: ReadOptions, onRejection: (rejection: FileRejection) => void): Promise<void> {
     const { file } = this.fields;
+    const judging: Promise<void>[] = [];
     for await (const batch of readConversations(bytes, { ...options, fileName: file, keepRecords: true })) {
       for (const rejection of batch.rejected) onRejection({ file, ...rejection });
       for (const [index, conversation] of batch.conversations.entries()) {
@@ -52,10 +53,18 @@ export class ScoredSide {
         const row = this.fields.add({ place: `${file}:${line}`, views });
         if (row === undefined) continue;
         this.outcomeFields.add(conversation);
-        this.store(row, [...results, ...((await this.scorers.start(subject)) ?? [])]);
+        this.store(row, results);
         this.countCalls(row, subject.turns);
+        // Each record is judged for itself, since both files may use the same ids.
+        const judged = this.scorers.start({ ...subject, anonymous: true })?.then((later) => this.store(row, later));
+        if (!judged) continue;
+        // After a run is cancelled, nobody waits for it.
+        judged.catch(() => {});
+        judging.push(judged);
+        await this.scorers.room();
       }
     }
+    await Promise.all(judging);
     if (this.outcomeFields.grade !== undefined) this.columns.delete(OUTCOME.id);
   }
 

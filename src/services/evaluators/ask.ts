@@ -7,14 +7,22 @@ import type { Evaluator } from "../../store/evaluators/evaluators.ts";
 import { providerById } from "../../store/providers.ts";
 import type { Reader } from "../../store/store.ts";
 import type { App } from "../context.ts";
+import { contextTokensOf, type ModelChoice } from "../models/pick.ts";
 import { evaluatorInstructions } from "./instructions.ts";
 
-export type Judging = Pick<Evaluator, "projectKey" | "rubric" | "language" | "temperature">;
+export type Judging = Pick<Evaluator, "projectKey" | "rubric" | "language" | "temperature"> & ModelChoice;
 
 /** What `evaluatorRequest` takes, for one of a project's evaluators. */
 export async function criteriaOf(reader: Reader, evaluator: Judging): Promise<Criteria> {
   const { projectKey, rubric, language, temperature } = evaluator;
-  return { rubric, language, temperature, instructions: await evaluatorInstructions(reader, projectKey) };
+  const contextTokens = await contextTokensOf(reader, projectKey, evaluator);
+  return {
+    rubric,
+    language,
+    temperature,
+    contextTokens,
+    instructions: await evaluatorInstructions(reader, projectKey),
+  };
 }
 
 export async function expectedTokens(app: App, evaluator: Judging, judged: JudgedAnswer): Promise<Tokens> {

@@ -53,7 +53,7 @@ function generatedScore(project: Project, evaluator: Evaluator, answer: AnswerRo
       project,
       verdict,
       { row, notes, model: null, rawReply: JSON.stringify(verdict) },
-      "",
+      { digest: "" },
     );
   } while (changes.rows?.[0]?.status === "pending");
   return changes;

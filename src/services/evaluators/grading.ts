@@ -71,8 +71,8 @@ export async function answerToGrade(app: App, projectKey: number, id: string): P
   const { answerKey, grade } = found(await gradeById(app.store, projectKey, id), `grade ${id}`);
   const [row] = await answersByKey(app.store, [answerKey]);
   const { snapshot } = found(row && (await loadSnapshot(app.store, row)), `text for grade ${id}`);
-  const { agent, source, question, earlierTurns, toolFindings, facts, answer } = snapshot;
-  return { id, grade, agent, source, question, earlierTurns, toolFindings, facts, answer };
+  const { agent, source, question, earlierTurns, toolFindings, facts, answer, instructions, tools } = snapshot;
+  return { id, grade, instructions, tools, agent, source, question, earlierTurns, toolFindings, facts, answer };
 }
 
 export function giveGrade(app: App, projectKey: number, actor: Actor, id: string, grade: number): Promise<void> {

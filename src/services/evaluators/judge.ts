@@ -1,11 +1,13 @@
 import { answerRequest, conversationRequest, type Verdict, valueOfVerdict } from "../../core/evaluators/request.ts";
 import { meanOfScorings, needsAnotherScoring } from "../../core/evaluators/scale.ts";
+import { writeDetail } from "../../core/judging/detail.ts";
 import type { JudgeRequest } from "../../core/judging/types.ts";
 import { type ProjectMetric, projectMetric } from "../../core/scoring/project-metric.ts";
 import { readScorings } from "../../core/scoring/scorings.ts";
 import { holdsScore } from "../../core/scoring/stored-score.ts";
 import { isDrawn } from "../../core/stats/hash-draw.ts";
-import { detailsOf } from "../../store/conversations.ts";
+import { isWhole, SUCCESS } from "../../core/success/metric.ts";
+import { successRequest, successVerdict } from "../../core/success/request.ts";
 import { type Evaluator, evaluatorsOf } from "../../store/evaluators/evaluators.ts";
 import type { Project } from "../../store/projects.ts";
 import { blankNote } from "../../store/scoring/scores.ts";
@@ -22,15 +24,21 @@ export const gradesAnswers = ({ output, target }: Pick<Evaluator, "output" | "ta
 
 export async function requestFor(
   reader: Reader,
-  evaluator: Judging & Pick<Evaluator, "output" | "choices">,
+  evaluator: Judging & Pick<Evaluator, "output" | "choices"> & { id?: string },
   subject: Subject,
 ): Promise<JudgeRequest<Verdict>> {
-  if (subject.target === "answer")
-    return answerRequest(await criteriaOf(reader, evaluator), evaluator, subject.snapshot);
-  return conversationRequest(evaluator, evaluator, {
-    transcript: subject.transcript,
-    facts: detailsOf(subject.conversation).facts,
-  });
+  const criteria = await criteriaOf(reader, evaluator);
+  if (subject.target === "answer") return answerRequest(criteria, evaluator, subject.snapshot);
+  return evaluator.id === SUCCESS.id
+    ? successRequest(subject, criteria)
+    : conversationRequest(criteria, evaluator, subject);
+}
+
+/** What the judge had before it. */
+interface Asked {
+  digest: string;
+  cut?: boolean;
+  turnCount?: number;
 }
 
 /** A low grade is taken once more. Until then the first is a draft, and any earlier score stands. */
@@ -39,7 +47,7 @@ export function readVerdict(
   { settings }: Project,
   verdict: Verdict,
   { row, notes, model, rawReply }: Omit<Replied, "rows">,
-  digest: string,
+  { digest, cut, turnCount = 1 }: Asked,
 ): ScoreChanges {
   const version = String(evaluator.version);
   const note = notes.get(evaluator.id);
@@ -52,7 +60,10 @@ export function readVerdict(
     { score: value, reason, rawReply },
   ];
   const values = scorings.flatMap(({ score }) => score ?? []);
+  const found = "success" in verdict ? successVerdict(verdict, turnCount) : undefined;
   const scored: Draft = {
+    detail: writeDetail({ cut: cut || undefined, turns: found?.turns, probability: found?.probability ?? undefined }),
+    problem: found?.problem,
     ...{ label, version, model, samples: scorings.length },
     value: value === null ? null : meanOfScorings(values),
     firstValue: values[0] ?? null,
@@ -74,12 +85,17 @@ export function judgeOf(project: Project, evaluator: Evaluator): Judge {
     purpose: "evaluator",
     isDrawn: (percent, subjectId) => isDrawn(percent, subjectId, id),
     outdated: (rows) => rows.filter((row) => row.metric === id && holdsScore(row) && row.version !== version),
+    canJudge: (subject) =>
+      id !== SUCCESS.id || (subject.target === "conversation" && isWhole(subject.transcript.turns)),
     async question(reader, subject, { notes }) {
       const note = notes.get(id);
       if (note?.digest === subject.digest && !note.draft) return undefined;
+      const request = await requestFor(reader, evaluator, subject);
+      const turnCount = subject.target === "conversation" ? subject.counted.turnCount : undefined;
+      const asked = { digest: subject.digest, cut: request.cut, turnCount };
       return {
-        request: await requestFor(reader, evaluator, subject),
-        read: (verdict, replied) => readVerdict(evaluator, project, verdict as Verdict, replied, subject.digest),
+        request,
+        read: (verdict, replied) => readVerdict(evaluator, project, verdict as Verdict, replied, asked),
       };
     },
   };

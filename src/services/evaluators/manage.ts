@@ -7,6 +7,7 @@ import { found, UserError } from "../../core/errors.ts";
 import { defaultRubric, EVALUATOR_LIMITS } from "../../core/evaluators/defaults.ts";
 import { estimateOf } from "../../core/insights/metric-estimate.ts";
 import { sourceOf } from "../../core/insights/metric-sums.ts";
+import { SUCCESS, SUCCESS_RUBRIC } from "../../core/success/metric.ts";
 import { type Evaluator, evaluatorById, evaluatorsOf, saveEvaluator } from "../../store/evaluators/evaluators.ts";
 import { rollupFilter } from "../../store/filters.ts";
 import type { Project } from "../../store/projects.ts";
@@ -78,14 +79,28 @@ function refuseWrongChoices({ output, choices }: Pick<Evaluator, "output" | "cho
   if (output !== "label" && choices.length > 0) throw new UserError("invalid", 'choices: only for the output "label".');
 }
 
+type Defaulted = Pick<Evaluator, "id" | "rubric" | "language" | "output" | "target"> & { name: string | undefined };
+
+const SUCCESS_TEMPLATE = {
+  ...{ id: SUCCESS.id, name: SUCCESS.name, rubric: SUCCESS_RUBRIC },
+  ...({ output: "pass_fail", target: SUCCESS.target } as const),
+};
+
 /** With what a new evaluator leaves out filled in. */
-export function completed<Fields extends Omit<NewEvaluator, "name">>(
-  fields: Fields,
+export function completed<Fields extends NewEvaluator>(
+  { template, ...fields }: Fields,
   actor: Actor,
-): Fields & { rubric: string; language: string } {
-  refuseWrongChoices(fields);
-  const { rubric = defaultRubric(fields.output, fields.target), language = actor.language ?? "en" } = fields;
-  return { ...fields, rubric, language };
+): Omit<Fields, "template"> & Defaulted {
+  const preset = template && SUCCESS_TEMPLATE;
+  const { output = preset?.output ?? "grade", target = preset?.target ?? "answer", name = preset?.name } = fields;
+  if (preset && (output !== preset.output || target !== preset.target))
+    throw new UserError(
+      "invalid",
+      "template: success passes or fails whole conversations. Leave out output and target.",
+    );
+  refuseWrongChoices({ output, choices: fields.choices });
+  const { rubric = preset?.rubric ?? defaultRubric(output, target), language = actor.language ?? "en" } = fields;
+  return { ...fields, id: preset?.id ?? newId("ev"), name, output, target, rubric, language };
 }
 
 /** From now on where it has begun to sample, or to sample other answers. */
@@ -106,12 +121,22 @@ export function addEvaluator(app: App, projectKey: number, actor: Actor, fields:
       );
     }
     const now = app.now();
+    const { name, ...given } = completed(fields, actor);
+    if (name === undefined) throw new UserError("invalid", "name: give the evaluator a name, or choose a template.");
+    const former = all.find(({ id }) => id === given.id);
+    if (former?.deletedAt === null)
+      throw new UserError(
+        "conflict",
+        `template: this project already has ${given.id}, as the evaluator ${former.name}.`,
+      );
     const evaluator: Evaluator = {
-      id: newId("ev"),
-      ...completed(fields, actor),
+      ...given,
+      name,
       samplingFrom: null,
       ...{ projectKey, version: 1, position: all.length, createdAt: now, updatedAt: now, deletedAt: null },
     };
+    // A template that comes back finds its old scores. Its provider may have changed since, unseen.
+    if (former) Object.assign(evaluator, { version: former.version + 1, position: former.position });
     await refuseTakenName(tx, evaluator);
     await requireProvider(tx, projectKey, evaluator.providerId);
     if (evaluator.output === "label") await requireRoomForLabels(app, tx, project);

@@ -1,4 +1,5 @@
 import type { Evaluation } from "../../api/evaluators.ts";
+import { readDetail } from "../../core/judging/detail.ts";
 import { readScorings } from "../../core/scoring/scorings.ts";
 import { SKIP_REASONS, type SkipCause, WAITING_FOR_BUDGET } from "../../core/scoring/skips.ts";
 import { holdsScore } from "../../core/scoring/stored-score.ts";
@@ -33,6 +34,7 @@ function drawnView(evaluator: Evaluator, row: ScoreRow, note: ScoreNoteRow | und
     replies: null,
     ...note,
   };
+  const { cut = false, turns = [], probability = null } = readDetail(row.detail);
   const problem = skipped
     ? row.status === "pending"
       ? WAITING_FOR_BUDGET
@@ -42,6 +44,7 @@ function drawnView(evaluator: Evaluator, row: ScoreRow, note: ScoreNoteRow | und
       : undefined;
   return {
     ...{ evaluatorId, evaluatorName, output, samples, chance, model, ...valueView(evaluator, row) },
+    ...{ cut, turns, probability, problem: note?.problem ?? null },
     status: stands ? "scored" : row.status,
     reason: stands ? reason : (problem ?? reason),
     skipped: stands || row.status !== "skipped" ? null : skipped,
@@ -67,6 +70,7 @@ function undrawnView(project: Project, evaluator: Evaluator, subject: Evaluated)
       skipped === "not_drawn" && drawFor(subject, judgeOf(project, evaluator))
         ? ARRIVED_EARLIER
         : SKIP_REASONS[skipped],
+    ...{ cut: false, turns: [], probability: null, problem: null },
     ...{ skipped, chance: null, model: null, version: null, usage: null, scorings: [] },
   };
 }

@@ -20,6 +20,7 @@ import type { RowFilter } from "../../store/filters.ts";
 import { ASKER, ratingsOf } from "../../store/ratings.ts";
 import type { ConversationRow, RatingRow } from "../../store/schema/conversations.ts";
 import type { Reader } from "../../store/store.ts";
+import { loadTools } from "../../store/tool-definitions/tool-sets.ts";
 import type { App } from "../context.ts";
 import { postedScoresOf } from "../posted/read-back.ts";
 import { everyPage } from "./tables.ts";
@@ -51,8 +52,10 @@ async function* writeBatch(reader: Reader, rows: readonly ConversationRow[]): As
   );
   answers.sort((a, b) => a.position - b.position);
   const scores = await postedScoresOf(reader, rows);
+  const toolsOf = await loadTools(reader, rows);
   const records = rows.map((row) => {
-    return { row, lines: new RecordLines(fieldsOf(row, scores.get(row.key))), ...transcriptOf(row, []) };
+    const fields = { ...fieldsOf(row, scores.get(row.key)), tools: toolsOf(row) };
+    return { row, lines: new RecordLines(fields), ...transcriptOf(row, []) };
   });
   const batches = rows.length === 1 && answers.length > 0 ? await answerBatches(reader, answers) : [answers];
   for (const [index, batch] of batches.entries()) {

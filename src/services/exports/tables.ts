@@ -97,6 +97,8 @@ export function regressionTable(app: App, project: Project, filter: RegressionFi
       "promptKey",
       "promptVersion",
       "promptVariables",
+      "instructions",
+      "tools",
     ],
     everyPage(100, (page) => wholeRegressionEntries(app, project.key, { ...filter, ...page })),
   );

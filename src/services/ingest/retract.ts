@@ -4,6 +4,7 @@ import type { Project } from "../../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../../store/schema/conversations.ts";
 import { isAnyOf } from "../../store/sql.ts";
 import type { Tx } from "../../store/store.ts";
+import { releaseToolSets } from "../../store/tool-definitions/tool-sets.ts";
 import type { App } from "../context.ts";
 import { type Events, emit } from "../hooks.ts";
 import { changeConversations, changeScores } from "../scoring/change-scores.ts";
@@ -96,5 +97,6 @@ export async function retractConversation(
 
 async function deleteEmptied(tx: Tx, conversationKey: number): Promise<void> {
   await tx.db.deleteFrom("receipts").where("conversationKey", "=", conversationKey).execute();
-  await tx.db.deleteFrom("conversations").where("key", "=", conversationKey).execute();
+  const deletion = tx.db.deleteFrom("conversations").where("key", "=", conversationKey);
+  await releaseToolSets(tx, await deletion.returning(["projectKey", "toolSet"]).execute());
 }

@@ -77,6 +77,7 @@ export function headerOf(
     details: JSON.stringify(source === "personal_chat" ? withoutText(details, metadataKeys) : details),
     opening: stored?.opening ?? "[]",
     trailing: stored?.trailing ?? "[]",
+    toolSet: source === "personal_chat" ? null : (stored?.toolSet ?? null),
   };
   return { row, details };
 }

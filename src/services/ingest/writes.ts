@@ -19,11 +19,14 @@ import type {
   RatingRow,
   TurnRow,
 } from "../../store/schema/conversations.ts";
+import type { ToolSetRow } from "../../store/schema/judging.ts";
 import { firstAnswersOf } from "../../store/scoring/scored-conversations.ts";
+import { releaseToolSets, saveToolSets } from "../../store/tool-definitions/tool-sets.ts";
 import { encodeTurn } from "../../store/turn-codec.ts";
 import type { App } from "../context.ts";
 import { setCost } from "../cost/price-answer.ts";
 import { type Events, emit, type Received } from "../hooks.ts";
+import { nextToolSet } from "../tool-definitions/tool-set.ts";
 import type { NameFiling } from "./names.ts";
 import type { Plan, PlannedTurn, Planning } from "./plan.ts";
 import { deleteAnswers } from "./retract.ts";
@@ -42,6 +45,9 @@ export class Writes {
   private readonly turns: TurnRow[] = [];
   private readonly ratings: RatingRow[] = [];
   private readonly receipts: ConversationTables["receipts"][] = [];
+  private readonly toolSets = new Map<string, ToolSetRow>();
+  /** Conversations as they were before their tools changed. */
+  private readonly retooled: ConversationRow[] = [];
   private readonly retracted: number[] = [];
   private readonly personal: Events["textErased"] = { conversations: [], answerKeys: [], cause: "personal" };
   private readonly received: Received[] = [];
@@ -85,6 +91,13 @@ export class Writes {
       }
       answers.push(answer);
     }
+
+    const toolSet = await nextToolSet(this.planning.tx, row, update.fields.tools);
+    if (toolSet) {
+      row.toolSet = toolSet.hash;
+      this.toolSets.set(toolSet.hash, toolSet);
+    }
+    if (before && before.toolSet !== row.toolSet) this.retooled.push(before);
 
     setMessages(row, merged);
     const changed = merged.turns.filter((turn) => turn.changed).length;
@@ -179,6 +192,8 @@ export class Writes {
     await tx.insertMany("answers", this.answers, { key: ["key"], action: "replace" });
     await tx.insertMany("turns", this.turns, { key: ["answerKey"], action: "replace" });
     await tx.insertMany("receipts", this.receipts, { key: ["conversationKey", "receipt"], action: "ignore" });
+    await saveToolSets(tx, [...this.toolSets.values()]);
+    await releaseToolSets(tx, this.retooled);
     await saveRatings(tx, this.ratings);
     await applyDelta(tx, project.key, this.delta);
     await raiseCounters(tx, project.key, this.intake);

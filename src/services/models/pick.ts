@@ -1,4 +1,5 @@
 import { BoundedCache } from "../../core/bounded-cache.ts";
+import { DEFAULT_CONTEXT_TOKENS } from "../../core/judging/providers.ts";
 import { listModels } from "../../models/list-models.ts";
 import { providersOf } from "../../store/providers.ts";
 import type { ProviderRow } from "../../store/schema/providers.ts";
@@ -27,6 +28,11 @@ export async function pickProvider(
   if (providerId) return all.find(({ id }) => id === providerId);
   const fitting = model ? all.filter(({ defaultModel }) => defaultModel === model) : all;
   return fitting.find(({ probeAt }) => probeAt === null) ?? fitting[0] ?? all[0];
+}
+
+/** How much the provider that a call would use can read. */
+export async function contextTokensOf(reader: Reader, projectKey: number, choice: ModelChoice): Promise<number> {
+  return (await pickProvider(reader, projectKey, choice))?.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
 }
 
 const listsOf = perApp(() => new BoundedCache<{ models: Promise<string[]>; at: number }>(1000));

@@ -4,7 +4,12 @@ import type { ProviderFields, ProviderView } from "../../api/providers.ts";
 import { isoTime } from "../../core/days.ts";
 import { refuseStale } from "../../core/edits/stale.ts";
 import { found, UserError } from "../../core/errors.ts";
-import { DEFAULT_BASE_URLS, DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS } from "../../core/judging/providers.ts";
+import {
+  DEFAULT_BASE_URLS,
+  DEFAULT_CONCURRENCY,
+  DEFAULT_CONTEXT_TOKENS,
+  DEFAULT_TIMEOUT_SECONDS,
+} from "../../core/judging/providers.ts";
 import { urlProblem } from "../../models/addresses.ts";
 import { mapPage, pageOf, readCursor } from "../../store/paging.ts";
 import type { Project } from "../../store/projects.ts";
@@ -89,7 +94,7 @@ export function newProvider(app: App, project: Project, fields: ProviderFields):
     sealedHeaders: sealHeaders(app, fields.headers),
     defaultModel,
     reasoningEffort: fields.reasoningEffort ?? null,
-    contextTokens: fields.contextTokens ?? null,
+    contextTokens: ownContext(fields.contextTokens),
     concurrency: fields.concurrency ?? DEFAULT_CONCURRENCY,
     timeoutSeconds: fields.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
     revision: 1,
@@ -98,6 +103,9 @@ export function newProvider(app: App, project: Project, fields: ProviderFields):
     createdAt: app.now(),
   };
 }
+
+/** The default is stored as null, since it says nothing of the model and must refuse no request. */
+const ownContext = (tokens: number | null = null): number | null => (tokens === DEFAULT_CONTEXT_TOKENS ? null : tokens);
 
 function sealHeaders(app: App, headers: ProviderFields["headers"]): string {
   const sealed = Object.entries(headers ?? {}).map(([name, value]) => [name, app.secrets.seal(value)]);
@@ -108,6 +116,7 @@ function sealHeaders(app: App, headers: ProviderFields["headers"]): string {
 export function changedProvider(app: App, before: ProviderRow, changes: Partial<ProviderFields>): ProviderRow {
   const { apiKey, headers, ...plain } = changes;
   const provider = { ...before, ...plain, baseUrl: checkedUrl(plain.baseUrl ?? before.baseUrl) };
+  provider.contextTokens = ownContext(provider.contextTokens);
   const moved = provider.baseUrl !== before.baseUrl || provider.kind !== before.kind;
   const when = "when the base URL or the kind changes.";
   if (moved && apiKey === undefined && before.sealedKey !== null) {
@@ -133,8 +142,8 @@ function statusOf({ probeAt, retryAt, fault, worked }: ProviderRow, now: number)
 }
 
 export function providerView(provider: ProviderRow, now: number): ProviderView {
-  const { id, name, kind, baseUrl, defaultModel, reasoningEffort, contextTokens, concurrency, timeoutSeconds } =
-    provider;
+  const { id, name, kind, baseUrl, defaultModel, reasoningEffort, concurrency, timeoutSeconds } = provider;
+  const contextTokens = provider.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
   const status = statusOf(provider, now);
   return {
     ...{ id, name, kind, baseUrl, hasKey: provider.sealedKey !== null },

@@ -11,9 +11,9 @@ import { applicablePipelines, pipelineRequest, pipelineVersion } from "../../cor
 import { PIPELINE_KEYS, type PipelineKey } from "../../core/pipelines/types.ts";
 import { projectMetric } from "../../core/scoring/project-metric.ts";
 import { isDrawn } from "../../core/stats/hash-draw.ts";
-import { detailsOf } from "../../store/conversations.ts";
 import type { Project } from "../../store/projects.ts";
 import { blankNote } from "../../store/scoring/scores.ts";
+import { contextTokensOf } from "../models/pick.ts";
 import type { LoadedConversation } from "../scoring/conversation-subject.ts";
 import type { Judge, Question, Scorers, Stored } from "../scoring/judge.ts";
 import { findingChanges } from "./record.ts";
@@ -23,23 +23,29 @@ function questionFor(
   project: Project,
   subject: LoadedConversation,
   stored: Stored,
+  contextTokens: number,
 ): Question<PipelineReport> | undefined {
   const { enabled, rubricDimensions } = project.settings.pipelines;
   const lacks = ({ notes }: Stored, pipeline: PipelineKey): boolean =>
     notes.get(pipelineMetric(pipeline))?.digest !== subject.digest;
   const pipelines = applicablePipelines(enabled, subject.transcript).filter((pipeline) => lacks(stored, pipeline));
   if (pipelines.length === 0) return undefined;
+  const request = pipelineRequest(pipelines, rubricDimensions, subject, contextTokens);
   return {
-    request: pipelineRequest(pipelines, rubricDimensions, {
-      transcript: subject.transcript,
-      facts: detailsOf(subject.conversation).facts,
-    }),
+    request,
     read(report, replied) {
       const { row, model, rawReply } = replied;
       // A detector may have sent its own result during the call.
       const findings = findingsOf(report, subject.counted).filter(({ pipeline }) => lacks(replied, pipeline));
-      const versionOf = (pipeline: PipelineKey): string => pipelineVersion(pipeline, rubricDimensions);
-      const submission = { origin: "judge", at: row.updatedAt, model, chance: row.chance, versionOf } as const;
+      const versionOf = (pipeline: PipelineKey): string => pipelineVersion(pipeline, rubricDimensions, contextTokens);
+      const submission = {
+        origin: "judge",
+        at: row.updatedAt,
+        model,
+        chance: row.chance,
+        cut: request.cut,
+        versionOf,
+      } as const;
       const { rows, notes, agents } = findingChanges(project, subject, findings, submission);
       const replies = JSON.stringify([{ score: null, reason: null, rawReply }]);
       return { rows: [{ ...row, model, samples: 1 }, ...rows], notes: [blankNote(row, { replies }), ...notes], agents };
@@ -63,8 +69,10 @@ export function pipelinesJudge(project: Project): Judge {
     isDrawn: (percent, conversationId) => isDrawn(percent, "pipelines", conversationId),
     outdated: (rows) =>
       rows.filter((row) => row.kind === "pipeline" && row.detail !== null && detailOf(row).origin !== "api"),
-    question: async (_reader, subject, stored) =>
-      subject.target === "conversation" ? questionFor(project, subject, stored) : undefined,
+    async question(reader, subject, stored) {
+      if (subject.target !== "conversation") return undefined;
+      return questionFor(project, subject, stored, await contextTokensOf(reader, project.key, { providerId, model }));
+    },
   };
 }
 

@@ -11,6 +11,7 @@ export interface Submission {
   at: number;
   model?: string | null;
   chance?: number;
+  cut?: boolean;
   versionOf?(pipeline: PipelineKey): string;
 }
 
@@ -19,7 +20,7 @@ export function findingChanges(
   project: Project,
   { conversation, agents, digest }: LoadedConversation,
   findings: readonly Finding[],
-  { origin, at, model = null, chance = 1, versionOf }: Submission,
+  { origin, at, model = null, chance = 1, cut, versionOf }: Submission,
 ): Required<Omit<ScoreChanges, "removed">> {
   const parts = findings.map((finding) => {
     const { pipeline, measures, turns, reason } = finding;
@@ -30,7 +31,7 @@ export function findingChanges(
       {
         ...{ value: score, firstValue: score, flags: flagBits(flags), samples: 1, model, chance, drawChance: chance },
         version: versionOf?.(pipeline) ?? "",
-        detail: JSON.stringify({ measures, turns, origin } satisfies PipelineDetail),
+        detail: JSON.stringify({ measures, turns, origin, cut: cut || undefined } satisfies PipelineDetail),
       },
     );
     return { row, note: blankNote(id, { reason, digest }) };

@@ -30,13 +30,13 @@ export function resultViews(project: Project, { rows, notes }: Stored): Pipeline
   return PIPELINE_KEYS.flatMap((pipeline) => {
     const row = rows.get(pipelineMetric(pipeline));
     if (!row) return [];
-    const { turns, origin } = detailOf(row);
+    const { turns, origin, cut = false } = detailOf(row);
     return {
       ...resultOf(row),
       status: scoreStatus(row.value, project.settings.pipelines.bands),
       flagged: row.flags !== 0,
       reason: notes.get(row.metric)?.reason ?? null,
-      ...{ turns, origin, version: row.version || origin, model: row.model, chance: row.chance },
+      ...{ turns, origin, cut, version: row.version || origin, model: row.model, chance: row.chance },
       scoredAt: isoTime(row.updatedAt),
     };
   });

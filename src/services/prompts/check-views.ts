@@ -36,6 +36,7 @@ export function pairView(check: CheckRow, pair: PairRow): PairView {
     answer: text[which]?.answer ?? null,
     score: pair[`${which}Score`],
     reason: text[which]?.reason ?? null,
+    cut: text[which]?.cut ?? false,
     tokens: pair[`${which}Tokens`],
   });
   return {

@@ -1,5 +1,5 @@
 import type { CheckEstimate, CheckRequest } from "../../api/checks.ts";
-import { replayOf } from "../../core/gate/replay.ts";
+import { judgedReplay, replayOf } from "../../core/gate/replay.ts";
 import { tokensIn } from "../../core/judging/tokens.ts";
 import { totalTokens } from "../../models/types.ts";
 import type { Project } from "../../store/projects.ts";
@@ -40,7 +40,7 @@ export async function estimateCheck(
     const evaluator = snapshot && (await firstEvaluatorFor(app.store, project.key, snapshot.source, snapshot.agent));
     if (!snapshot || !evaluator) continue;
     sampled += 1;
-    const judging = await expectedTokens(app, evaluator, snapshot);
+    const judging = await expectedTokens(app, evaluator, judgedReplay(present.version.text, snapshot, snapshot.answer));
     samples.push({ choice: evaluator, calls: [judging, judging] });
     for (const { text } of [present.version, version]) {
       const { messages, missingVariables } = replayOf(text, snapshot);

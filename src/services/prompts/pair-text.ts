@@ -8,6 +8,8 @@ export interface SideText {
   reason?: string;
   /** The evaluator and version that gave the score. */
   scorer?: string;
+  /** The judge did not read the whole text. */
+  cut?: true;
 }
 
 /** All of a pair that may quote its conversation. */

@@ -1,6 +1,6 @@
 import { evaluatorRequest } from "../../core/evaluators/request.ts";
 import { scoreOfGrade } from "../../core/evaluators/scale.ts";
-import { replayOf } from "../../core/gate/replay.ts";
+import { judgedReplay, replayOf } from "../../core/gate/replay.ts";
 import type { PairStatus } from "../../core/gate/types.ts";
 import { cut } from "../../core/judging/cut.ts";
 import { withoutThinking } from "../../core/judging/read-reply.ts";
@@ -102,8 +102,10 @@ const scorerOf = ({ id, version }: Evaluator): string => `${id}@${version}`;
 
 /** Each answer is judged alone, by the request that any answer gets, so nothing tells the judge whose it is. */
 async function score(work: Work, side: Side, evaluator: Evaluator): Promise<Halt | undefined> {
-  const { app, job, project, pair, subject } = work;
-  const judged = { ...subject.snapshot, answer: textOf(pair)[side]?.answer ?? "" };
+  const { app, job, project, check, pair, subject } = work;
+  const present = await versionWith(app.store, { projectKey: project.key, hash: check.defaultHash });
+  if (!present) return { error: "The prompt was deleted." };
+  const judged = judgedReplay(present.text, subject.snapshot, textOf(pair)[side]?.answer ?? "");
   const request = evaluatorRequest(await criteriaOf(app.store, evaluator), judged, subject.note);
   const { providerId, model } = evaluator;
   const outcome = await judge(app, project, request, { purpose: "check", providerId, model, signal: job.signal });
@@ -115,7 +117,7 @@ async function score(work: Work, side: Side, evaluator: Evaluator): Promise<Halt
     if (known?.scorer === scorer) return paid;
     const reason = cut(outcome.reply.reason, MAX_REASON_LENGTH);
     const scored = { ...paid, [`${side}Score`]: scoreOfGrade(outcome.reply.score) };
-    return withText(scored, { [side]: { ...known, reason, scorer } });
+    return withText(scored, { [side]: { ...known, reason, scorer, cut: request.cut || undefined } });
   });
   return undefined;
 }

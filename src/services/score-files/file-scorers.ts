@@ -133,6 +133,6 @@ export class FileScorers {
 }
 
 export function subjectOf(conversation: Conversation, named: boolean): Subject {
-  const { opening, turns } = splitTurns(conversation.messages);
-  return { conversation, opening, turns, anonymous: !named };
+  const { opening, turns, trailing } = splitTurns(conversation.messages);
+  return { conversation, opening, turns, trailing, anonymous: !named };
 }

@@ -24,6 +24,8 @@ const RUBRIC: Metric = { id: "rubric", name: "Rubric", target: "answer", type: "
 export interface RubricScore extends Score {
   status: "scored" | "skipped" | "failed";
   samples: number;
+  /** The judge read only part of the text. */
+  cut?: true;
   /** Why it was not judged, which is no failure. */
   skipped?: string;
 }
@@ -46,6 +48,8 @@ export interface JudgedSummary {
     failed: number;
     /** Why it first failed. */
     error: string | null;
+    /** How many scores rest on a cut text. */
+    cut: number;
     inputTokens: number;
     outputTokens: number;
     lowest: { id: string; score: number; reason: string }[];
@@ -80,8 +84,8 @@ export class RubricJudge implements Scorer {
     this.slots = new Limiter(2 * (connection.concurrency ?? DEFAULT_CONCURRENCY));
   }
 
-  async score({ conversation, turns, anonymous }: Subject): Promise<Scores[]> {
-    const { agent = DEFAULT_NAME, source = "team_chat", facts } = conversation;
+  async score({ conversation, opening, turns, anonymous }: Subject): Promise<Scores[]> {
+    const { agent = DEFAULT_NAME, source = "team_chat", facts, tools } = conversation;
     const key = anonymous ? Symbol() : conversation.id;
     const entries = this.conversations.get(key) ?? new Map<number, Entry>();
     const scores = turns.map((turn, index): RubricScore | Promise<RubricScore> => {
@@ -100,7 +104,7 @@ export class RubricJudge implements Scorer {
       }
       const entry: Entry = { id, fingerprint: { ...fingerprint, messages: checksumsOf(fingerprint) }, chance };
       const earlier = turns.slice(Math.max(0, index - EARLIER_TURNS), index);
-      entry.done = this.start(entry, () => snapshotOf(turn, earlier, { agent, source, facts }));
+      entry.done = this.start(entry, () => snapshotOf(turn, earlier, { agent, source, facts, opening, tools }));
       entries.set(index, entry);
       return entry.done;
     });
@@ -122,12 +126,14 @@ export class RubricJudge implements Scorer {
     const sums = { clusters: 0, sum: 0, weight: 0, ss: 0, sw: 0, ww: 0 };
     const scored: JudgedSummary["judge"]["lowest"] = [];
     const errors: string[] = [];
+    let cut = 0;
     for (const entries of this.conversations.values()) {
       let [sum, weight] = [0, 0];
       for (const { id, chance, firstScore, evaluation } of entries.values()) {
         if (evaluation?.status === "failed") errors.push(evaluation.reason ?? "");
         if (firstScore === undefined || typeof evaluation?.value !== "number") continue;
         scored.push({ id, score: evaluation.value, reason: evaluation.reason ?? "" });
+        if (evaluation.cut) cut += 1;
         sum += firstScore / chance;
         weight += 1 / chance;
       }
@@ -143,7 +149,7 @@ export class RubricJudge implements Scorer {
       evaluatorMean: scored.length > 0 ? meanOfScorings(scored.map(({ score }) => score)) : null,
       evaluatorCount: scored.length,
       estimate: clusterEstimate(sums),
-      judge: { failed: errors.length, error: errors[0] ?? null, ...this.tokens, lowest: lowest.slice(0, SHOWN) },
+      judge: { failed: errors.length, error: errors[0] ?? null, cut, ...this.tokens, lowest: lowest.slice(0, SHOWN) },
     };
   }
 
@@ -172,6 +178,12 @@ export class RubricJudge implements Scorer {
     } while (needsAnotherScoring(scores, DEFAULT_SETTINGS.reviewThreshold));
     entry.firstScore = scores[0];
     const score = scores.length > 0 ? meanOfScorings(scores) : null;
-    return { value: score, status: score === null ? "failed" : "scored", samples: scores.length, reason };
+    return {
+      value: score,
+      status: score === null ? "failed" : "scored",
+      samples: scores.length,
+      reason,
+      cut: request.cut || undefined,
+    };
   }
 }

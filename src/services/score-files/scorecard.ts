@@ -4,6 +4,8 @@ import { BUILT_IN_IDS, COST } from "../../core/scoring/built-in.ts";
 import type { CostScore } from "../../core/scoring/built-in-scorers.ts";
 import { type Metric, type MetricValue, OUTCOME, type Score } from "../../core/scoring/metric.ts";
 import type { Scores } from "../../core/scoring/scorer.ts";
+import { SUCCESS } from "../../core/success/metric.ts";
+import { type SuccessRate, successRate } from "../../core/success/rate.ts";
 import { Column } from "./column.ts";
 import { combine } from "./combine.ts";
 import { Copies } from "./copies.ts";
@@ -11,6 +13,7 @@ import { type Example, Examples, type Miss, type Origin, type WorstAnswer } from
 import { type FileScorers, type KnownMetric, type Result, subjectOf } from "./file-scorers.ts";
 import { MetricColumn, type MetricSummary } from "./metric-column.ts";
 import { OutcomeFields } from "./outcome-fields.ts";
+import type { SuccessScore } from "./success-judge.ts";
 import { type ToolTotal, ToolTotals } from "./tool-totals.ts";
 
 export interface ScoredAnswer {
@@ -22,6 +25,8 @@ export interface ScoredAnswer {
 export interface ScoredConversation {
   id: string;
   scores: Record<string, MetricValue | null>;
+  /** All that the judge of success said. */
+  verdict?: SuccessScore["verdict"];
 }
 
 /** Each gets what is new or has changed, in the order of the files, once all its scorers are done. */
@@ -38,6 +43,8 @@ export interface ScoreSummary {
   metrics: Metric[];
   scores: Record<string, MetricSummary>;
   outcomeField: string | null;
+  /** Where a judge was asked about it. */
+  success?: SuccessRate;
   /** A field that was not taken for the outcome, since it is a grade. */
   gradeField?: string;
   /** In US dollars. `perSuccess` is over the conversations that have both a cost and an outcome. */
@@ -137,7 +144,7 @@ export class Scorecard {
     this.noteCost(entry);
     this.noteExamples(entry, turns);
 
-    const judged = this.scorers.start(subject);
+    const judged = this.scorers.start(skipped > 0 ? { ...subject, firstNumber: skipped + 1 } : subject);
     if (!judged) return this.report(entry);
     entry.judging = judged.then((later) => {
       entry.results = [...results, ...later];
@@ -167,6 +174,7 @@ export class Scorecard {
     return {
       ...{ conversations: this.conversations, answers: this.answers, repeated: this.repeated },
       ...{ metrics: known.map(({ metric }) => metric), scores, outcomeField: names, gradeField: grade },
+      success: this.successRate(),
       cost: {
         total: mean === null ? null : mean * count,
         perSuccess: grade === undefined ? this.costPerSuccess() : null,
@@ -269,7 +277,8 @@ export class Scorecard {
     }
     if (!onConversation || (entry.isRepeat && changed.length === 0)) return;
     const values = [...this.scorers.metrics].map(([name, known]) => [name, this.valueOf(known, entry).value]);
-    onConversation({ id, scores: Object.fromEntries(values) });
+    const judged = results.find(({ scorer }) => scorer.id === SUCCESS.id)?.scores[0]?.[SUCCESS.id];
+    onConversation({ id, scores: Object.fromEntries(values), verdict: (judged as SuccessScore | undefined)?.verdict });
   }
 
   /** A metric's value for a whole conversation, over all its copies so far. */
@@ -284,6 +293,18 @@ export class Scorecard {
       rows.map((each) => column.get(each)),
       known.combination,
     );
+  }
+
+  private successRate(): SuccessRate | undefined {
+    const known = this.scorers.metrics.get(SUCCESS.id);
+    if (!known) return undefined;
+    const outcomes = this.columnOf(this.scorers.metrics.get(OUTCOME.id) as KnownMetric);
+    const rows = Array.from({ length: this.conversations }, (_, row) => {
+      const success = this.columnOf(known).get(row).value;
+      const outcome = this.outcomeFields.grade === undefined ? outcomes.get(row).value : null;
+      return success === null ? [] : { success: success === true, outcome: outcome === null ? null : outcome === true };
+    });
+    return successRate(rows.flat());
   }
 
   private costPerSuccess(): number | null {

@@ -1,8 +1,9 @@
 import { type AnswerSnapshot, EARLIER_TURNS, snapshotOf } from "../../core/evaluators/snapshot.ts";
-import { conversationByKey, detailsOf, turnsOf } from "../../store/conversations.ts";
+import { conversationByKey, detailsOf, transcriptOf, turnsOf } from "../../store/conversations.ts";
 import type { AnswerRow } from "../../store/schema/conversations.ts";
 import { answersBefore } from "../../store/scoring/subjects.ts";
 import type { Reader } from "../../store/store.ts";
+import { toolsOf } from "../../store/tool-definitions/tool-sets.ts";
 
 export interface LoadedAnswer {
   snapshot: AnswerSnapshot;
@@ -23,8 +24,10 @@ export async function loadSnapshot(reader: Reader, answer: AnswerRow): Promise<L
   if (!conversation || conversation.source === "personal_chat" || own?.answer.key !== answer.key) return undefined;
   const earlier = turns.map(({ turn }) => turn);
   const { agent, source } = answer;
+  const { opening } = transcriptOf(conversation, []);
+  const tools = await toolsOf(reader, conversation);
   return {
-    snapshot: snapshotOf(own.turn, earlier, { agent, source, facts: detailsOf(conversation).facts }),
+    snapshot: snapshotOf(own.turn, earlier, { agent, source, facts: detailsOf(conversation).facts, opening, tools }),
     captured: own.turn.captured && !own.turn.stepsMissing,
     digest: String(own.fingerprint.text),
   };

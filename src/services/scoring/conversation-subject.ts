@@ -1,18 +1,18 @@
 import { createHash } from "node:crypto";
-import type { Transcript } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
+import type { JudgedConversation } from "../../core/judging/material.ts";
 import { agentsOf, countHandoffs, repeatedTurns } from "../../core/pipelines/facts.ts";
 import type { Counted } from "../../core/pipelines/report.ts";
 import { loadAgentSettings } from "../../store/agents.ts";
 import { answersOfEach } from "../../store/answers.ts";
-import { transcriptOf, turnsOf } from "../../store/conversations.ts";
+import { detailsOf, transcriptOf, turnsOf } from "../../store/conversations.ts";
 import type { ConversationRow } from "../../store/schema/conversations.ts";
 import type { Reader } from "../../store/store.ts";
+import { loadTools } from "../../store/tool-definitions/tool-sets.ts";
 
 /** A conversation as judges see it. */
-export interface LoadedConversation {
+export interface LoadedConversation extends JudgedConversation {
   conversation: ConversationRow;
-  transcript: Transcript;
   /** False where the sender left all its text out. */
   captured: boolean;
   agents: string[];
@@ -30,6 +30,7 @@ export async function loadConversations(
   const keys = conversations.map(({ key }) => key);
   const stored = await turnsOf(reader, await answersOfEach(reader, keys));
   const storedOf = groupBy(stored, ({ answer }) => answer.conversationKey);
+  const toolsOf = await loadTools(reader, conversations);
   return conversations.map((conversation) => {
     const own = storedOf.get(conversation.key) ?? [];
     const turns = own.map(({ turn }) => turn);
@@ -38,6 +39,8 @@ export async function loadConversations(
     return {
       conversation,
       transcript: transcriptOf(conversation, turns),
+      facts: detailsOf(conversation).facts,
+      tools: toolsOf(conversation),
       captured: turns.some((turn) => turn.captured),
       agents: agentsOf(turns, conversation.agent),
       counted: {

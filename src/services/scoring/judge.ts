@@ -59,6 +59,8 @@ export interface Judge extends ModelChoice {
   outdated(rows: readonly ScoreRow[]): ScoreRow[];
   /** Whether a subject that it has scored may still lack something, which only its text can tell. */
   mayLack?: boolean;
+  /** False where too much of a subject was not captured for this judge. */
+  canJudge?(subject: Subject): boolean;
   /** Undefined where the subject, as it stands, has all that this judge gives. */
   question(reader: Reader, subject: Subject, stored: Stored): Promise<Question | undefined>;
 }

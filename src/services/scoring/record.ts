@@ -29,7 +29,8 @@ export type Result =
 
 /** A first scoring that waits for its second. */
 export type Draft = Pick<ScoreRow, "value" | "firstValue" | "label" | "samples" | "version" | "model"> &
-  Pick<ScoreNoteRow, "reason" | "replies">;
+  Pick<ScoreNoteRow, "reason" | "replies"> &
+  Partial<Pick<ScoreRow, "detail"> & Pick<ScoreNoteRow, "problem">>;
 
 export const readDraft = (note: ScoreNoteRow | undefined): Draft | undefined =>
   note?.draft ? (JSON.parse(note.draft) as Draft) : undefined;
@@ -45,10 +46,14 @@ export interface Report {
 export const isOpen = (row: ScoreRow): boolean => row.status === "pending" || row.status === "failed";
 
 /** Makes a scoring the row's score. */
-export function adopt(row: ScoreRow, { reason, replies, ...score }: Draft, digest: string): ScoreChanges {
+export function adopt(
+  row: ScoreRow,
+  { reason, replies, problem = null, ...score }: Draft,
+  digest: string,
+): ScoreChanges {
   return {
     rows: [{ ...row, ...score, status: "scored", skipped: null }],
-    notes: [blankNote(row, { reason, replies, digest })],
+    notes: [blankNote(row, { reason, problem, replies, digest })],
   };
 }
 

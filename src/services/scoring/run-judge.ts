@@ -28,7 +28,7 @@ async function ask(
   { row, subject, stored }: { row: ScoreRow; subject: Subject; stored: Stored },
   signal: AbortSignal,
 ): Promise<Result | { retryAt: number }> {
-  if (!subject.captured) return { status: "skipped", cause: "not_captured" };
+  if (!subject.captured || judge?.canJudge?.(subject) === false) return { status: "skipped", cause: "not_captured" };
   if (!judge?.enabled) return { status: "skipped", cause: "switched_off" };
   const question = await judge.question(app.store, subject, stored);
   if (!question) return { status: "needless" };

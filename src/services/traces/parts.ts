@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
 import type { Message } from "../../core/conversation/types.ts";
 import type { Json } from "../../core/json.ts";
+import type { ToolDefinition } from "../../core/tool-definitions/definitions.ts";
 import { condensed, digestOf, LARGE_TRACE } from "../../formats/otlp/condense.ts";
 import { meaningOf } from "../../formats/otlp/labels.ts";
 import { parsed } from "../../formats/otlp/payload.ts";
@@ -27,7 +28,7 @@ interface Part {
   resources: Attributes[];
   shared?: unknown[];
   /** `long` names the attributes that follow the line, in order, each with its length in UTF-16 units. */
-  spans: (Stored<Span> & { long?: [key: string, length: number][]; prompt?: Runs; system?: Runs })[];
+  spans: (Stored<Span> & { long?: [key: string, length: number][]; prompt?: Runs; system?: Runs; tools?: Runs })[];
   /** `same` is the shared value that holds the record's name, attributes and body. */
   logs: (Stored<LogRecord> & { same?: Runs; history?: Runs })[];
   gap?: Gap;
@@ -121,8 +122,9 @@ export class PartWriter implements Telemetry {
     let kept = span;
     if (step && this.used.characters + text.length + tail.length > LARGE_TRACE) {
       kept = condensed(step);
-      const { prompt, system, ...readings } = kept.readings ?? {};
-      ({ text, tail } = encode(kept, { readings, prompt: this.share(prompt), system: this.share(system) }));
+      const { prompt, system, tools, ...readings } = kept.readings ?? {};
+      const shared = { prompt: this.share(prompt), system: this.share(system), tools: this.share(tools) };
+      ({ text, tail } = encode(kept, { readings, ...shared }));
     }
     if (!this.take(id, text.length + tail.length, step ? 1 : 0)) return false;
     this.tail += tail;
@@ -226,13 +228,14 @@ export function readParts(traceId: string, texts: readonly string[]): Telemetry 
     let at = text.indexOf("\n") + 1;
     const { resources, shared = [], spans, logs, gap } = JSON.parse(text.slice(0, at)) as Part;
     for (const value of shared) values.push(value);
-    for (const { long = [], prompt, system, ...span } of spans) {
+    for (const { long = [], prompt, system, tools, ...span } of spans) {
       for (const [key, length] of long) {
         span.attributes[key] = text.slice(at, at + length);
         at += length;
       }
       if (prompt) span.readings = { ...span.readings, prompt: valuesOf<Message>(prompt) };
       if (system) span.readings = { ...span.readings, system: valuesOf<Message>(system) };
+      if (tools) span.readings = { ...span.readings, tools: valuesOf<ToolDefinition>(tools) };
       telemetry.spans.push({ ...span, traceId, resource: resources[span.resource] ?? {} });
     }
     for (const { same, history, ...own } of logs) {

@@ -26,7 +26,9 @@ type Keyed = { key: number };
 const keysOf = (rows: readonly Keyed[]): number[] => rows.map(({ key }) => key);
 
 function conversationSizes({ dialect }: Reader, keys: readonly number[]): RawBuilder<{ bytes: number }> {
-  return sql`select key, ${bytesOf(["details", "opening", "trailing"])} + (
+  return sql`select key, ${bytesOf(["details", "opening", "trailing"])} + coalesce((
+      select ${bytesOf(["definitions"])} from tool_sets
+      where tool_sets."projectKey" = conversations."projectKey" and hash = "toolSet"), 0) + (
       select ${SUM_OF_TURNS} from answers join turns on turns."answerKey" = answers.key
       where answers."conversationKey" = conversations.key) as bytes
     from conversations where ${isAnyOf(dialect, "key", keys)}`;

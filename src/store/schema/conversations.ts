@@ -26,6 +26,8 @@ export interface ConversationRow {
   /** JSON messages, as is `trailing`. */
   opening: string;
   trailing: string;
+  /** The hash of its tool definitions in `tool_sets`. */
+  toolSet: string | null;
 }
 
 /** An answer's score row: all that the rollups are made from, and no text. It outlives its conversation. */

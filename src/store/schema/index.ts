@@ -7,6 +7,7 @@ import { type CustomRuleTables, customRulesMigration } from "./custom-rules.ts";
 import { evaluationsMigration } from "./evaluations.ts";
 import { type EvaluatorTables, evaluatorsMigration } from "./evaluators.ts";
 import { type JobTables, jobDeathsMigration, jobsMigration } from "./jobs.ts";
+import { type JudgingTables, judgingMigration } from "./judging.ts";
 import type { Migration } from "./migration.ts";
 import { nameUseMigration } from "./name-use.ts";
 import { type OperationTables, operationsMigration } from "./operations.ts";
@@ -39,6 +40,7 @@ export interface Tables
     CostTables,
     CustomRuleTables,
     CounterTables,
+    JudgingTables,
     OperationTables {}
 
 /** In the order in which they run. */
@@ -69,5 +71,6 @@ export const MIGRATIONS: readonly Migration[] = [
   costMigration,
   customRulesMigration,
   postedMigration,
+  judgingMigration,
   ...ruleMigrations,
 ];

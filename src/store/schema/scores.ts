@@ -36,6 +36,8 @@ export interface ScoreNoteRow {
   metric: string;
   projectKey: number;
   reason: string | null;
+  /** A general title for what went wrong. */
+  problem: string | null;
   /** JSON: each scoring's score, reason and raw reply. */
   replies: string | null;
   /** Why the latest attempt failed. */

@@ -42,6 +42,7 @@ export function blankNote(
     metric,
     projectKey,
     reason: null,
+    problem: null,
     replies: null,
     error: null,
     digest: null,

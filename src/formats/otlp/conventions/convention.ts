@@ -1,5 +1,6 @@
 import type { GuardrailEvent, Message, RetrievedDocument, Usage } from "../../../core/conversation/types.ts";
 import type { Json } from "../../../core/json.ts";
+import type { ToolDefinition } from "../../../core/tool-definitions/definitions.ts";
 import type { Attributes, SpanEvent } from "../span.ts";
 
 /**
@@ -39,6 +40,8 @@ export interface Readings {
   input: Json;
   output: Json;
   system: Message[];
+  /** The tools that a model was offered. */
+  tools: ToolDefinition[];
   usage: Usage;
   responseId: string;
   /** In the provider's spelling, alone or in a list. */

@@ -13,7 +13,6 @@ import {
 import { IconAlertTriangle, IconCheck } from "@tabler/icons-react";
 import { type ChangeEvent, type FormEvent, type ReactNode, useState } from "react";
 import {
-  CONTEXT_TOKENS,
   createProvider,
   MAX_CONCURRENCY,
   MAX_TIMEOUT_SECONDS,
@@ -23,8 +22,10 @@ import {
   testProvider,
 } from "../../../api/providers.ts";
 import {
+  CONTEXT_TOKENS,
   DEFAULT_BASE_URLS,
   DEFAULT_CONCURRENCY,
+  DEFAULT_CONTEXT_TOKENS,
   DEFAULT_TIMEOUT_SECONDS,
   EFFORTS,
   type Effort,
@@ -54,7 +55,7 @@ export function ProviderForm({ provider, done }: { provider?: ProviderView; done
     keepHeaders: true,
     defaultModel: provider?.defaultModel ?? "",
     reasoningEffort: (provider?.reasoningEffort ?? "") as Effort | "",
-    contextTokens: (provider?.contextTokens ?? "") as number | string,
+    contextTokens: (provider?.contextTokens ?? DEFAULT_CONTEXT_TOKENS) as number | string,
     concurrency: (provider?.concurrency ?? DEFAULT_CONCURRENCY) as number | string,
     timeoutSeconds: (provider?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) as number | string,
   });
@@ -167,8 +168,8 @@ export function ProviderForm({ provider, done }: { provider?: ProviderView; done
           />
           <NumberInput
             label="Context in tokens"
-            description="For a local model. Longer requests fail."
-            placeholder="Not set"
+            description="Longer conversations are cut to fit."
+            placeholder={String(DEFAULT_CONTEXT_TOKENS)}
             {...{ ...CONTEXT_TOKENS, allowDecimal: false, hideControls: true }}
             value={fields.contextTokens}
             onChange={(contextTokens) => set({ contextTokens })}
