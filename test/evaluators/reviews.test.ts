@@ -91,7 +91,11 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
         ...{ model: "m-1", promptVariables: { shop: "North" }, earlierTurns: [{ question: "Hi", answer: "Hello." }] },
         toolFindings: [{ name: "stock", arguments: { item: 7 }, result: "3 left" }],
       });
-      expect(JSON.parse(await api.get("/exports/regression-set"))).toEqual(entry);
+      expect(JSON.parse(await api.get("/exports/regression-set"))).toEqual({
+        ...entry,
+        instructions: null,
+        tools: null,
+      });
       await api.delete(`/regression-set/${id}`);
       expect([await entries(api), (await reviewOf(api, "c:2")).status]).toEqual([[], "accepted"]);
 

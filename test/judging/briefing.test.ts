@@ -39,13 +39,13 @@ describe.for(STORES)("what judges read on $store", ({ store, skip }) => {
       await api.post("/conversations", [offering("b", "Kiwi", { source: "personal_chat" })]);
       expect((await api.get("/conversations/c")).tools).toEqual([{ name: "find", description: "Kiwi" }]);
       await api.patch("/settings", { textRetentionDays: 30 });
-      await server.settled();
+      await api.settled();
       expect(await tablesWith(server.location, "Kiwi")).toEqual([]);
     });
 
     test("later tools join the earlier, are masked, and come back in an export", async () => {
       const api = await otherProject(server);
-      await api.patch("/settings", { masking: { enabled: true } });
+      await api.patch("/settings", { masking: { emails: true } });
       await api.post("/conversations", [offering("a", "Plum, from ann@example.com")]);
       await api.post("/conversations/a/messages", { tools: TOOLS, messages: [user("More?"), assistant("Yes.")] });
       await api.post("/conversations/a/messages", { messages: [user("More?"), assistant("No.")] });
@@ -61,11 +61,11 @@ describe.for(STORES)("what judges read on $store", ({ store, skip }) => {
     test("an evaluator reads both whole, and a regression entry keeps them", async () => {
       const { api, model } = await judgedProject(server, {}, () => ({ json: { reason: "No.", score: 1 } }));
       await api.post("/conversations", [task("a", true)]);
-      await server.settled();
+      await api.settled();
       const head = `<agent_instructions>\n${POLICY}\n</agent_instructions>\n<tool_definitions>\n${JSON.stringify(REFUND)}`;
       expect(new Set(model.calls.map(({ prompt }) => prompt.slice(0, head.length)))).toEqual(new Set([head]));
       const [review] = (await api.get("/reviews")).items;
-      await api.post(`/reviews/${review.id}/accept`, {});
+      await api.post(`/reviews/${review.id}/decision`, { decision: "accept" });
       const [{ id }] = (await api.get("/regression-set")).items;
       expect(await api.get(`/regression-set/${id}`)).toMatchObject({ instructions: POLICY, tools: [REFUND] });
     });
@@ -89,13 +89,13 @@ describe.for(STORES)("what judges read on $store", ({ store, skip }) => {
         longRun("long"),
         { ...task("short", true), messages: [user("Q"), assistant("A")] },
       ]);
-      await server.settled();
+      await api.settled();
       for (const [name, cut] of [
         ["long", true],
         ["short", false],
       ]) {
         expect((await api.get(`/answers/${name}:1`)).evaluations).toMatchObject([{ score: 100, cut }]);
-        expect((await api.get(`/conversations/${name}/pipelines`)).results).toMatchObject([{ cut }]);
+        expect((await api.get(`/conversations/${name}/pipeline-results`)).results).toMatchObject([{ cut }]);
       }
       const cutCalls = model.calls.filter(({ prompt }) => prompt.includes("left out"));
       expect(cutCalls.map(({ prompt }) => prompt.includes(POLICY))).toEqual([true, true]);

@@ -13,6 +13,13 @@ const versions = readdirSync(FOLDER).flatMap((name) => /^(.+)\.backup$/.exec(nam
 const nearly = (_name, value) =>
   typeof value === "number" && !Number.isInteger(value) ? expect.closeTo(value, 8) : value;
 
+/** The upgrade from 0.1.0 starts a new version of each evaluator, which has judged nothing yet. */
+function upgraded(path, body) {
+  if (/^\/evaluators\/[^/]+$/.test(path)) return { ...body, version: body.version + 1 };
+  if (path.endsWith("/trust")) return { version: body.version + 1, scored: 0 };
+  return path.endsWith("/grades") ? { items: [] } : body;
+}
+
 for (const version of versions) {
   for (const { store, skip } of STORES) {
     test.skipIf(skip)(`the store of ${version} gives what it gave, on ${store}`, async () => {
@@ -25,7 +32,7 @@ for (const version of versions) {
       const server = await startServer({ location: { data, databaseUrl }, env });
       try {
         for (const [path, body] of Object.entries(responses))
-          expect.soft(await server.get(path), path).toMatchObject(body);
+          expect.soft(await server.get(path), path).toMatchObject(upgraded(path, body));
         const { email, password, key, providerKey } = credentials;
         expect((await apiClient(server.url).post("/session", { email, password })).user.email).toBe(email);
         expect((await apiClient(server.url, { authorization: `Bearer ${key}` }).get("/project")).id).toBe("default");

@@ -24,7 +24,7 @@ describe.for(STORES)("success on $store", ({ store, skip }) => {
       expect(evaluator).toMatchObject({ id: "success", name: "Success", output: "pass_fail", target: "conversation" });
       await api.post("/conversations", [task("a", true), task("b", true), task("bad", false, { outcome: false })]);
       await api.post("/conversations", [task("own", false, { source: "personal_chat" })]);
-      await server.settled();
+      await api.settled();
       expect(model.calls).toHaveLength(3);
       for (const { prompt, text } of model.calls) {
         expect(prompt.startsWith(`<agent_instructions>\n${POLICY}\n</agent_instructions>\n<tool_definitions>`)).toBe(
@@ -40,7 +40,7 @@ describe.for(STORES)("success on $store", ({ store, skip }) => {
       expect([count, mean, low < mean && mean < high]).toEqual([3, expect.closeTo(2 / 3), true]);
 
       await api.request("DELETE", "/conversations/bad");
-      await server.settled();
+      await api.settled();
       expect(await tablesWith(server.location, "Wrong amount", "Paid 99")).toEqual([]);
       expect((await api.get("/metrics/success")).count).toBe(3);
     });
@@ -61,7 +61,7 @@ describe.for(STORES)("success on $store", ({ store, skip }) => {
       const { api, model } = await judgedProject(server, { ...TEMPLATE, rubric: "A handoff is a failure." }, byAmount);
       const messages = [user("One?"), assistant("", { captured: false }), user("Two?"), assistant("Yes.")];
       await api.post("/conversations", [task("a", true), { id: "part", ended: true, messages }]);
-      await server.settled();
+      await api.settled();
       expect(model.calls.map(({ system }) => system.includes("A handoff is a failure."))).toEqual([true]);
       expect(await verdictOn(api, "part")).toMatchObject({ status: "skipped", skipped: "not_captured", value: null });
     });

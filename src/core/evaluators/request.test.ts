@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { splitTurns } from "../conversation/turns.ts";
-import { estimateTokens } from "../judging/tokens.ts";
+import { estimateUsage } from "../judging/tokens.ts";
 import { evaluatorRequest } from "./request.ts";
 import { snapshotOf } from "./snapshot.ts";
 
@@ -55,7 +55,7 @@ test("a long conversation is cut, the rubric never, and no text closes its delim
   const rubric = "x".repeat(4000);
   const { instructions, prompt } = evaluatorRequest({ rubric, contextTokens: 8000 }, judged);
   expect(instructions).toContain(rubric);
-  expect(estimateTokens({ instructions, prompt })).toBeLessThan(8000);
+  expect(estimateUsage({ instructions, prompt }).inputTokens).toBeLessThan(8000);
   expect(prompt).toContain("left out");
   expect(prompt.split("</turn_to_grade>")).toHaveLength(2);
 });

@@ -37,6 +37,7 @@ const MARK_ROOM = 60;
 /** However long the instructions are, the conversation gets this share of the room if it needs it. */
 const LEAST_SHARE = 0.2;
 
+const linesOf = (tools: readonly ToolDefinition[]): string => tools.map((tool) => JSON.stringify(tool)).join("\n");
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 const frameSize = ({ tag, attributes }: Omit<Section, "pieces">): number =>
   tag ? group(tag, [], attributes).length + 2 : 0;
@@ -51,7 +52,10 @@ export function render(material: Material, limit: number): Rendered {
   const { instructions = "", tools = [], before, turns, after } = material;
   const sections = [...before, ...turns, ...after];
   const needed = sum(sections.map(wholeSize));
-  const told = cut(instructions, limit - Math.min(needed, limit * LEAST_SHARE) - MARK_ROOM);
+  const told = cut(
+    instructions,
+    limit - Math.min(needed + linesOf(tools).length + MARK_ROOM, limit * LEAST_SHARE) - MARK_ROOM,
+  );
   const head = told && delimit("agent_instructions", told);
   const room = limit - head.length;
   const listed = renderTools(tools, sections, Math.max(room - needed, room / 2));
@@ -65,14 +69,13 @@ export function render(material: Material, limit: number): Rendered {
 /** Where not all fit, the tools that were never called are only named. */
 function renderTools(tools: readonly ToolDefinition[], sections: readonly Section[], limit: number): Rendered {
   if (tools.length === 0) return { text: "", cut: false };
-  const lines = (shown: readonly ToolDefinition[]): string => shown.map((tool) => JSON.stringify(tool)).join("\n");
-  const whole = lines(tools);
+  const whole = linesOf(tools);
   const room = limit - MARK_ROOM;
   if (whole.length <= room) return { text: delimit("tool_definitions", whole), cut: false };
   const called = new Set(sections.flatMap(({ pieces }) => pieces.map(({ attributes }) => attributes?.name)));
   const others = tools.flatMap(({ name }) => (called.has(name) ? [] : name));
   const named = others.length > 0 ? `\n${cutMark(others.length, "definitions")} ${others.join(", ")}` : "";
-  const text = lines(tools.filter(({ name }) => called.has(name))) + named;
+  const text = linesOf(tools.filter(({ name }) => called.has(name))) + named;
   return { text: delimit("tool_definitions", cut(text, room)), cut: true };
 }
 
