@@ -10,6 +10,7 @@ export const DROP_REASONS = [
   "no_model_call",
   "log_without_span",
   "over_limit",
+  "score_refused",
   "personal_late",
   "side_call",
   "not_agent",
@@ -32,7 +33,7 @@ const connectView = z.object({
       z.object({
         reason: z.enum(DROP_REASONS),
         count,
-        unit: z.enum(["spans", "log records", "requests", "turns"]),
+        unit: z.enum(["spans", "log records", "requests", "turns", "scores"]),
         lastAt: time.describe("The start of the hour in which it last happened."),
         message: z.string(),
         fix: z.string(),

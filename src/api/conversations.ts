@@ -44,9 +44,12 @@ const record = z
   .looseObject({ id: z.string().optional(), messages: z.array(z.looseObject({ role: z.string() })) })
   .describe("A chat log; docs/input.md lists its fields and the other shapes that are read.");
 
-const recordScores = z.object({
-  outcomeFields: z.record(z.string(), count).describe("How many outcomes were taken from each field."),
-  waiting: count.describe("Scores of records with no messages, whose conversations have not come yet."),
+const scoreReport = z.object({
+  outcomeFields: z.record(z.string(), count).describe("How many outcomes were taken from each field of the records."),
+  columns: z.record(z.string(), z.string()).describe("For a table of ids and values, the column of each metric."),
+  otherColumns: z.array(z.string()).describe("Its columns that were not taken."),
+  stored: count.describe("The scores that came by id and are stored."),
+  waiting: count.describe("The scores that came by id, whose conversation or answer has not come yet."),
   refused: z
     .array(z.object({ reason: z.string(), records: count, line: count }))
     .describe("Scores that were left out of records that are stored, with the first such line."),
@@ -63,7 +66,7 @@ const ingestResult = z.object({
       conflict: z.enum(CONFLICTS).optional().describe("How it differs from what is stored under its id."),
     }),
   ),
-  scores: recordScores.optional().describe("Present where the records carried scores or an outcome."),
+  scores: scoreReport.optional().describe("Present where scores or outcomes were sent."),
 });
 
 const importReport = z.object({
@@ -106,6 +109,7 @@ export const sendConversations = endpoint({
       .max(4000)
       .optional()
       .describe("Names fields or columns as scores: csat=survey.stars,outcome=solved."),
+    onlyScores: flag.optional().describe("The table holds ids and scores, whatever other columns it has."),
     dateOrder: z.enum(["dmy", "mdy"]).optional().describe("For a table's dates such as 01/02/2026."),
     timeZone: name.optional().describe("The zone of a table's times that have none, by default UTC."),
   }),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ID_FIELDS } from "../core/posted/sent-score.ts";
 import { DIRECTIONS } from "../core/scoring/metric.ts";
-import { count, pageQuery, time } from "./common.ts";
+import { count, name, pageQuery, time } from "./common.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
 
@@ -61,7 +61,7 @@ export const listWaitingScores = endpoint({
   path: "/scores/waiting",
   summary: "List the scores whose answer or conversation has not come yet, newest first",
   access: "read",
-  query: pageQuery,
+  query: pageQuery.extend({ name: name.optional().describe("Only those of this metric.") }),
   response: waitingScores,
 });
 

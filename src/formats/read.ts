@@ -3,6 +3,8 @@ import { isAgentMessage, splitTurns } from "../core/conversation/turns.ts";
 import type { Conversation } from "../core/conversation/types.ts";
 import { UserError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
+import type { ScoreReport } from "../core/posted/score-report.ts";
+import { checkSentScore, looksLikeScore, type SentScore } from "../core/posted/sent-score.ts";
 import { type ByteOptions, type ByteSource, DamagedInput, plainBytes } from "./bytes.ts";
 import { callOf, isCall } from "./calls/call.ts";
 import { CallLog, type JoinedCalls } from "./calls/call-log.ts";
@@ -41,6 +43,9 @@ export interface ReadBatch {
   /** With `keepRecords`: each of `conversations` as its JSON had it. One that was joined from rows has none. */
   records?: Map<Conversation, unknown>;
   rejected: Rejection[];
+  /** With `takesScores`: the scores that the input gives by id, and the columns that they came from. */
+  scores?: { score: SentScore; line: number }[];
+  scoreColumns?: Pick<ScoreReport, "columns" | "otherColumns">;
 }
 
 export interface ReadOptions extends RecordOptions, TableOptions, ByteOptions {
@@ -51,6 +56,9 @@ export interface ReadOptions extends RecordOptions, TableOptions, ByteOptions {
   /** `NAME=FIELD`, or several with commas between: the fields or columns that are scores. */
   score?: string;
   keepRecords?: boolean;
+  /** The input may instead list scores by id. With `onlyScores`, a table is known to. */
+  takesScores?: boolean;
+  onlyScores?: boolean;
 }
 
 /** After so many bad records and no good one, the input is taken to be something else. */
@@ -71,11 +79,12 @@ export async function* readConversations(input: ByteSource, options: ReadOptions
     readName(options.model, "model"),
     options.fileName !== undefined,
     options.keepRecords,
+    options.takesScores,
   );
   let refused = false;
   try {
     const [shape, bytes] = await sniff(plainBytes(input, options));
-    const steps = shape === "json" ? readJson(bytes, collector) : readTable(bytes, collector, options.maxBytes);
+    const steps = shape === "json" ? readJson(bytes, collector) : readTable(bytes, collector, options);
     for await (const _ of steps) if (collector.hasBatch) yield collector.takeBatch();
   } catch (error) {
     if (!(error instanceof WrongEncoding)) throw error;
@@ -106,9 +115,18 @@ async function* readJson(bytes: AsyncIterable<Buffer>, collector: Collector): As
   if (damage) collector.fault(splitter.line, damage);
 }
 
-async function* readTable(bytes: AsyncIterable<Buffer>, collector: Collector, most?: number): AsyncGenerator<void> {
+async function* readTable(
+  bytes: AsyncIterable<Buffer>,
+  collector: Collector,
+  options: ReadOptions,
+): AsyncGenerator<void> {
   const { readSheets } = await import("./tables/sheets.ts");
-  for await (const line of readSheets(bytes, collector.rows, collector, most)) {
+  const named = options.score ? new ScoreFields(options.score) : undefined;
+  const { session } = collector.rows.settings.map;
+  const scores = options.takesScores
+    ? { options: { named, session, certain: options.onlyScores }, sink: collector }
+    : undefined;
+  for await (const line of readSheets(bytes, collector.rows, collector, options.maxBytes, scores)) {
     if (collector.isHopeless) return collector.fault(line, HOPELESS);
     yield;
   }
@@ -134,6 +152,7 @@ class Collector implements RecordSink, RowSink {
   private addBriefing: ReturnType<typeof briefingAbove>;
   private records = 0;
   private faults = 0;
+  private scores = 0;
   /** Entries that were read, whether or not they have given a conversation yet. */
   private entries = 0;
 
@@ -143,6 +162,7 @@ class Collector implements RecordSink, RowSink {
     private readonly model: string | undefined,
     isFile: boolean,
     private readonly keepsRecords = false,
+    readonly takesScores = false,
   ) {
     this.rows = new RowReader(settings, options, this);
     this.parts = new PartJoiner(this, isFile);
@@ -151,11 +171,15 @@ class Collector implements RecordSink, RowSink {
   }
 
   get hasBatch(): boolean {
-    return this.batch.conversations.length + this.batch.rejected.length > 0;
+    return this.batch.conversations.length + this.batch.rejected.length > 0 || this.batch.scores !== undefined;
   }
 
   get isHopeless(): boolean {
-    return this.records + this.entries === 0 && this.rows.count === 0 && this.faults >= MOST_FAULTS_BEFORE_A_RECORD;
+    return (
+      this.records + this.entries + this.scores === 0 &&
+      this.rows.count === 0 &&
+      this.faults >= MOST_FAULTS_BEFORE_A_RECORD
+    );
   }
 
   takeBatch(): ReadBatch {
@@ -165,7 +189,12 @@ class Collector implements RecordSink, RowSink {
   }
 
   isRecord(value: unknown, key?: string): boolean {
-    return traceFormatOf(value) !== undefined || isChatRecord(value) || this.jsonRows.isRow(value, key);
+    return (
+      this.isScore(value) ||
+      traceFormatOf(value) !== undefined ||
+      isChatRecord(value) ||
+      this.jsonRows.isRow(value, key)
+    );
   }
 
   isPartOfRecord(value: unknown): boolean {
@@ -183,7 +212,8 @@ class Collector implements RecordSink, RowSink {
 
   record(value: unknown, line: number, bytes: Buffer): void {
     const traceFormat = traceFormatOf(value);
-    if (traceFormat) this.traces.add(value, traceFormat, line, bytes.length);
+    if (this.isScore(value)) this.readScore(value, line);
+    else if (traceFormat) this.traces.add(value, traceFormat, line, bytes.length);
     else if (isMessageList(value) && value.every((row) => this.jsonRows.hasSession(row))) {
       for (const row of value) this.jsonRows.add(row, line, bytes.length / value.length);
     } else if (isChatRecord(value) && !this.jsonRows.isMapped(value)) {
@@ -210,6 +240,29 @@ class Collector implements RecordSink, RowSink {
     this.records += 1;
   }
 
+  score(score: SentScore, line: number): void {
+    this.batch.scores ??= [];
+    this.batch.scores.push({ score, line });
+    this.scores += 1;
+  }
+
+  scoreColumns(columns: Record<string, string>, otherColumns: string[]): void {
+    this.batch.scoreColumns = { columns, otherColumns };
+  }
+
+  private isScore(value: unknown): boolean {
+    return this.takesScores && looksLikeScore(value);
+  }
+
+  private readScore(value: unknown, line: number): void {
+    try {
+      this.score(checkSentScore(value), line);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.fault(line, error.message);
+    }
+  }
+
   /** Reads what was held until the input's end, and pauses whenever a batch is full. */
   *end(noun: string): Generator<void> {
     this.parts.end();
@@ -227,7 +280,7 @@ class Collector implements RecordSink, RowSink {
         ? "nobody speaks in its entries"
         : `the ${noun} is empty, or an empty list`;
     const cause = this.rows.count > 0 ? "no row has a question or an answer" : empty;
-    if (this.records + this.faults === 0) this.fault(1, `No conversation: ${cause}.`);
+    if (this.records + this.scores + this.faults === 0) this.fault(1, `No conversation: ${cause}.`);
   }
 
   /** Identical records without an id are chats that went alike. Each counts, under the same id whenever it is read. */

@@ -7,12 +7,20 @@ import { fillPrompt } from "../core/gate/variables.ts";
 import { Connection } from "./connection.ts";
 import { MarksheetError } from "./error.ts";
 import { Outbox } from "./outbox.ts";
-import { conversationParcel, ratingParcel, turnParcel } from "./parcels.ts";
+import { conversationParcel, ratingParcel, scoreParcel, turnParcel } from "./parcels.ts";
 import { PromptCache } from "./prompt-cache.ts";
 import { type Report, reporter } from "./report.ts";
 import { snapshot } from "./snapshot.ts";
 import { Stamps } from "./stamps.ts";
-import type { ConversationInput, Counts, MarksheetOptions, Prompt, PromptOptions, TurnInput } from "./types.ts";
+import type {
+  ConversationInput,
+  Counts,
+  MarksheetOptions,
+  Prompt,
+  PromptOptions,
+  ScoreInput,
+  TurnInput,
+} from "./types.ts";
 
 const DEFAULT_URL = "http://127.0.0.1:7318";
 const DEFAULT_BUFFER_BYTES = 32 * 1024 * 1024;
@@ -85,6 +93,11 @@ export class Marksheet {
   /** Rates an answer in the background. A conversation's id means its last answer, and `null` takes a rating back. */
   rate(answerId: string, rating: Rating | null, details?: { userId?: string | number; comment?: string }): void {
     this.#outbox.add(() => ratingParcel(answerId, rating, details));
+  }
+
+  /** Sends a score or an outcome in the background. If what it scores has not come yet, it waits on the server. */
+  score(score: ScoreInput): void {
+    this.#outbox.add(() => scoreParcel(score));
   }
 
   /** Waits until all that was recorded so far is stored or refused, for at most `timeoutMs` (10 seconds). */

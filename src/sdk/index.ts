@@ -9,7 +9,9 @@ export type {
   Prompt,
   PromptOptions,
   PromptStamp,
+  ScoreInput,
   ScoreOptions,
+  Scores,
   ToolCallInput,
   TurnInput,
 } from "./types.ts";

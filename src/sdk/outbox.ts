@@ -120,7 +120,7 @@ export class Outbox {
     }
   }
 
-  /** Whole conversations share a request. A turn and a rating each have a route of their own. */
+  /** Whole conversations share a request, and so do scores. A turn and a rating each have a route of their own. */
   private nextBatch(): Entry[] {
     const batch: Entry[] = [];
     const now = Date.now();
@@ -128,7 +128,8 @@ export class Outbox {
     for (const entry of this.lanes.firsts()) {
       if (this.busyLanes.has(entry.lane)) continue;
       if (entry.dueAt > now) this.wakeAt(entry.dueAt);
-      else if (entry.kind === "conversation" && !entry.alone) {
+      else if ((entry.kind === "conversation" || entry.kind === "score") && !entry.alone) {
+        if (batch[0] && batch[0].kind !== entry.kind) continue;
         bytes += entry.bytes;
         if (batch.length === BATCH_RECORDS || (batch.length > 0 && bytes > BATCH_BYTES)) break;
         batch.push(entry);
@@ -138,11 +139,12 @@ export class Outbox {
   }
 
   private async send(batch: Entry[]): Promise<void> {
-    const { call } = batch[0] as Entry;
-    const lines = batch.length > 1 && {
-      body: batch.map((entry) => entry.call.body).join("\n"),
-      headers: { "content-type": "application/x-ndjson" },
-    };
+    const { call, kind } = batch[0] as Entry;
+    const bodies = batch.map((entry) => entry.call.body);
+    const lines =
+      kind === "score"
+        ? { body: `[${bodies.join(",")}]` }
+        : batch.length > 1 && { body: bodies.join("\n"), headers: { "content-type": "application/x-ndjson" } };
     this.requests += 1;
     for (const { lane } of batch) this.busyLanes.add(lane);
     const reply = await this.connection.call<Partial<IngestResult>>({ ...call, ...lines });
@@ -164,7 +166,13 @@ export class Outbox {
       for (const entry of batch) this.retryOrFail(entry, reply.error, batch.length > 1);
       return;
     }
-    const reasons = new Map((Array.isArray(rejected) ? rejected : []).map((each) => [each?.line, each?.reason]));
+    // A record is named by its line, and a score by its place in the list.
+    const reasons = new Map(
+      (Array.isArray(rejected) ? rejected : []).map((each) => [each?.line ?? each?.index + 1, each?.reason]),
+    );
+    for (const { reason } of (!reply.error && reply.value.scores?.refused) || []) {
+      this.report(new MarksheetError("invalid", `A record was stored without one of its scores: ${reason}`));
+    }
     for (const [index, entry] of batch.entries()) {
       const reason = reasons.get(index + 1) ?? reply.error?.message;
       if (reason === undefined) this.settle(entry, "sent");
@@ -194,8 +202,12 @@ export class Outbox {
   }
 
   private fail(entry: Entry, { code, message, status }: MarksheetError): void {
-    const what = entry.kind === "rating" ? `A rating of ${entry.answerIds[0]}` : `Conversation ${entry.lane}`;
-    const subject = entry.kind === "turn" ? `A turn of ${entry.lane}` : what;
+    const subject = {
+      conversation: `Conversation ${entry.lane}`,
+      turn: `A turn of ${entry.lane}`,
+      rating: `A rating of ${entry.answerIds[0]}`,
+      score: `The score ${entry.lane}`,
+    }[entry.kind];
     this.settle(entry, "failed");
     this.report(new MarksheetError(code, `${subject} was not stored: ${message}`, status));
   }

@@ -2,12 +2,12 @@ import { parseAnswerId } from "../core/conversation/answer-id.ts";
 import { RATINGS, type Rating } from "../core/conversation/types.ts";
 import type { Call } from "./connection.ts";
 import { snapshot } from "./snapshot.ts";
-import type { ConversationInput, ToolCallInput, TurnInput } from "./types.ts";
+import type { ConversationInput, ScoreInput, ToolCallInput, TurnInput } from "./types.ts";
 
 /** One thing to send, already written out, so that what the caller changes afterwards is not in it. */
 export interface Parcel {
-  kind: "conversation" | "turn" | "rating";
-  /** For a rating, only a guess. */
+  kind: "conversation" | "turn" | "rating" | "score";
+  /** For a rating, only a guess. For a score, its name and subject: only those of one name need keep their order. */
   conversationId: string;
   /** The ids by which a rating may name what this holds. */
   answerIds: string[];
@@ -40,7 +40,7 @@ export function turnParcel(id: string, turn: TurnInput, defaults: Defaults): Par
   const { channel, source, userId, teamId, automationId, incidentId, url, facts, tools, metadata, ended } = turn;
   const about = { channel, source, userId, teamId, automationId, incidentId, url, facts, tools, metadata, ended };
   const { model, provider, usage, latencyMs, status, stopReason, kind, prompt, skill, handoffTo } = turn;
-  const { citations, documents, guardrails } = turn;
+  const { citations, documents, guardrails, scores } = turn;
   const said = { model, provider, usage, latencyMs, status, stopReason, kind, prompt, skill, handoffTo };
 
   // Each message has an id, so a turn that is recorded twice under one id is stored once.
@@ -49,7 +49,7 @@ export function turnParcel(id: string, turn: TurnInput, defaults: Defaults): Par
     ...(turn.system ? [{ id: "system", role: "system", content: turn.system }] : []),
     ...(turn.question === undefined ? [] : [{ id: `${stem}/question`, role: "user", content: turn.question }]),
     ...(turn.toolCalls ?? []).flatMap((call, index) => toolMessages(call, `${stem}/call-${index + 1}`)),
-    { id, role: "assistant", content: turn.answer ?? "", agent, ...said, citations, documents, guardrails },
+    { id, role: "assistant", content: turn.answer ?? "", agent, ...said, citations, documents, guardrails, scores },
   ].map((message) => ({ ...message, timestamp }));
   return {
     kind: "turn",
@@ -87,5 +87,21 @@ export function ratingParcel(answer: string, rating: Rating | null, details: obj
       path: `/answers/${encodeURIComponent(id)}/rating`,
       body: snapshot({ ...details, rating: rating ?? undefined }),
     },
+  };
+}
+
+export function scoreParcel(score: ScoreInput): Parcel {
+  const { conversationId, answerId, messageId, traceId, name, value, reason } = (score ?? {}) as Record<
+    string,
+    unknown
+  >;
+  const id = conversationId ?? answerId ?? messageId ?? traceId;
+  if (id === undefined) throw new Error("score needs a conversationId, answerId, messageId or traceId.");
+  const body = snapshot({ conversationId, answerId, messageId, traceId, name, value, reason });
+  return {
+    kind: "score",
+    conversationId: `${String(name)} of ${String(id)}`,
+    answerIds: [],
+    call: { method: "POST", path: "/scores", body },
   };
 }

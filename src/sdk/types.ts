@@ -76,12 +76,32 @@ interface AboutConversation {
   ended?: boolean;
 }
 
+type ScoreValue = number | boolean | string;
+
+/** By the metric's name. `outcome` says whether the conversation succeeded. */
+export type Scores = Record<string, ScoreValue | { value: ScoreValue; reason?: string }>;
+
+/** One score of something that was recorded, or will be. */
+export type ScoreInput = (
+  | { conversationId: string | number }
+  | { answerId: string }
+  | { messageId: string | number }
+  | { traceId: string }
+) & {
+  /** The metric's id. Its first value sets its type. */
+  name: string;
+  value: ScoreValue;
+  reason?: string;
+};
+
 export interface ConversationInput extends AboutConversation {
   /** Recording an id again adds to that conversation. */
   id?: string;
   startedAt?: Time;
   /** In any chat shape that Marksheet reads, such as OpenAI's, Anthropic's or the AI SDK's. */
   messages: readonly object[];
+  /** Of the whole conversation. */
+  scores?: Scores;
   /** For the answers that name none. By default the one that `prompt()` gave; null for none. */
   prompt?: PromptStamp | null;
 }
@@ -123,9 +143,11 @@ export interface TurnInput extends AboutConversation {
   documents?: readonly (RetrievedDocument | string)[];
   guardrails?: readonly GuardrailEvent[];
   handoffTo?: string;
+  /** Of this answer. */
+  scores?: Scores;
 }
 
-/** What became of the conversations, turns and ratings that a client was given. */
+/** What became of the conversations, turns, ratings and scores that a client was given. */
 export interface Counts {
   /** Stored by the server. */
   sent: number;

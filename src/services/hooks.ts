@@ -3,6 +3,7 @@ import type { Settings, SettingsChanges } from "../api/settings.ts";
 import type { ConversationFields, Message, Turn } from "../core/conversation/types.ts";
 import type { Project } from "../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
+import type { TraceRow } from "../store/schema/traces.ts";
 import type { Tx } from "../store/store.ts";
 import type { Actor, App } from "./context.ts";
 import type { Outcome } from "./ingest/update.ts";
@@ -48,6 +49,8 @@ export interface Events {
       rewritten: number[];
     }[];
   };
+  /** The turns of these traces are in their conversations, and their rows say so. */
+  tracesScored: { traces: TraceRow[] };
   /** An answer's rating or rules score changed under the same text. */
   rescored: {
     answers: AnswerRow[];

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { eraseWaiting } from "./posted/waiting.ts";
 import type { TraceRow } from "./schema/traces.ts";
 import { isAnyOf } from "./sql.ts";
 import type { Reader, Tx } from "./store.ts";
@@ -136,10 +137,18 @@ export async function deleteTraces(
   if (keys.length === 0) return;
   const query = tx.db.deleteFrom("traces").where(isAnyOf(tx.dialect, "key", keys));
   // The sum keeps the planner on the keys, and off the index of ages.
-  await deleteParts(
-    tx,
-    keysOf(await query.where(sql<boolean>`"receivedAt" + 0 < ${receivedBefore}`).returning("key").execute()),
-  );
+  const deleted = await query
+    .where(sql<boolean>`"receivedAt" + 0 < ${receivedBefore}`)
+    .returning(["key", "projectKey", "id"])
+    .execute();
+  await deleteParts(tx, keysOf(deleted));
+  // The reason of a score that waits for them may quote them.
+  if (deleted[0])
+    await eraseWaiting(
+      tx,
+      deleted[0].projectKey,
+      deleted.map(({ id }) => id),
+    );
 }
 
 export function addIntakeCounts(

@@ -4,6 +4,7 @@ import { chats, dayAgo, daysAgo } from "../scoring/support.ts";
 import { otherProject } from "../support/access.ts";
 import { chat } from "../support/records.ts";
 import { STORES, startServer } from "../support/server.ts";
+import { exported } from "./support.ts";
 
 const two = (id, more) =>
   chat(
@@ -18,11 +19,6 @@ const figures = async (api, id, query = "") => {
   const { count, mean } = await api.get(`/metrics/${id}${query}`);
   return [count, mean];
 };
-const exported = async (api) =>
-  (await api.get("/exports/conversations"))
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
 
 describe.for(STORES)("on $store", ({ store, skip }) => {
   describe.skipIf(skip)("posted scores", () => {
@@ -172,7 +168,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(await api.delete("/metrics/effort")).toEqual({ scores: 1 });
       expect((await api.request("GET", "/metrics/effort")).status).toBe(404);
       expect((await api.get("/scores/waiting")).total).toBe(0);
-      expect(await figures(api, "csat", "?label[effort]=3").catch(() => [0, null])).toEqual([0, null]);
+      expect(await tablesWith(server.location, "#effort")).toEqual([]);
 
       await api.post("/conversations", { ...record, scores: { effort: 3 } });
       await api.patch("/metrics/effort", { better: "lower", base: { better: "higher" } });

@@ -4,11 +4,12 @@ import { FILE_ARGUMENT, withServerOptions, withTableOptions } from "../options.t
 
 export function register(program: Command): void {
   withTableOptions(withServerOptions(program.command("import")))
-    .description("send files of conversations to a server")
+    .description("send files of conversations, or of ids and scores, to a server")
     .argument("<file...>", FILE_ARGUMENT)
     .option("--agent <name>", "set the agent of every conversation")
     .option("--environment <name>", "set the environment of every conversation")
     .option("--model <name>", "set the model of the answers that name none")
+    .option("--only-scores", "a table holds ids and scores, whatever other columns it has")
     .option("--judge", "let judges and alerts run on what is imported")
     .addOption(
       new Option("--keep-both", "where an id is stored with other content, use a new id").conflicts([

@@ -1,12 +1,14 @@
 import { UserError } from "../../core/errors.ts";
+import { addToReport, describeRefused, describeScores, type ScoreReport } from "../../core/posted/score-report.ts";
 import type { TableOptions } from "../../formats/tables/options.ts";
 import { readFiles } from "../../services/read-files.ts";
 import { Client } from "../client.ts";
 import { EXIT } from "../exit.ts";
 import type { ServerOptions } from "../options.ts";
-import { counted, formatCount, print, printJson } from "../output.ts";
+import { counted, formatCount, print, printJson, safe } from "../output.ts";
 import { Progress } from "../progress.ts";
 import { Rejections } from "../rejections.ts";
+import { sendScores } from "./score-uploader.ts";
 import { type ImportTotals, Uploader } from "./uploader.ts";
 
 export interface ImportOptions extends ServerOptions, TableOptions {
@@ -14,6 +16,8 @@ export interface ImportOptions extends ServerOptions, TableOptions {
   environment?: string;
   model?: string;
   encoding?: string;
+  score?: string;
+  onlyScores?: boolean;
   judge?: boolean;
   keepBoth?: boolean;
   replace?: boolean;
@@ -29,10 +33,16 @@ export async function runImport(files: string[], options: ImportOptions): Promis
   const uploader = new Uploader(client, { judge: options.judge, onConflict }, (rejection) => rejections.add(rejection));
   const { totals } = uploader;
   try {
-    for await (const batch of readFiles(files, options)) {
+    for await (const batch of readFiles(files, { ...options, takesScores: true })) {
       for (const rejection of batch.rejected) rejections.add(rejection);
       for (const [index, conversation] of batch.conversations.entries()) {
         await uploader.add(conversation, { file: batch.file, line: batch.lines[index] as number });
+      }
+      if (batch.scores) {
+        // Their conversations may be among those that are not sent yet.
+        await uploader.flush();
+        const sent = await sendScores(client, batch, (rejection) => rejections.add(rejection));
+        uploader.scores = addToReport(uploader.scores, { ...batch.scoreColumns, ...sent });
       }
       progress.update(`${counted(totals.conversations, "conversation")} imported`, batch.share);
     }
@@ -46,21 +56,31 @@ export async function runImport(files: string[], options: ImportOptions): Promis
     progress.clear();
   }
 
-  if (options.json) await printJson({ ...totals, rejected: rejections.listed, rejectedCount: rejections.count });
-  else await print(describeImport(totals, rejections.count - totals.conflicts, client.url));
+  const { scores } = uploader;
+  if (options.json)
+    await printJson({ ...totals, scores, rejected: rejections.listed, rejectedCount: rejections.count });
+  else await print(describeImport(totals, scores, rejections.count - totals.conflicts, client.url));
+  for (const sentence of scores ? describeRefused(scores) : []) console.error(`error: ${safe(sentence, 400)}`);
   if (totals.conflicts > 0) console.error(conflictAdvice(totals.conflicts));
-  if (rejections.count > 0) process.exitCode = EXIT.badInput;
+  if (rejections.count > 0 || scores?.refused.length) process.exitCode = EXIT.badInput;
 }
 
-function describeImport(totals: ImportTotals, badRecords: number, url: string): string {
+function describeImport(
+  totals: ImportTotals,
+  scores: ScoreReport | undefined,
+  badRecords: number,
+  url: string,
+): string {
   const { conversations, answers, keptBoth } = totals;
   const effects = (["new", "changed", "unchanged"] as const).map(
     (effect) => `${formatCount(totals[effect])} ${effect}`,
   );
+  const imported = `Imported ${counted(conversations, "conversation")} with ${counted(answers, "answer")} into ${url}.`;
+  const aboutScores = (scores ? describeScores(scores) : []).map((sentence) => safe(sentence, 1000));
   return [
-    `Imported ${counted(conversations, "conversation")} with ${counted(answers, "answer")} into ${url}.`,
-    `${effects.join(", ")}.`,
+    ...(conversations === 0 && aboutScores.length > 0 ? [] : [imported, `${effects.join(", ")}.`]),
     ...(keptBoth > 0 ? [`Kept ${formatCount(keptBoth)} under a new id, since another conversation has theirs.`] : []),
+    ...aboutScores,
     ...(badRecords > 0 ? [`Left out ${counted(badRecords, "bad record")}.`] : []),
   ].join(" ");
 }

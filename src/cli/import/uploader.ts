@@ -2,6 +2,7 @@ import type { ImportReport, IngestResult } from "../../api/conversations.ts";
 import { splitTurns } from "../../core/conversation/turns.ts";
 import type { ConflictChoice, Conversation } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
+import { addToReport, type ScoreReport } from "../../core/posted/score-report.ts";
 import { PART_START, RecordLines } from "../../formats/chat/record-parts.ts";
 import type { FileRejection } from "../../services/read-files.ts";
 import type { Client } from "../client.ts";
@@ -14,6 +15,8 @@ interface Origin {
 interface Entry extends Origin {
   id: string;
   text: string;
+  /** The server sees only `scores.outcome`, and not where that came from. */
+  outcomeField?: string;
 }
 
 /** The counts of a whole import. */
@@ -42,6 +45,8 @@ export class Uploader {
     keptBoth: 0,
     conflicts: 0,
   };
+  /** Absent until a score is met. */
+  scores: ScoreReport | undefined;
   private entries: Entry[] = [];
   private size = 0;
 
@@ -56,7 +61,7 @@ export class Uploader {
     const text = lines.next().value as string;
     if (text.startsWith(PART_START)) return this.sendParts(conversation, origin, text, lines);
     if (this.size + text.length > BATCH_CHARACTERS || this.entries.length === BATCH_RECORDS) await this.flush();
-    this.entries.push({ ...origin, id: conversation.id, text });
+    this.entries.push({ ...origin, id: conversation.id, text, outcomeField: outcomeFieldOf(conversation) });
     this.size += text.length;
   }
 
@@ -69,6 +74,10 @@ export class Uploader {
 
   private count(receipt: IngestResult): void {
     for (const count of Object.keys(this.totals) as (keyof ImportTotals)[]) this.totals[count] += receipt[count] ?? 0;
+  }
+
+  private noteOutcome(field: string | undefined): void {
+    if (field) this.scores = addToReport(this.scores, { outcomeFields: { [field]: 1 } });
   }
 
   /** Sends each part alone, after the one before it is stored, and counts them as one conversation. */
@@ -92,6 +101,7 @@ export class Uploader {
     const effect =
       (["new", "changed"] as const).find((each) => receipts.some((receipt) => receipt[each])) ?? "unchanged";
     this.totals[effect] += 1;
+    this.noteOutcome(outcomeFieldOf(conversation));
     this.totals.conversations += 1;
     this.totals.answers += splitTurns(conversation.messages).turns.length;
     if (storedAs !== conversation.id) this.totals.keptBoth += 1;
@@ -125,9 +135,18 @@ export class Uploader {
         entries[0]) as Entry;
       this.reject({ file, line, id, reason: rejection.reason });
     }
+    const left = new Set(receipt.rejected.map(({ line }) => line - 1));
+    for (const [index, { outcomeField }] of entries.entries()) if (!left.has(index)) this.noteOutcome(outcomeField);
+    if (receipt.scores) {
+      const refused = receipt.scores.refused.map((each) => ({ ...each, line: entries[each.line - 1]?.line ?? 1 }));
+      this.scores = addToReport(this.scores, { waiting: receipt.scores.waiting, refused });
+    }
     return receipt;
   }
 }
+
+const outcomeFieldOf = ({ scores, outcomeField }: Conversation): string | undefined =>
+  (scores?.outcome && outcomeField) || undefined;
 
 function* linesOf({ messages, ...fields }: Conversation): Generator<string> {
   const lines = new RecordLines(fields);

@@ -33,9 +33,18 @@ export function targetOf({ idField, metric }: Pick<SentScore, "idField" | "metri
   return idField === "conversationId" || metric === OUTCOME.id ? "conversation" : "answer";
 }
 
-/** The conversation that an address names in so many words. */
+/** An evaluation in a trace names its span, since one trace may hold several turns. */
+export const spanAddress = (traceId: string, spanId: string): string => `${traceId}/${spanId}`;
+
+export function readSpanAddress(address: string): { traceId: string; spanId?: string } {
+  const [, traceId = address, spanId] = /^([0-9a-f]{32})\/([0-9a-f]{16})$/.exec(address) ?? [];
+  return { traceId, spanId };
+}
+
+/** The id of the conversation that an address names. A trace without a session is a conversation under its own id. */
 export function conversationIdIn({ idField, id }: Address): string | undefined {
   if (idField === "answerId") return parseAnswerId(id)?.conversationId;
+  if (idField === "traceId") return readSpanAddress(id).traceId;
   return idField === "conversationId" ? id : undefined;
 }
 
@@ -48,12 +57,20 @@ function checkAddress(idField: IdField, given: unknown): Address {
   if (id === "" || id.length > MOST_ID_LENGTH || /\p{Cc}/u.test(id)) {
     throw invalid(`${idField} must be one line of 1 to ${LIMITS.nameLength} characters.`);
   }
-  if (idField === "answerId" && !parseAnswerId(id)) {
-    throw invalid("answerId must be a conversation's id and the answer's number, as in chat-7:2. Or send messageId.");
-  }
+  // As for a rating, an answer also goes by the id of its message.
+  if (idField === "answerId" && !parseAnswerId(id)) return { idField: "messageId", id };
   // Some tools show a trace's id in capitals, or as a UUID.
   const hex = idField === "traceId" ? id.replaceAll("-", "").replace(/^0x/, "").toLowerCase() : "";
   return { idField, id: /^[0-9a-f]{32}$/.test(hex) ? hex : id };
+}
+
+/** Whether an entry of a file is a score as the API takes it. */
+export function looksLikeScore(entry: unknown): boolean {
+  if (!isRecord(entry) || entry.value === undefined || typeof entry.name !== "string") return false;
+  return (
+    Object.keys(entry).every((key) => ["name", "value", "reason", ...ID_FIELDS].includes(key)) &&
+    ID_FIELDS.some((field) => field in entry)
+  );
 }
 
 /** Checks `{conversationId | answerId | messageId | traceId, name, value, reason?}`. */

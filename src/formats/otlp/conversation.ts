@@ -1,9 +1,11 @@
 import type { Conversation, ConversationFields, Message } from "../../core/conversation/types.ts";
 import { groupBy } from "../../core/group-by.ts";
+import { type SentScore, spanAddress } from "../../core/posted/sent-score.ts";
 import { joinTools } from "../../core/tool-definitions/definitions.ts";
 import { isAbout } from "../calls/side-calls.ts";
 import { defined } from "../values.ts";
 import { chainsOf } from "./chains.ts";
+import { addScore, turnOfSpan } from "./evaluations.ts";
 import type { Telemetry } from "./span.ts";
 import { conversationIdOf, Trace, turnsOfChain } from "./trace.ts";
 import type { TraceTurn } from "./turn.ts";
@@ -53,15 +55,32 @@ export function withoutSideTurns(turns: TraceTurn[], stored: readonly Message[] 
   );
 }
 
-/** The conversations in a set of spans and log records that is all there is, as a file's. */
-export function conversationsOf(telemetry: Telemetry): Conversation[] {
+/**
+ * The conversations in a set of spans and log records that is all there is, as a file's. Their answers take their own
+ * out of `scores`, which has them by trace or response id.
+ */
+export function conversationsOf(telemetry: Telemetry, scores = new Map<string, SentScore[]>()): Conversation[] {
+  const ends = new Map(
+    scores.size > 0 ? telemetry.spans.map((span) => [spanAddress(span.traceId, span.spanId), span.end]) : [],
+  );
+  const scoredTurns = (chain: Trace[]): TraceTurn[] => {
+    const turns = turnsOfChain(chain);
+    const give = (id: string, turnOf: (score: SentScore) => TraceTurn | undefined): void => {
+      for (const score of scores.get(id) ?? []) addScore(turnOf(score) as TraceTurn, score);
+      scores.delete(id);
+    };
+    if (turns.length === 0 || scores.size === 0) return turns;
+    for (const { id } of chain) give(id, (score) => turnOfSpan(turns, ends.get(score.id) ?? Number.POSITIVE_INFINITY));
+    for (const turn of turns) if (turn.responseId) give(turn.responseId, () => turn);
+    return turns;
+  };
   const traces = [...byTrace(telemetry)].map(([id, own]) => new Trace(id, own));
   const sessions = groupBy(
     chainsOf(traces, (trace) => trace.link),
     conversationIdOf,
   );
   return [...sessions].flatMap(([id, chains]) => {
-    const turns = withoutSideTurns(inOrder(chains.flatMap(turnsOfChain)));
+    const turns = withoutSideTurns(inOrder(chains.flatMap(scoredTurns)));
     if (turns.length === 0) return [];
     const { opening, messages } = transcriptOf(turns);
     return { id, ...defined(fieldsOfTurns(turns)), messages: [...opening, ...messages.flat().map(defined)] };

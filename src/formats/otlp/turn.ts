@@ -43,6 +43,8 @@ export interface TraceTurn {
   answered: boolean;
   /** Where the answer's text was not captured: the library that left it out. */
   withheldBy?: string;
+  /** What the provider called its last reply. */
+  responseId?: string;
   /** Its one call is worded as a task about a conversation, such as to write its title. */
   sideTask?: SideTask;
 }
@@ -108,7 +110,9 @@ export function turnOf(
   const withheldBy = last.captured === false && !last.stepsMissing && !last.stopReason ? senderOf(work) : undefined;
   const [call] = work.calls;
   const task = call && work.calls.length === 1 && labels.get("sessionId") ? taskOf(call) : undefined;
-  return { id, fields, system, messages, answered, withheldBy, sideTask: task?.isInstructed ? task : undefined };
+  const sideTask = task?.isInstructed ? task : undefined;
+  const responseId = work.calls.at(-1)?.read("responseId")?.slice(0, LIMITS.nameLength);
+  return { id, fields, system, messages, answered, withheldBy, responseId, sideTask };
 }
 
 /** Takes the text out of the longest steps of a turn that is too long to store, and says whether it had to. */

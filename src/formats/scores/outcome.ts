@@ -3,9 +3,9 @@ import { yesOrNo } from "../../core/scoring/own-scores.ts";
 import type { Fields } from "../values.ts";
 
 /** The surest first. */
-const NAMES = ["outcome", "resolved", "reward"];
+export const OUTCOME_NAMES = ["outcome", "resolved", "reward"];
 const RANKS = new Map(
-  NAMES.flatMap((name, rank) =>
+  OUTCOME_NAMES.flatMap((name, rank) =>
     [name, name.toUpperCase(), name.charAt(0).toUpperCase() + name.slice(1)].map((key) => [key, rank] as const),
   ),
 );
@@ -27,7 +27,8 @@ export function findOutcome(record: Fields): FoundOutcome | undefined {
     if (place === undefined || (parent !== undefined && NOT_A_RESULT.test(parent))) return;
     const value = yesOrNo(given);
     if (value === undefined && !isNumber(given)) return;
-    const rank = place + (parent === undefined ? 0 : NAMES.length) + (value === undefined ? 2 * NAMES.length : 0);
+    const rank =
+      place + (parent === undefined ? 0 : OUTCOME_NAMES.length) + (value === undefined ? 2 * OUTCOME_NAMES.length : 0);
     if (rank < bestRank) [best, bestRank] = [{ field: parent === undefined ? key : `${parent}.${key}`, value }, rank];
   };
   for (const key in record) {

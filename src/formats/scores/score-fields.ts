@@ -44,7 +44,7 @@ export class ScoreFields {
     for (const [id, field] of this.fields) {
       const cell = field === "" ? undefined : find(field);
       if (cell !== undefined) this.seen.add(id);
-      if (!isAbsent(cell) && !(typeof cell === "string" && EMPTY.test(cell))) values.push([id, typed(id, cell)]);
+      if (!isAbsent(cell) && !(typeof cell === "string" && isEmptyCell(cell))) values.push([id, typedCell(id, cell)]);
     }
     return values;
   }
@@ -57,8 +57,10 @@ export class ScoreFields {
   }
 }
 
+export const isEmptyCell = (text: string): boolean => EMPTY.test(text);
+
 /** A table has only text, so the text's spelling decides its type. */
-function typed(id: string, cell: unknown): unknown {
+export function typedCell(id: string, cell: unknown): unknown {
   if (typeof cell !== "string") return cell;
   const text = cell.trim();
   if (id === OUTCOME.id) return PASSED.test(text) || (FAILED.test(text) ? false : text);

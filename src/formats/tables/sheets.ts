@@ -1,6 +1,13 @@
 import { UserError } from "../../core/errors.ts";
 import { DamagedInput } from "../bytes.ts";
 import { WrongEncoding } from "../encoding.ts";
+import {
+  idColumnsOf,
+  isScoreColumnName,
+  readScoreTable,
+  type ScoreSink,
+  type ScoreTableOptions,
+} from "../scores/score-table.ts";
 import { recordShapeOf } from "../shapes/index.ts";
 import { isBlank } from "./cells.ts";
 import { columnsNamed, findLayout, isClear, isKnownName, type Layout, noSuchColumn, type Unclear } from "./layout.ts";
@@ -15,20 +22,36 @@ export async function* readSheets(
   reader: RowReader,
   sink: RowSink,
   maxBytes?: number,
+  scores?: { options: ScoreTableOptions; sink: ScoreSink },
 ): AsyncGenerator<number> {
   let line = 1;
+  const knows = (name: string): boolean =>
+    isKnownName(name, reader.settings.map) || (scores !== undefined && isScoreColumnName(name));
   try {
-    const tables = await tablesIn(bytes, (name) => isKnownName(name, reader.settings.map), maxBytes);
+    const tables = await tablesIn(bytes, knows, maxBytes);
+    if (scores?.options.certain) {
+      const withIds = tables.filter(({ header }) => idColumnsOf(header, scores.options.session).length > 0);
+      for (const table of withIds.length > 0 ? withIds : tables)
+        yield* readScoreTable(table, scores.options, scores.sink);
+      return;
+    }
     const logs = reader.settings.map.answer ? [] : tables.filter(holdsRecords);
     for (const table of logs) yield* readRecords(table, sink);
     if (logs.length > 0) return;
     const sheets = tables.map((table) => ({ ...table, layout: layoutOf(table, reader.settings) }));
     // Beside a sheet of conversations, one of notes or totals is no fault.
     const usable = sheets.filter(({ layout }) => layout.kind !== "unknown");
-    for (const { layout, rows, sheet, headerLine } of usable.length > 0 ? usable : sheets) {
+    const withIds = sheets.filter(({ header }) => scores && idColumnsOf(header, scores.options.session).length > 0);
+    for (const table of usable.length > 0 ? usable : withIds.length > 0 ? withIds : sheets) {
+      const { layout, rows, sheet, headerLine } = table;
       line = headerLine;
       if (!isClear(layout)) {
-        reader.fault({ line, sheet }, layout.reason);
+        const mayBeScores = scores && layout.kind === "unknown" && withIds.includes(table);
+        if (mayBeScores && (yield* readScoreTable(table, scores.options, scores.sink))) continue;
+        reader.fault(
+          { line, sheet },
+          layout.reason + (mayBeScores ? " If it holds scores alone, add --only-scores." : ""),
+        );
         continue;
       }
       for await (const batch of rows) {

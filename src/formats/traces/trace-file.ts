@@ -1,9 +1,12 @@
 import type { Conversation } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
+import { groupBy } from "../../core/group-by.ts";
 import { isRecord } from "../../core/json.ts";
+import { conversationIdIn, type SentScore } from "../../core/posted/sent-score.ts";
 import type { RecordOptions } from "../chat/record.ts";
 import { Condenser } from "../otlp/condense.ts";
 import { conversationsOf } from "../otlp/conversation.ts";
+import { Evaluations } from "../otlp/evaluations.ts";
 import { Decoded } from "../otlp/span.ts";
 import { addRecordScores } from "../scores/record.ts";
 import { isTooDeep } from "../values.ts";
@@ -33,6 +36,8 @@ function innerOf({ data, trace, spans }: Record<string, unknown>): unknown {
 interface TraceSink {
   conversation(conversation: Conversation, line: number, named: boolean): void;
   fault(line: number, reason: string): void;
+  readonly takesScores: boolean;
+  score(score: SentScore, line: number): void;
 }
 
 /** Gathers the traces in one input. */
@@ -40,6 +45,7 @@ export class TraceFile {
   private readonly decoded = new Decoded(Number.POSITIVE_INFINITY);
   private readonly readers = new Map<TraceFormat, TraceReader>();
   private readonly condenser = new Condenser();
+  private readonly evaluations = new Evaluations();
   private first: { line: number; format: TraceFormat } | undefined;
   private bytes = 0;
 
@@ -54,6 +60,7 @@ export class TraceFile {
     const { spans } = this.decoded;
     const known = spans.length;
     this.read(value);
+    this.evaluations.takeFromSpans(this.decoded, known);
     this.bytes += bytes - this.condenser.condenseFrom(spans, known);
     if (this.bytes <= MOST_BYTES) return;
     this.sink.fault(line, "A file holds at most 256 MiB of traces. Split it: none of them was read.");
@@ -64,7 +71,11 @@ export class TraceFile {
     const { decoded, first, options, sink } = this;
     if (!first || this.bytes > MOST_BYTES) return;
     for (const reader of this.readers.values()) reader.end?.();
-    const conversations = conversationsOf(decoded);
+    const { evaluations } = this;
+    evaluations.takeFromSpans(decoded);
+    evaluations.takeFromLogs(decoded);
+    const scores = groupBy(evaluations.scores, (score) => conversationIdIn(score) ?? score.id);
+    const conversations = conversationsOf(decoded, scores);
     for (const conversation of conversations) {
       if ((conversation.startedAt ?? 0) < UNTIMED_BEFORE) removeTimes(conversation);
       if (options.agent) for (const message of conversation.messages) if (message.agent) message.agent = options.agent;
@@ -73,9 +84,14 @@ export class TraceFile {
       if (this.addScores(conversation, first.line)) sink.conversation(conversation, first.line, true);
       yield;
     }
+    // What they are about may be stored already.
+    const others = sink.takesScores ? [...scores.values()].flat() : [];
+    for (const score of others) sink.score(score, first.line);
+    for (const reason of new Set(evaluations.refusals)) sink.fault(first.line, `Left out an evaluation: ${reason}`);
     if (decoded.invalid > 0)
       sink.fault(first.line, `Left out: ${counted(decoded.invalid, "span")} without a valid id or time.`);
-    if (conversations.length === 0) sink.fault(first.line, `No conversation: ${this.describe(first.format)}.`);
+    if (conversations.length + others.length === 0)
+      sink.fault(first.line, `No conversation: ${this.describe(first.format)}.`);
   }
 
   /** False where one of them is refused. A trace's own fields are its metadata. */

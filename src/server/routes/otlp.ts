@@ -39,8 +39,10 @@ export async function answerExport(app: App, http: Http, signal: Signal): Promis
       throw error;
     });
     const drops = await receiveTelemetry(app, project.key, decoded);
-    const rejected = [...drops.values()].reduce((sum, count) => sum + count, 0);
-    if (rejected === 0) return reply(200, {}, () => new Uint8Array());
+    if (drops.size === 0) return reply(200, {}, () => new Uint8Array());
+    // A span is kept though its score is refused, which makes the reply a warning.
+    const isLost = (key: string): boolean => signal === "logs" || !key.startsWith("score_refused");
+    const rejected = [...drops].reduce((sum, [key, count]) => sum + (isLost(key) ? count : 0), 0);
     const errorMessage = [...drops.keys()].map(explain).join(" ");
     const partialSuccess = { [signal === "traces" ? "rejectedSpans" : "rejectedLogRecords"]: rejected, errorMessage };
     return reply(200, { partialSuccess }, () => encodePartialSuccess(rejected, errorMessage));

@@ -1,15 +1,15 @@
 import type { ImportReport, IngestResult } from "../../api/conversations.ts";
 import { answerId } from "../../core/conversation/answer-id.ts";
-import type { Conversation, ConversationFields } from "../../core/conversation/types.ts";
+import type { Conversation } from "../../core/conversation/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { type RecordScores, sumRecordScores } from "../../core/posted/record-scores.ts";
+import { addToReport } from "../../core/posted/score-report.ts";
 import { isMessage } from "../../formats/chat/roles.ts";
 import { type ReadOptions, readConversations, readRecord } from "../../formats/read.ts";
 import type { App } from "../context.ts";
 import { type IngestOptions, ingest, submitUpdates } from "./ingest.ts";
-import type { Outcome } from "./update.ts";
+import { receiveListedScores, reportOnRecord } from "./receive-scores.ts";
 
 /** The body is read a slice at a time, so that only a part of it is ever held parsed. */
 const SLICE_BYTES = 512 * 1024;
@@ -18,19 +18,6 @@ const LIVE_ADVICE = " Use an id of its own, or add onConflict=keep_both, replace
 
 function* slices(body: Buffer): Iterable<Buffer> {
   for (let start = 0; start < body.length; start += SLICE_BYTES) yield body.subarray(start, start + SLICE_BYTES);
-}
-
-function scoresReport(
-  { scores, outcomeField }: ConversationFields & Pick<Conversation, "outcomeField">,
-  { scoreRefusals, scoresWaiting = 0 }: Outcome,
-  line: number,
-): RecordScores | undefined {
-  if (!scores && !scoreRefusals) return undefined;
-  return {
-    outcomeFields: scores?.outcome && outcomeField ? { [outcomeField]: 1 } : {},
-    waiting: scoresWaiting,
-    refused: [...(scoreRefusals ?? [])].map((reason) => ({ reason, records: 1, line })),
-  };
 }
 
 /** Stores each good record of a request's body and names the bad ones. A body with no good record is an error. */
@@ -46,7 +33,11 @@ export async function receiveRecords(
     if (result.rejected.length < MOST_LISTED) result.rejected.push(rejection);
   };
   const choices = { ...options, agentForced: options.agent !== undefined };
-  for await (const batch of readConversations(slices(body), { ...options, maxBytes: LIMITS.ingestBodyBytes })) {
+  for await (const batch of readConversations(slices(body), {
+    ...options,
+    takesScores: true,
+    maxBytes: LIMITS.ingestBodyBytes,
+  })) {
     batch.rejected.forEach(reject);
     for (const [index, outcome] of (await ingest(app, projectKey, batch.conversations, choices)).entries()) {
       const [sent, line] = [batch.conversations[index] as Conversation, batch.lines[index] as number];
@@ -57,8 +48,8 @@ export async function receiveRecords(
         reject({ line, id, reason: conflict && !options.onConflict ? refusal + LIVE_ADVICE : refusal, conflict });
         continue;
       }
-      const scores = scoresReport(sent, outcome, line);
-      if (scores) result.scores = sumRecordScores(result.scores, scores);
+      const scores = reportOnRecord(sent, outcome, line);
+      if (scores) result.scores = addToReport(result.scores, scores);
       if (outcome.scoresWaiting) continue;
       result.conversations += 1;
       result.answers += answers;
@@ -67,10 +58,12 @@ export async function receiveRecords(
       report.keptBoth += 1;
       if (report.copies.length < MOST_LISTED) report.copies.push({ line, id, storedAs: conversation.id });
     }
+    if (batch.scores)
+      result.scores = addToReport(result.scores, await receiveListedScores(app, projectKey, batch, reject));
   }
   const whole = options.onConflict ? { ...result, ...report } : result;
   const [first] = result.rejected;
-  if (result.conversations === 0 && !result.scores?.waiting && first)
+  if (result.conversations === 0 && !result.scores?.stored && !result.scores?.waiting && first)
     throw new UserError("invalid", `Line ${first.line}: ${first.reason}`, whole);
   return whole;
 }
@@ -91,6 +84,7 @@ export async function receiveMessages(
   ]);
   if (outcome?.refusal) throw new UserError("too_large", outcome.refusal);
   const last = outcome?.lastNumber ? answerId(fields.id, outcome.lastNumber) : null;
-  const scores = outcome && scoresReport(fields, outcome, 1);
+  const report = outcome && reportOnRecord(fields, outcome, 1);
+  const scores = report && addToReport(undefined, report);
   return { id: fields.id, conversations: 1, answers: outcome?.changed ?? 0, answerId: last, rejected: [], scores };
 }

@@ -1,15 +1,16 @@
+import { readSpanAddress } from "../../core/posted/sent-score.ts";
 import type { MetricTarget } from "../../core/scoring/metric.ts";
 import type { OwnScores } from "../../core/scoring/own-scores.ts";
 import type { Scorable, ScorableAnswer } from "../../store/posted/subjects.ts";
-import { oldestWaitingAt, waitingFor } from "../../store/posted/waiting.ts";
+import { eraseWaiting, oldestWaitingAt, waitingFor } from "../../store/posted/waiting.ts";
 import type { Project } from "../../store/projects.ts";
+import type { WaitingScoreRow } from "../../store/schema/posted.ts";
 import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
 import type { Listeners, Received } from "../hooks.ts";
 import { OwnMetrics } from "./own-metrics.ts";
 import { takeWaiting } from "./release.ts";
 import { type PlacedScore, ScoreWriter } from "./score-writer.ts";
-import { eraseWaiting } from "./waiting.ts";
 
 /** With what its record's sender is told. */
 type Carried = PlacedScore & Partial<Pick<Received, "reply">>;
@@ -28,6 +29,20 @@ function scoresOnRecords(conversations: readonly Received[]): Carried[] {
   return carried;
 }
 
+/** In the order in which they came. */
+async function candidatesFor(
+  tx: Tx,
+  project: Project,
+  conversationIds: readonly string[],
+  messageIds: readonly string[],
+): Promise<WaitingScoreRow[]> {
+  const rows = [
+    ...(await waitingFor(tx, project.key, "conversationId", conversationIds)),
+    ...(await waitingFor(tx, project.key, "id", messageIds)),
+  ];
+  return [...new Map(rows.map((row) => [row.key, row])).values()].sort((a, b) => a.key - b.key);
+}
+
 async function scoresThatWaited(
   app: App,
   tx: Tx,
@@ -40,14 +55,15 @@ async function scoresThatWaited(
   for (const { answer, turn } of conversations.flatMap(({ turns }) => turns)) {
     for (const { id } of turn.messages) if (id !== undefined) arrived.set(id, answer);
   }
-  const rows = [
-    ...(await waitingFor(tx, project.key, "conversationId", ids)),
-    ...(await waitingFor(tx, project.key, "id", [...ids, ...arrived.keys()])).filter((row) => !row.conversationId),
-  ].sort((a, b) => a.key - b.key);
+  // Which turn of a trace is meant is known only once the trace itself is stored. Its later turns are `<trace>:<span>`.
+  const split = new Set([...arrived.keys()].flatMap((id) => /^([0-9a-f]{32}):/.exec(id)?.[1] ?? []));
+  const rows = (await candidatesFor(tx, project, ids, [...arrived.keys()])).filter(
+    ({ idField, id }) => idField !== "traceId" || !(split.has(id) || readSpanAddress(id).spanId),
+  );
   return takeWaiting(app, tx, project, rows, arrived);
 }
 
-export async function storePlaced(app: App, tx: Tx, project: Project, scores: readonly Carried[]): Promise<void> {
+async function storePlaced(app: App, tx: Tx, project: Project, scores: readonly Carried[]): Promise<void> {
   if (scores.length === 0) return;
   const writer = await ScoreWriter.open(app, tx, project, await OwnMetrics.load(app, tx, project), scores);
   for (const score of scores) {
@@ -64,6 +80,13 @@ export const postedListeners: Listeners = {
   async received(app, tx, project, { conversations }) {
     const waited = await scoresThatWaited(app, tx, project, conversations);
     await storePlaced(app, tx, project, [...scoresOnRecords(conversations), ...waited]);
+  },
+
+  async tracesScored(app, tx, project, { traces }) {
+    if ((await oldestWaitingAt(tx, project.key)) === undefined) return;
+    const [ids, responseIds] = [traces.map(({ id }) => id), traces.flatMap(({ responseId }) => responseId ?? [])];
+    const rows = await candidatesFor(tx, project, ids, responseIds);
+    await storePlaced(app, tx, project, await takeWaiting(app, tx, project, rows));
   },
 
   async textErased(_app, tx, project, { conversations, cause }) {

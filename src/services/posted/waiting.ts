@@ -91,21 +91,14 @@ export class WaitingRoom {
   }
 }
 
-/** Deletes the scores that wait for these conversations or their answers, or for a trace with such an id. */
-export async function eraseWaiting(tx: Tx, projectKey: number, ids: readonly string[]): Promise<number> {
-  if (ids.length === 0 || (await oldestWaitingAt(tx, projectKey)) === undefined) return 0;
-  const rows = [
-    ...(await waitingFor(tx, projectKey, "conversationId", ids)),
-    ...(await waitingFor(tx, projectKey, "id", ids)).filter(({ idField }) => idField === "traceId"),
-  ];
-  await deleteWaiting(tx, rows);
-  return rows.length;
-}
-
-export async function listWaiting(app: App, project: Project, query: PageQuery): Promise<WaitingScores> {
-  const { items, nextCursor } = await pageOfWaiting(app.store, project.key, query);
+export async function listWaiting(
+  app: App,
+  project: Project,
+  query: PageQuery & { name?: string },
+): Promise<WaitingScores> {
+  const { items, nextCursor } = await pageOfWaiting(app.store.slow, project.key, query);
   return {
-    total: await countWaiting(app.store.slow, project.key),
+    total: await countWaiting(app.store.slow, project.key, query.name),
     items: items.map((row) => ({
       idField: row.idField,
       id: row.id,

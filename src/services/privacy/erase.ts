@@ -12,6 +12,7 @@ import {
   type Subject,
   traceKeysOfUser,
 } from "../../store/erasure.ts";
+import { eraseWaiting } from "../../store/posted/waiting.ts";
 import type { Project } from "../../store/projects.ts";
 import { erasePairs } from "../../store/prompts/pairs.ts";
 import { sealOf } from "../../store/retention.ts";
@@ -23,7 +24,6 @@ import { eraseCases } from "../../store/suites/suites.ts";
 import { deleteTraces } from "../../store/traces.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
-import { eraseWaiting } from "../posted/waiting.ts";
 import { countConversations } from "../scoring/change-scores.ts";
 import { eraseUnscoredTraces } from "../traces/erase.ts";
 import { CONVERSATIONS_PER_WRITE, idHasher, removeConversations } from "./remove.ts";

@@ -22,7 +22,7 @@ export function newRow(projectKey: number, id: string): TraceRow {
   return {
     key: 0, projectKey, id, conversationKey: null, conversationId: null, userId: null, turnIds: "[]", receivedAt: 0,
     dueAt: null, waiting: 0, rooted: 0, personal: 0, closed: 0, parts: 0, items: 0, characters: 0, linkKey: null,
-    linkAt: null, link: null,
+    linkAt: null, link: null, responseId: null,
   };
 }
 

@@ -5,6 +5,7 @@ import type { Project } from "../../store/projects.ts";
 import type { Tx } from "../../store/store.ts";
 import { addIntakeCounts, deleteParts, linkedTraces, type Part, partsOf, tracesById } from "../../store/traces.ts";
 import type { App } from "../context.ts";
+import { emit } from "../hooks.ts";
 import { sameRow } from "../ingest/rows.ts";
 import { maskerOf } from "../privacy/masking.ts";
 import { maskInTime } from "../privacy/time-limit.ts";
@@ -45,6 +46,7 @@ export class Intake {
     await this.save([...this.entries.values()].filter((entry) => !scored.has(entry)));
     await scoreChains(app, tx, project, ready, drops);
     await this.save([...scored]);
+    if (scored.size > 0) await emit(app, tx, project, "tracesScored", { traces: [...scored].map(({ row }) => row) });
 
     for (const counts of dropped) drops.addAll(counts);
     await addIntakeCounts(tx, project.key, this.now, drops);

@@ -1,10 +1,12 @@
 import { byTrace } from "../../formats/otlp/conversation.ts";
+import { Evaluations } from "../../formats/otlp/evaluations.ts";
 import type { Decoded } from "../../formats/otlp/span.ts";
 import { isAgentLog } from "../../formats/otlp/step.ts";
 import type { Job, JobOutcome } from "../../store/jobs/types.ts";
 import { nextDueTraces } from "../../store/traces.ts";
 import { Batcher } from "../batcher.ts";
 import { type App, perApp } from "../context.ts";
+import { submitScores } from "../posted/post.ts";
 import { Drops } from "./drops.ts";
 import type { Arrival } from "./entry.ts";
 import { Intake } from "./intake.ts";
@@ -12,6 +14,7 @@ import { Intake } from "./intake.ts";
 /** In spans. A large request is written a part at a time, so that other traffic gets in between. */
 const PART_SIZE = 600;
 const BATCH_SIZE = 1200;
+const REFUSALS_NAMED = 5;
 const IDLE_TRACES_AT_ONCE = 100;
 /** A trace may be scored before it is due, and the job should not then count as pending for long. */
 const IDLE_CHECK_MS = 1000;
@@ -48,6 +51,9 @@ export async function receiveTelemetry(app: App, projectKey: number, decoded: De
   const deliver = async (delivery: Delivery): Promise<void> => {
     for (const counts of await batcherOf(app).add(projectKey, delivery)) rejected.addAll(counts);
   };
+  const evaluations = new Evaluations();
+  evaluations.takeFromSpans(decoded);
+  evaluations.takeFromLogs(decoded);
   const drops = new Drops();
   const unattached = decoded.unattached.filter(isAgentLog).length;
   drops.add("invalid", decoded.invalid);
@@ -63,6 +69,16 @@ export async function receiveTelemetry(app: App, projectKey: number, decoded: De
     delivery.size += spans.length + logs.length;
   }
   if (delivery.size > 0 || drops.size > 0) await deliver(delivery);
+
+  const verdicts = await submitScores(app, projectKey, evaluations.scores);
+  const refusals = [
+    ...evaluations.refusals,
+    ...verdicts.flatMap((each) => (typeof each === "object" ? each.refusal : [])),
+  ];
+  if (refusals.length === 0) return rejected;
+  await deliver({ arrivals: [], size: 0, drops: new Drops([["score_refused", refusals.length]]) });
+  const named = new Set([...new Set(refusals)].slice(0, REFUSALS_NAMED));
+  for (const refusal of refusals) rejected.add(named.has(refusal) ? `score_refused:${refusal}` : "score_refused", 1);
   return rejected;
 }
 

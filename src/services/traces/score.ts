@@ -55,6 +55,7 @@ export async function scoreChains(
           row.conversationKey = conversation.key;
           row.conversationId = conversation.id;
           row.turnIds = JSON.stringify(chain.turns.map((turn) => turn.id));
+          row.responseId = (row.id === chain.entries.at(-1)?.row.id && chain.turns.at(-1)?.responseId) || null;
         } else {
           drops.add("over_limit", row.waiting);
           entry.refuse();

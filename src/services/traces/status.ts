@@ -39,6 +39,11 @@ const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "uni
     message: "The trace, its turn or its conversation was over a limit, or it brought the project one name too many.",
     fix: `Start a trace for each turn (at most ${TRACE_LIMITS.items} spans), and a session for each chat.`,
   },
+  score_refused: {
+    unit: "scores",
+    message: "A gen_ai.evaluation.result event did not become a score.",
+    fix: "Give it a name that no built-in metric has, and a value of the type of that name's first. The exporter's log has the cause.",
+  },
   personal_late: {
     unit: "spans",
     message: "A personal chat's turn was already scored, and its spans were gone.",
@@ -58,6 +63,7 @@ const EXPLANATIONS: Record<DropReason, Pick<ConnectView["dropped"][number], "uni
 
 /** Why spans were not kept and what to do about it, for their sender's log. */
 export function explain(key: DropKey): string {
+  if (key.startsWith("score_refused:")) return key.slice(key.indexOf(":") + 1);
   const { message, fix } = EXPLANATIONS[key.split(":")[0] as DropReason];
   return `${message} ${fix}`;
 }

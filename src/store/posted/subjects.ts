@@ -1,4 +1,5 @@
 import type { AnswerRow, ConversationRow } from "../schema/conversations.ts";
+import type { TraceRow } from "../schema/traces.ts";
 import { contains, isAnyOf } from "../sql.ts";
 import type { Reader } from "../store.ts";
 
@@ -51,4 +52,17 @@ export function answerHoldingMessage(
     .orderBy("number", "desc")
     .limit(1)
     .executeTakeFirst();
+}
+
+export async function tracesByResponseId(
+  { db, dialect }: Reader,
+  projectKey: number,
+  ids: readonly string[],
+): Promise<TraceRow[]> {
+  if (ids.length === 0) return [];
+  const query = db.selectFrom("traces").selectAll().where("projectKey", "=", projectKey);
+  return query
+    .where("responseId", "is not", null)
+    .where(isAnyOf(dialect, "responseId", ids))
+    .execute();
 }

@@ -5,8 +5,8 @@ import type { WaitingScoreRow } from "../schema/posted.ts";
 import { isAnyOf, isBefore } from "../sql.ts";
 import type { Reader, Tx } from "../store.ts";
 
-const waitingIn = ({ db }: Reader, projectKey: number) =>
-  db.selectFrom("waiting_scores").where("projectKey", "=", projectKey);
+const waitingIn = ({ db }: Reader, projectKey: number, metric?: string) =>
+  db.selectFrom("waiting_scores").where((where) => where.and({ projectKey, metric }));
 
 /** When the score that has waited longest came; undefined where none waits. */
 export async function oldestWaitingAt(reader: Reader, projectKey: number): Promise<number | undefined> {
@@ -14,8 +14,8 @@ export async function oldestWaitingAt(reader: Reader, projectKey: number): Promi
   return (await query.executeTakeFirst())?.receivedAt;
 }
 
-export async function countWaiting(reader: Reader, projectKey: number): Promise<number> {
-  const query = waitingIn(reader, projectKey).select(sql<number>`count(*)`.as("count"));
+export async function countWaiting(reader: Reader, projectKey: number, metric?: string): Promise<number> {
+  const query = waitingIn(reader, projectKey, metric).select(sql<number>`count(*)`.as("count"));
   return (await query.executeTakeFirstOrThrow()).count;
 }
 
@@ -34,10 +34,10 @@ export async function waitingFor(
 export async function pageOfWaiting(
   reader: Reader,
   projectKey: number,
-  { limit, cursor }: PageQuery,
+  { limit, cursor, name }: PageQuery & { name?: string },
 ): Promise<Page<WaitingScoreRow>> {
   const after = readCursor(cursor, [0, 0]);
-  const query = waitingIn(reader, projectKey).selectAll();
+  const query = waitingIn(reader, projectKey, name).selectAll();
   const rows = await (after ? query.where(isBefore("receivedAt", "key", after)) : query)
     .orderBy("receivedAt", "desc")
     .orderBy("key", "desc")
@@ -62,4 +62,10 @@ export async function deleteWaiting({ db, dialect }: Tx, rows: readonly Pick<Wai
       .deleteFrom("waiting_scores")
       .where(isAnyOf(dialect, "key", keys))
       .execute();
+}
+
+/** Deletes the scores that wait for these conversations or traces, or for their answers. Gives their number. */
+export async function eraseWaiting({ db, dialect }: Tx, projectKey: number, ids: readonly string[]): Promise<number> {
+  const query = db.deleteFrom("waiting_scores").where("projectKey", "=", projectKey);
+  return Number((await query.where(isAnyOf(dialect, "conversationId", ids)).executeTakeFirstOrThrow()).numDeletedRows);
 }

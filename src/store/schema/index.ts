@@ -12,7 +12,7 @@ import type { Migration } from "./migration.ts";
 import { nameUseMigration } from "./name-use.ts";
 import { type OperationTables, operationsMigration } from "./operations.ts";
 import { pipelinesMigration } from "./pipelines.ts";
-import { type PostedTables, postedMigration } from "./posted.ts";
+import { type PostedTables, postedMigration, responseIdsMigration } from "./posted.ts";
 import { type ProjectTables, projectsMigration } from "./projects.ts";
 import { type PromptTables, promptsMigration, uncheckedPromotionsMigration } from "./prompts.ts";
 import { type ProviderTables, providerSettingsMigration, providersMigration } from "./providers.ts";
@@ -72,5 +72,6 @@ export const MIGRATIONS: readonly Migration[] = [
   customRulesMigration,
   postedMigration,
   judgingMigration,
+  responseIdsMigration,
   ...ruleMigrations,
 ];

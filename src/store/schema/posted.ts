@@ -21,7 +21,7 @@ export interface WaitingScoreRow {
   metric: string;
   /** Rises in the order of arrival. */
   key: number;
-  /** Where `id` names it, so that its erasure finds the score. */
+  /** The conversation or trace that `id` names, so that its arrival or erasure finds the score. */
   conversationId: string | null;
   /** JSON. */
   value: string;
@@ -46,5 +46,13 @@ export const postedMigration: Migration = {
     `create unique index waiting_scores_by_id on waiting_scores ("projectKey", id, "idField", metric)`,
     `create index waiting_scores_by_age on waiting_scores ("projectKey", "receivedAt", key)`,
     `create index waiting_scores_by_conversation on waiting_scores ("projectKey", "conversationId")`,
+  ],
+};
+
+export const responseIdsMigration: Migration = {
+  name: "0032-response-ids",
+  statements: ({ name }) => [
+    `alter table traces add column "responseId" ${name}`,
+    `create index traces_by_response on traces ("projectKey", "responseId") where "responseId" is not null`,
   ],
 };

@@ -29,6 +29,8 @@ export interface TraceRow {
   linkKey: string | null;
   linkAt: number | null;
   link: string | null;
+  /** What the provider called the last reply of its last turn. An evaluation may name nothing else. */
+  responseId: string | null;
 }
 
 /** The spans and log records of one trace that came in one request. No API or export reads this table. */

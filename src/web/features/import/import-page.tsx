@@ -18,12 +18,12 @@ import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { CopyCode, cliCommand } from "../../ui/copy-code.tsx";
 import { DemoWarning } from "../../ui/demo-warning.tsx";
-import { plural } from "../../ui/format.ts";
+import { formatCount, plural } from "../../ui/format.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { Section } from "../../ui/section.tsx";
 import { type TableChoices, TableFields } from "./table-fields.tsx";
-import { MAX_MIB, UploadCard } from "./upload-card.tsx";
+import { MAX_MIB, scoresIn, UploadCard } from "./upload-card.tsx";
 import { type Upload, useUploads } from "./use-uploads.ts";
 
 function DropZone({ onFiles }: { onFiles: (files: Iterable<File>) => void }): ReactNode {
@@ -56,7 +56,7 @@ function DropZone({ onFiles }: { onFiles: (files: Iterable<File>) => void }): Re
         <Text size="md" fw={600}>
           Drop files anywhere on this page
         </Text>
-        <Text c="dimmed">Chat logs, traces and tables: JSON, JSON Lines, CSV, TSV or xlsx, gzipped or not</Text>
+        <Text c="dimmed">Chat logs, traces, tables and scores: JSON, JSON Lines, CSV, TSV or xlsx, gzipped or not</Text>
         <FileButton multiple resetRef={reset} onChange={choose}>
           {(props) => (
             <Button {...props} variant="default" size="xs" mt={6}>
@@ -87,10 +87,19 @@ function Conclusion({ uploads }: { uploads: Upload[] }): ReactNode {
       </>
     );
   }
+  if (conversations === 0 && total(scoresIn) > 0) {
+    return (
+      <>
+        Imported <Key>{plural(total(scoresIn), "score")}</Key>
+        {rejected > 0 && `, and rejected ${formatCount(rejected)}`}. See{" "}
+        <AppLink to="/settings/scores">your scores</AppLink>.
+      </>
+    );
+  }
   if (conversations === 0) {
     return (
       <>
-        Add past conversations to <Key>{project?.name}</Key>. Importing a file twice changes nothing.
+        Add past conversations or their scores to <Key>{project?.name}</Key>. Importing a file twice changes nothing.
       </>
     );
   }

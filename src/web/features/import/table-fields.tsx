@@ -1,9 +1,9 @@
-import { Select, SimpleGrid, TextInput } from "@mantine/core";
+import { Checkbox, Select, SimpleGrid, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import { EncodingSelect } from "../../ui/encoding-select.tsx";
 import type { UploadOptions } from "./use-uploads.ts";
 
-export type TableChoices = Pick<UploadOptions, "map" | "dateOrder" | "timeZone" | "encoding">;
+export type TableChoices = Pick<UploadOptions, "map" | "dateOrder" | "timeZone" | "encoding" | "score" | "onlyScores">;
 
 const DATE_ORDERS = [
   { value: "dmy", label: "Day first (dmy)" },
@@ -45,6 +45,20 @@ export function TableFields(props: { value: TableChoices; onChange: (value: Tabl
         data={TIME_ZONES}
         value={value.timeZone ?? null}
         onChange={(zone) => onChange({ ...value, timeZone: zone ?? undefined })}
+      />
+      <TextInput
+        label="Scores"
+        description="Fields or columns to keep as metrics (--score)."
+        placeholder="outcome=result.passed,csat=survey.stars"
+        value={value.score ?? ""}
+        onChange={(event) => onChange({ ...value, score: event.currentTarget.value })}
+      />
+      <Checkbox
+        mt="lg"
+        label="Only scores"
+        description="A table has ids and scores, among other text (--only-scores)."
+        checked={value.onlyScores ?? false}
+        onChange={(event) => onChange({ ...value, onlyScores: event.currentTarget.checked || undefined })}
       />
     </SimpleGrid>
   );

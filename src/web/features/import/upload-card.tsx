@@ -7,10 +7,19 @@ import { StatusBadge, type Tone } from "../../ui/badges.tsx";
 import { DataTable } from "../../ui/data-table.tsx";
 import { formatCount, formatNumber, plural } from "../../ui/format.ts";
 import { ConflictQuestion } from "./conflict-question.tsx";
+import { ScoreNotes } from "./score-notes.tsx";
 import type { Upload } from "./use-uploads.ts";
 
 const ROWS_AT_ONCE = 50;
 export const MAX_MIB = LIMITS.ingestBodyBytes / 2 ** 20;
+
+/** Those that came by id, and not on a conversation. */
+export const scoresIn = ({ scores }: IngestResult): number => (scores ? scores.stored + scores.waiting : 0);
+
+function describeCounts(result: IngestResult): string {
+  if (result.conversations === 0 && scoresIn(result) > 0) return plural(scoresIn(result), "score");
+  return `${plural(result.conversations, "conversation")}, ${plural(result.answers, "answer")}`;
+}
 
 function statusOf({ state, result }: Upload): [Tone, string] {
   if (state === "ready") return ["pending", "Ready"];
@@ -18,8 +27,10 @@ function statusOf({ state, result }: Upload): [Tone, string] {
   if (state === "too_large") return ["bad", "Too large"];
   if (!result) return ["bad", "Failed"];
   if (result.conflicts) return ["warning", "Needs a choice"];
-  if (result.conversations === 0) return ["bad", "Nothing imported"];
-  return result.rejected.length > 0 ? ["warning", "Partly imported"] : ["good", "Imported"];
+  if (result.conversations + scoresIn(result) === 0) return ["bad", "Nothing imported"];
+  return result.rejected.length > 0 || result.scores?.refused.length
+    ? ["warning", "Partly imported"]
+    : ["good", "Imported"];
 }
 
 function formatSize(bytes: number): string {
@@ -55,14 +66,13 @@ export function UploadCard({ upload, onRemove, onResolve }: UploadCardProps): Re
             {file.name}
           </Text>
           <Text c="dimmed" flex="1 0 auto">
-            {result
-              ? `${plural(result.conversations, "conversation")}, ${plural(result.answers, "answer")}`
-              : formatSize(file.size)}
+            {result ? describeCounts(result) : formatSize(file.size)}
             {rejected.length > 0 && `, ${formatCount(Math.max(rejected.length, result?.conflicts ?? 0))} rejected`}
           </Text>
           {onRemove && !result && <CloseButton size="sm" aria-label={`Remove ${file.name}`} onClick={onRemove} />}
         </Group>
         {result && result.conversations > 0 && <Text>{describeEffects(result)}</Text>}
+        {result?.scores && <ScoreNotes report={result.scores} />}
         {result?.conflicts ? <ConflictQuestion conflicts={result.conflicts} onChoose={onResolve} /> : null}
         {state === "failed" && <Text role="alert">{error}</Text>}
         {state === "too_large" && (

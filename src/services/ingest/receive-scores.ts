@@ -1,0 +1,41 @@
+import type { Conversation } from "../../core/conversation/types.ts";
+import type { ScoreReport } from "../../core/posted/score-report.ts";
+import type { ReadBatch, Rejection } from "../../formats/read.ts";
+import type { App } from "../context.ts";
+import { submitScores } from "../posted/post.ts";
+import type { Outcome } from "./update.ts";
+
+/** What became of one record's scores; undefined where there is nothing to say. */
+export function reportOnRecord(
+  { scores, outcomeField }: Pick<Conversation, "scores" | "outcomeField">,
+  { scoreRefusals, scoresWaiting }: Outcome,
+  line: number,
+): Partial<ScoreReport> | undefined {
+  if (!scores && !scoreRefusals) return undefined;
+  return {
+    outcomeFields: scores?.outcome && outcomeField ? { [outcomeField]: 1 } : {},
+    waiting: scoresWaiting,
+    refused: [...(scoreRefusals ?? [])].map((reason) => ({ reason, records: 1, line })),
+  };
+}
+
+/** Stores the scores that a file gives by id. */
+export async function receiveListedScores(
+  app: App,
+  projectKey: number,
+  { scores = [], scoreColumns }: ReadBatch,
+  reject: (rejection: Rejection) => void,
+): Promise<Partial<ScoreReport>> {
+  const verdicts = await submitScores(
+    app,
+    projectKey,
+    scores.map(({ score }) => score),
+  );
+  const report = { ...scoreColumns, stored: 0, waiting: 0 };
+  for (const [index, { score, line }] of scores.entries()) {
+    const verdict = verdicts[index];
+    if (typeof verdict === "object") reject({ line, id: score.id, reason: verdict.refusal });
+    else report[verdict === "waiting" ? "waiting" : "stored"] += 1;
+  }
+  return report;
+}
