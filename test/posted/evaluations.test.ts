@@ -105,7 +105,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
         { tone: 1 },
         { tone: 2, whole: 3, "by reply": 4, "by trace": 5 },
       ]);
-      expect([(await project.get("/scores/waiting")).total, await project.dropped()]).toEqual([0, {}]);
+      expect([(await project.get("/scores/waiting")).total, await project.dropped()]).toEqual([0, { not_agent: 1 }]);
     });
 
     test("in a trace file are read with it, or go to what is stored", async () => {

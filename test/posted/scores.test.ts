@@ -165,10 +165,14 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       const record = two("a", { scores: { effort: "3", csat: 4 } });
       await api.post("/conversations", record);
       await api.post("/scores", { conversationId: "later", name: "effort", value: "2" });
-      expect(await api.delete("/metrics/effort")).toEqual({ scores: 1 });
+      await api.post("/conversations", { ...record, id: "erased" });
+      await api.delete("/conversations/erased");
+      expect(await api.delete("/metrics/effort")).toEqual({ scores: 2 });
       expect((await api.request("GET", "/metrics/effort")).status).toBe(404);
       expect((await api.get("/scores/waiting")).total).toBe(0);
-      expect(await tablesWith(server.location, "#effort")).toEqual([]);
+      await api.post("/scores", { conversationId: "later", name: "effort", value: "1" });
+      expect(await figures(api, "csat", "?label[effort]=3")).toEqual([0, null]);
+      await api.delete("/metrics/effort");
 
       await api.post("/conversations", { ...record, scores: { effort: 3 } });
       await api.patch("/metrics/effort", { better: "lower", base: { better: "higher" } });

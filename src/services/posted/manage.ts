@@ -2,13 +2,18 @@ import type { Edit } from "../../api/edits.ts";
 import type { MetricDirection } from "../../api/scores.ts";
 import { refuseStale } from "../../core/edits/stale.ts";
 import { UserError } from "../../core/errors.ts";
+import { labelsIn, withLabels } from "../../core/insights/tags.ts";
 import type { ProjectMetric } from "../../core/scoring/project-metric.ts";
+import { answersByKey } from "../../store/answers.ts";
 import { deleteOwnMetric, ownMetrics, someScoresOf, writeOwnMetrics } from "../../store/posted/own-metrics.ts";
 import type { Project } from "../../store/projects.ts";
+import type { ScoreRow } from "../../store/schema/scores.ts";
+import { scoredConversations, writeScoredConversations } from "../../store/scoring/scored-conversations.ts";
 import type { Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { scrubAfter } from "../privacy/scrub.ts";
+import { changeConversationScores } from "../scoring/file-conversations.ts";
 import { requireMetric } from "../scoring/metrics.ts";
 import { saveScores } from "../scoring/save-scores.ts";
 
@@ -41,6 +46,30 @@ export function setDirection(
   });
 }
 
+/** The other scores of an erased conversation stay as they were filed, so its label must be taken off them here. */
+async function unlabelErased(tx: Tx, projectKey: number, metric: ProjectMetric, removed: ScoreRow[]): Promise<void> {
+  const { id, target } = metric;
+  const subjects = removed.map(({ subjectKey }) => subjectKey);
+  const keys = target === "answer" ? (await answersByKey(tx, subjects)).map((row) => row.conversationKey) : subjects;
+  const rows = (await scoredConversations(tx, keys)).flatMap((row) => {
+    if (row.conversationId !== null) return [];
+    return {
+      ...row,
+      tags: withLabels(
+        row.tags,
+        target,
+        labelsIn(row.tags, target).filter(([each]) => each !== id),
+      ),
+    };
+  });
+  await changeConversationScores(
+    tx,
+    projectKey,
+    rows.map(({ key }) => key),
+    () => writeScoredConversations(tx, rows),
+  );
+}
+
 /** Works in short writes. If it is cut short, asking again finishes it. `outcome` loses its scores, and stays. */
 export async function deleteMetric(
   app: App,
@@ -51,11 +80,13 @@ export async function deleteMetric(
   let scores = 0;
   for (let taken = 1; taken > 0; scores += taken) {
     taken = await writeProject(app, projectKey, async (tx, project) => {
-      await requirePosted(app, tx, project, id);
+      const metric = await requirePosted(app, tx, project, id);
       const removed = await someScoresOf(tx, projectKey, id, SCORES_PER_WRITE);
       await scrubAfter(app, tx, projectKey);
-      if (removed.length > 0) await saveScores(app, tx, project, { removed });
-      else {
+      if (removed.length > 0) {
+        await saveScores(app, tx, project, { removed });
+        if (metric.type === "label") await unlabelErased(tx, projectKey, metric, removed);
+      } else {
         await deleteOwnMetric(tx, projectKey, id);
         await audit(tx, project, actor, "metric.deleted", { metric: id, scores });
       }
