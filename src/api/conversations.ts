@@ -46,6 +46,7 @@ const record = z
 
 const scoreReport = z.object({
   outcomeFields: z.record(z.string(), count).describe("How many outcomes were taken from each field of the records."),
+  gradeFields: z.array(z.string()).describe("Fields that gave no outcomes, as they also hold other numbers."),
   columns: z.record(z.string(), z.string()).describe("For a table of ids and values, the column of each metric."),
   otherColumns: z.array(z.string()).describe("Its columns that were not taken."),
   stored: count.describe("The scores that came by id and are stored."),

@@ -75,6 +75,19 @@ test("import takes fields and tables as scores, and says which", async () => {
   });
 });
 
+test("a reward that is a grade gives no outcomes, though its first records are ones and zeros", async () => {
+  const api = await otherProject(server);
+  const long = "word ".repeat(60_000);
+  const input = jsonLines(...[1, 0, 1, 0.5].map((reward, index) => chat(`r${index}`, [[long, "Yes."]], { reward })));
+  const { stdout } = await cli(["import", "-"], { input, env: { ...server.env, MARKSHEET_KEY: api.key } });
+  expect(stdout).toContain("The field reward holds numbers other than 0 and 1, so it is a grade. No outcome was taken");
+  expect((await api.post("/conversations", input)).scores).toMatchObject({
+    outcomeFields: {},
+    gradeFields: ["reward"],
+  });
+  expect((await api.get("/metrics/outcome")).count).toBe(0);
+});
+
 test("a score that has waited for 7 days is dropped with its reason", { tags: "full" }, async () => {
   const first = await startServer();
   await first.post("/scores", { conversationId: "a", name: "outcome", value: true, reason: "Long awaited." });

@@ -1,5 +1,6 @@
 import { UserError } from "../../core/errors.ts";
 import { addToReport, describeRefused, describeScores, type ScoreReport } from "../../core/posted/score-report.ts";
+import { withoutGradedOutcomes } from "../../formats/scores/graded-fields.ts";
 import type { TableOptions } from "../../formats/tables/options.ts";
 import { readFiles } from "../../services/read-files.ts";
 import { Client } from "../client.ts";
@@ -32,8 +33,9 @@ export async function runImport(files: string[], options: ImportOptions): Promis
   const onConflict = options.keepBoth ? "keep_both" : options.replace ? "replace" : options.merge ? "merge" : undefined;
   const uploader = new Uploader(client, { judge: options.judge, onConflict }, (rejection) => rejections.add(rejection));
   const { totals } = uploader;
+  const graded = new Set<string>();
   try {
-    for await (const batch of readFiles(files, { ...options, takesScores: true })) {
+    for await (const batch of withoutGradedOutcomes(readFiles(files, { ...options, takesScores: true }), graded)) {
       for (const rejection of batch.rejected) rejections.add(rejection);
       for (const [index, conversation] of batch.conversations.entries()) {
         await uploader.add(conversation, { file: batch.file, line: batch.lines[index] as number });
@@ -56,7 +58,7 @@ export async function runImport(files: string[], options: ImportOptions): Promis
     progress.clear();
   }
 
-  const { scores } = uploader;
+  const scores = graded.size > 0 ? addToReport(uploader.scores, { gradeFields: [...graded] }) : uploader.scores;
   if (options.json)
     await printJson({ ...totals, scores, rejected: rejections.listed, rejectedCount: rejections.count });
   else await print(describeImport(totals, scores, rejections.count - totals.conflicts, client.url));

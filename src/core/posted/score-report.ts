@@ -6,6 +6,8 @@ const MOST_LISTED = 100;
 export interface ScoreReport {
   /** How many outcomes of records were taken from each field. */
   outcomeFields: Record<string, number>;
+  /** Fields that hold grades, and so give no outcomes. */
+  gradeFields: string[];
   /** Of a table of ids and values: the column of each metric, and the columns that were not taken. */
   columns: Record<string, string>;
   otherColumns: string[];
@@ -18,9 +20,18 @@ export interface ScoreReport {
 
 /** Adds `more` to a report, which is made if there is none yet. */
 export function addToReport(report: ScoreReport | undefined, more: Partial<ScoreReport>): ScoreReport {
-  const sum = report ?? { outcomeFields: {}, columns: {}, otherColumns: [], stored: 0, waiting: 0, refused: [] };
+  const sum = report ?? {
+    outcomeFields: {},
+    gradeFields: [],
+    columns: {},
+    otherColumns: [],
+    stored: 0,
+    waiting: 0,
+    refused: [],
+  };
   sum.stored += more.stored ?? 0;
   sum.waiting += more.waiting ?? 0;
+  if (more.gradeFields) sum.gradeFields = more.gradeFields;
   Object.assign(sum.columns, more.columns);
   if (more.otherColumns) sum.otherColumns = [...new Set([...sum.otherColumns, ...more.otherColumns])];
   for (const [field, count] of Object.entries(more.outcomeFields ?? {})) {
@@ -40,7 +51,14 @@ const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** What was taken and stored, in sentences that the command line and the Import page share. */
-export function describeScores({ outcomeFields, columns, otherColumns, stored, waiting }: ScoreReport): string[] {
+export function describeScores(report: ScoreReport): string[] {
+  const { outcomeFields, gradeFields, columns, otherColumns, stored, waiting } = report;
+  const aboutGrade = (field: string): string => {
+    const effect = Object.hasOwn(outcomeFields, field)
+      ? "It came to light late: clear outcome under Settings, Your scores, and import again with --score outcome="
+      : `No outcome was taken from it. Keep it with --score NAME=${field}`;
+    return `The field ${field} holds numbers other than 0 and 1, so it is a grade. ${effect}.`;
+  };
   const taken = Object.entries(columns).map(([id, column]) =>
     id === column && id !== OUTCOME.id ? id : `${id} from the column ${column}`,
   );
@@ -48,6 +66,7 @@ export function describeScores({ outcomeFields, columns, otherColumns, stored, w
     ...Object.entries(outcomeFields).map(
       ([field, count]) => `Took ${counted(count, "outcome")} from the field ${field}.`,
     ),
+    ...gradeFields.map(aboutGrade),
     ...(taken.length > 0 ? [`Took ${taken.join(", ")}.`] : []),
     ...(otherColumns.length > 0 ? [`Not taken: ${otherColumns.join(", ")}. Name one with --score NAME=COLUMN.`] : []),
     ...(stored > 0 ? [`Stored ${counted(stored, "score")}.`] : []),

@@ -7,6 +7,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { addToReport } from "../../core/posted/score-report.ts";
 import { isMessage } from "../../formats/chat/roles.ts";
 import { type ReadOptions, readConversations, readRecord } from "../../formats/read.ts";
+import { withoutGradedOutcomes } from "../../formats/scores/graded-fields.ts";
 import type { App } from "../context.ts";
 import { type IngestOptions, ingest, submitUpdates } from "./ingest.ts";
 import { receiveListedScores, reportOnRecord } from "./receive-scores.ts";
@@ -33,11 +34,13 @@ export async function receiveRecords(
     if (result.rejected.length < MOST_LISTED) result.rejected.push(rejection);
   };
   const choices = { ...options, agentForced: options.agent !== undefined };
-  for await (const batch of readConversations(slices(body), {
+  const graded = new Set<string>();
+  const batches = readConversations(slices(body), {
     ...options,
     takesScores: true,
     maxBytes: LIMITS.ingestBodyBytes,
-  })) {
+  });
+  for await (const batch of withoutGradedOutcomes(batches, graded)) {
     batch.rejected.forEach(reject);
     for (const [index, outcome] of (await ingest(app, projectKey, batch.conversations, choices)).entries()) {
       const [sent, line] = [batch.conversations[index] as Conversation, batch.lines[index] as number];
@@ -61,6 +64,7 @@ export async function receiveRecords(
     if (batch.scores)
       result.scores = addToReport(result.scores, await receiveListedScores(app, projectKey, batch, reject));
   }
+  if (graded.size > 0) result.scores = addToReport(result.scores, { gradeFields: [...graded] });
   const whole = options.onConflict ? { ...result, ...report } : result;
   const [first] = result.rejected;
   if (result.conversations === 0 && !result.scores?.stored && !result.scores?.waiting && first)
