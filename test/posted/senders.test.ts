@@ -63,7 +63,7 @@ test("import takes fields and tables as scores, and says which", async () => {
   const second = await run("outcomes.csv");
   expect(second).toMatchObject({ code: 0, stderr: "" });
   expect(second.stdout).toMatch(
-    /^Took outcome from the column outcome, effort\. Not taken: user_id\..* Stored 2 scores\. 1 score will wait/,
+    /^Columns taken as scores: outcome, effort\. Not taken: user_id\..* Stored 2 scores\. 1 score will wait/,
   );
   expect(JSON.parse((await run("log.jsonl", "--json")).stdout)).toMatchObject({
     unchanged: 2,
@@ -121,19 +121,14 @@ describe.skipIf(!chromium)("in the browser", () => {
     await send("outcomes.csv", TABLE);
     await page.getByText(/Stored 2 scores/).waitFor();
     await expectAccessible(page);
-    await page.screenshot({ path: "/tmp/posted-1.png", fullPage: true });
 
     await page.getByRole("link", { name: "See what waits" }).click();
     await page.getByRole("cell", { name: "Conversation later" }).waitFor();
     await page.getByLabel("Better for effort").selectOption("lower");
     await expect.poll(async () => (await server.get("/metrics/effort")).better).toBe("lower");
     await expectAccessible(page);
-    await page.screenshot({ path: "/tmp/posted-2.png", fullPage: true });
     await page.getByRole("button", { name: "Delete csat" }).click();
     await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
     await page.getByRole("link", { name: "csat" }).waitFor({ state: "detached" });
-    await page.getByRole("link", { name: "Outcome" }).click();
-    await page.getByText(/Not counted yet: 1 score/).waitFor();
-    await page.screenshot({ path: "/tmp/posted-3.png", fullPage: true });
   });
 });

@@ -1,5 +1,3 @@
-import { OUTCOME } from "../scoring/metric.ts";
-
 const MOST_LISTED = 100;
 
 /** What became of the scores in a request or an import. */
@@ -59,15 +57,13 @@ export function describeScores(report: ScoreReport): string[] {
       : `No outcome was taken from it. Keep it with --score NAME=${field}`;
     return `The field ${field} holds numbers other than 0 and 1, so it is a grade. ${effect}.`;
   };
-  const taken = Object.entries(columns).map(([id, column]) =>
-    id === column && id !== OUTCOME.id ? id : `${id} from the column ${column}`,
-  );
+  const taken = Object.entries(columns).map(([id, column]) => (id === column ? id : `${column} (as ${id})`));
   return [
     ...Object.entries(outcomeFields).map(
       ([field, count]) => `Took ${counted(count, "outcome")} from the field ${field}.`,
     ),
     ...gradeFields.map(aboutGrade),
-    ...(taken.length > 0 ? [`Took ${taken.join(", ")}.`] : []),
+    ...(taken.length > 0 ? [`Columns taken as scores: ${taken.join(", ")}.`] : []),
     ...(otherColumns.length > 0 ? [`Not taken: ${otherColumns.join(", ")}. Name one with --score NAME=COLUMN.`] : []),
     ...(stored > 0 ? [`Stored ${counted(stored, "score")}.`] : []),
     ...(waiting > 0
