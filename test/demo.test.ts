@@ -47,6 +47,11 @@ describe.for(STORES)("the demo on $store", ({ store, skip }) => {
       expect(month.byMetadata.intent.length).toBeGreaterThan(10);
       expect(month.rules.evidence.mean).toBeGreaterThan(80);
       expect((await project.get("/overview?days=7")).rulesMean).toBeLessThan(month.rulesMean - 2);
+      for (const metric of ["rules", "outcome"]) {
+        const changes = await project.get(`/changes?metric=${metric}`);
+        expect(changes).toMatchObject({ verdict: "worse", sentence: expect.stringContaining("prompt support v7") });
+      }
+      expect((await project.get("/changes?metric=mood&share=annoyed")).verdict).toBe("higher");
 
       await project.delete("/project?confirm=demo");
       await second.stop();

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { DIRECTIONS, METRIC_TARGETS, METRIC_TYPES } from "../core/scoring/metric.ts";
 import { METRIC_ORIGINS, METRIC_UNITS } from "../core/scoring/project-metric.ts";
-import { count, dayRangeView, filterQuery, mean, name } from "./common.ts";
+import { count, dayRangeView, filterQuery, flag, mean, name } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 
 const metric = z.object({
@@ -15,14 +15,6 @@ const metric = z.object({
 });
 export type MetricView = z.output<typeof metric>;
 
-export const listMetrics = endpoint({
-  method: "GET",
-  path: "/metrics",
-  summary: "List the project's metrics",
-  access: "dashboards",
-  response: z.object({ items: z.array(metric), nextCursor: z.null() }),
-});
-
 const interval = { low: mean.describe("With `high`, the 95% interval."), high: mean };
 
 const figures = z.object({
@@ -33,6 +25,22 @@ const figures = z.object({
   labels: z
     .array(z.object({ label: z.string(), count, share: mean, ...interval }))
     .describe("Of a label metric, the commonest first."),
+});
+export type MetricFigures = z.output<typeof figures>;
+
+const metricsQuery = filterQuery.extend({
+  figures: flag.optional().describe("Add each metric's figures under these filters, by default for 30 days."),
+  builtIn: flag.optional().describe("Only the built-in metrics, or only the others."),
+});
+export type MetricsQuery = z.output<typeof metricsQuery>;
+
+export const listMetrics = endpoint({
+  method: "GET",
+  path: "/metrics",
+  summary: "List the project's metrics",
+  access: "dashboards",
+  query: metricsQuery,
+  response: z.object({ items: z.array(metric.extend({ figures: figures.optional() })), nextCursor: z.null() }),
 });
 
 const metricReport = metric.extend({

@@ -8,6 +8,7 @@ import type { Permission } from "../core/access/permissions.ts";
 /** The sidebar's entries, in order. One shows once a feature's page claims it. */
 export const SIDEBAR = [
   "Overview",
+  "Metrics",
   "Monitor",
   "Agents",
   "Answers",
@@ -15,7 +16,6 @@ export const SIDEBAR = [
   "Evaluators",
   "Tests",
   "Prompts",
-  "Scores",
   "Alerts",
   "Connect",
   "Settings",

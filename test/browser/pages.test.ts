@@ -61,7 +61,8 @@ describe.skipIf(!chromium)("the pages", { timeout: 120_000 }, () => {
   test("the Overview's figures lead to the answers behind them", async () => {
     const page = await openPage(server, owner, "/", { width: 1024 });
     // 57 answers score 100, and one the mean of 0, 100 and 0.
-    await page.getByText("58 answers scored 98.9 out of 100 by the rules.").waitFor();
+    await page.getByText(/is not known\. 58 answers scored 98\.9 .* no fault that rules can see/).waitFor();
+    await page.getByText("They cannot see a wrong answer").waitFor();
     await page.getByRole("button", { name: /Evidence needs a shape that cites/ }).waitFor();
     await expectAccessible(page);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(1024);

@@ -40,6 +40,11 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
           ],
         },
       ]);
+      const figured = (await api.get("/metrics?figures=true&agent=ann")).items;
+      for (const { id, figures } of figured) expect(await api.get(`/metrics/${id}?agent=ann`)).toMatchObject(figures);
+      expect(figured.find(({ id }) => id === "latency").figures).toMatchObject({ count: 3, mean: 200 });
+      const own = (await api.get("/metrics?builtIn=false")).items.map(({ id }) => id);
+      expect([own.includes("outcome"), own.includes("rules")]).toEqual([true, false]);
       const { items } = await api.get("/metrics");
       expect(items).toContainEqual(
         expect.objectContaining({ id: "latency", target: "answer", type: "number", better: "lower" }),

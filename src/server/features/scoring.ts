@@ -2,8 +2,7 @@ import { getMetric, listMetrics } from "../../api/metrics.ts";
 import { listOverBudgetWork, retryOverBudgetWork } from "../../api/work.ts";
 import { JUDGE_JOB } from "../../services/scoring/draw.ts";
 import { scoringListeners } from "../../services/scoring/listeners.ts";
-import { metricReport } from "../../services/scoring/metric-report.ts";
-import { metricsOf } from "../../services/scoring/metrics.ts";
+import { metricList, metricReport } from "../../services/scoring/metric-report.ts";
 import { listOverBudget, RESUME_JOB, retrySkipped, runResume } from "../../services/scoring/over-budget.ts";
 import { runScorePast, SCORE_PAST_JOB } from "../../services/scoring/past.ts";
 import { REWEIGH_JOB, runReweighing } from "../../services/scoring/reweigh.ts";
@@ -14,10 +13,8 @@ import { route } from "../route.ts";
 /** What all scorers share. Each kind of scorer is a feature of its own, which names its `scorers`. */
 export const scoring: Feature = {
   routes: [
-    route(listMetrics, async ({ app, project }) => ({
-      items: (await metricsOf(app, app.store, project))
-        .filter(({ retired }) => !retired)
-        .map(({ retired: _, ...metric }) => metric),
+    route(listMetrics, async ({ app, project, query }) => ({
+      items: await metricList(app, project, query),
       nextCursor: null,
     })),
     route(getMetric, ({ app, project, params, query }) => metricReport(app, project, params.id, query)),

@@ -34,6 +34,8 @@ export interface Scene {
 export class Script {
   readonly dice: Dice;
   readonly conversation: Conversation;
+  /** Whether an answer so far was poor or failed. */
+  letDown = false;
   private time: number;
   private historyTokens = 0;
 
@@ -76,11 +78,13 @@ export class Script {
       cachedInputTokens: this.dice.chance(0.7) ? promptTokens : 0,
     };
     this.time += latencyMs;
+    this.letDown ||= fields.status === "failed";
     this.add({ role: "assistant", content, ...voice, provider, usage, latencyMs, ...fields });
   }
 
   /** People rate a poor answer more readily than a good one, and sometimes disagree with either. */
   rate(quality: "good" | "poor"): void {
+    this.letDown ||= quality === "poor";
     if (!this.dice.chance(quality === "good" ? 0.13 : 0.3)) return;
     const rating: Rating = this.dice.chance(quality === "good" ? 0.93 : 0.05) ? "helpful" : "not_helpful";
     (this.conversation.messages.at(-1) as Message).rating = rating;

@@ -1,5 +1,6 @@
 import type { Conversation } from "../../core/conversation/types.ts";
 import type { Json } from "../../core/json.ts";
+import type { OwnScores } from "../../core/scoring/own-scores.ts";
 import { type Scene, Script } from "./script.ts";
 
 /**
@@ -81,8 +82,19 @@ export function supportConversation(scene: Scene): Conversation {
   const order = { id: `ORD-${dice.between(410_000, 489_999)}`, item: dice.pick(ITEMS), total: dice.between(24, 320) };
   const chat = new SupportChat(script, order, dice.chance(PREFIX_DROPPED[version]));
   if (dice.chance(0.025)) script.ask(dice.pick(["Hello? Is anyone there?", `I need help with ${order.id}.`]));
-  else chat.play(intent);
+  else {
+    chat.play(intent);
+    script.conversation.scores = helpDeskScores(script);
+  }
   return script.conversation;
+}
+
+/** What the shop's help desk reports: the customer's mood and, for most chats, whether the matter was settled. */
+function helpDeskScores({ dice, letDown }: Script): OwnScores {
+  // Some chats that look fine did not settle the matter, which no rule can see.
+  const settled = dice.chance(letDown ? 0.1 : 0.9);
+  const mood = dice.chance(letDown ? 0.6 : 0.04) ? "annoyed" : "calm";
+  return { mood: { value: mood }, ...(dice.chance(0.85) && { outcome: { value: settled } }) };
 }
 
 class SupportChat {

@@ -1,4 +1,4 @@
-import type { MetricQuery, MetricReport } from "../../api/metrics.ts";
+import type { MetricFigures, MetricQuery, MetricReport, MetricsQuery, MetricView } from "../../api/metrics.ts";
 import { daysIn } from "../../core/days.ts";
 import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/group-by.ts";
@@ -41,10 +41,8 @@ async function splitFor(app: App, project: Project, by: string, oneAgent: boolea
   throw new UserError("invalid", `by: must be one of ${known.join(", ")}.`);
 }
 
-type Figures = Omit<MetricReport["groups"][number], "value">;
-
 /** The figures of some rollup rows together. Each row is of one label, or of "" for all. */
-function figuresOf(metric: ProjectMetric, rows: readonly { label: string; sums: Sums }[]): Figures {
+function figuresOf(metric: ProjectMetric, rows: readonly { label: string; sums: Sums }[]): MetricFigures {
   const source = sourceOf(metric.id);
   const byLabel = groupBy(rows, (row) => row.label);
   const sumsOf = (label: string): Sums => sumsOver(source.measures, byLabel.get(label)?.map(({ sums }) => sums) ?? []);
@@ -69,6 +67,30 @@ function figuresOf(metric: ProjectMetric, rows: readonly { label: string; sums: 
     })
     .sort((a, b) => (b.share ?? 0) - (a.share ?? 0) || b.count - a.count || (a.label < b.label ? -1 : 1));
   return { count, mean: null, low: null, high: null, total: null, labels };
+}
+
+/** The project's metrics, each with its figures for the whole range where those are asked for. */
+export async function metricList(
+  app: App,
+  project: Project,
+  query: MetricsQuery,
+): Promise<(MetricView & { figures?: MetricFigures })[]> {
+  const metrics = (await metricsOf(app, app.store, project))
+    .filter(
+      ({ retired, origin }) => !retired && (query.builtIn === undefined || query.builtIn === (origin === "built_in")),
+    )
+    .map(({ retired: _retired, ...metric }) => metric);
+  if (!query.figures) return metrics;
+  const filter = rollupFilter(project, query, app.now());
+  const listed = [];
+  // One at a time, so that a long list does not take every reader from the other dashboards.
+  for (const metric of metrics) {
+    const labelled = metric.type === "label";
+    const rows = await sumMetric(app.store.slow, sourceOf(metric.id), filter, { by: labelled ? ["label"] : [] });
+    const entries = rows.map(({ group, sums }) => ({ label: labelled ? group.label : "", sums }));
+    listed.push({ ...metric, figures: figuresOf(metric, entries) });
+  }
+  return listed;
 }
 
 /** Any metric over a range of days: in all, for each day, and for each group of one `by`. */

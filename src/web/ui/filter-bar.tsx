@@ -20,6 +20,14 @@ export function useFilters(): FilterQuery {
   return useUrlQuery(filterQuery)[0];
 }
 
+export const DEFAULT_DAYS = 30;
+
+/** As `useFilters`, with a dashboard's default range spelled out, since a list would otherwise cover all time. */
+export function useRangedFilters(): FilterQuery {
+  const given = useFilters();
+  return given.from || given.days ? given : { ...given, days: DEFAULT_DAYS };
+}
+
 interface FilterSelectProps {
   label: string;
   value: string | undefined;
@@ -139,7 +147,7 @@ interface FilterBarProps {
 
 /** Filters that live in the URL under the API's names. */
 export function FilterBar(props: FilterBarProps): ReactNode {
-  const { fields = USUAL_FIELDS, defaultDays = 30, hidePersonal, children } = props;
+  const { fields = USUAL_FIELDS, defaultDays = DEFAULT_DAYS, hidePersonal, children } = props;
   const [filters] = useUrlQuery(withChannel);
   const setQuery = useSetUrlQuery();
   const seen = useApi(getFilters).data;

@@ -1,1 +1,1 @@
-export { LineChart as default } from "@mantine/charts";
+export { CompositeChart as default } from "@mantine/charts";

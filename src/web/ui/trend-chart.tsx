@@ -13,6 +13,8 @@ export interface Series<Point> {
   label: string;
   /** Null leaves a gap. */
   value: (point: Point) => number | null | undefined;
+  /** Drawn as a band around the line. */
+  interval?: (point: Point) => [low: number, high: number] | null;
   /** What the value rests on, such as "120 answers". */
   note?: (point: Point) => string;
 }
@@ -26,6 +28,8 @@ interface TrendChartProps<Point> {
   series: Series<Point>[];
   /** The scale's top, such as 100 or 1. The axis then zooms in on the values; without it, it starts at 0. */
   max?: number;
+  /** The values are shares that may be small, so the axis starts at 0 and need not reach `max`. */
+  rare?: boolean;
   format?: (value: number | null | undefined) => string;
   /** Events, such as a new prompt version. */
   markers?: { day: string; label: string }[];
@@ -52,6 +56,7 @@ export function TrendChart<Point extends { day: string }>(props: TrendChartProps
     points,
     series,
     max,
+    rare,
     format = formatNumber,
     markers = [],
     threshold,
@@ -66,10 +71,14 @@ export function TrendChart<Point extends { day: string }>(props: TrendChartProps
     return {
       day,
       ...Object.fromEntries(series.map(({ value }, index) => [`s${index}`, point ? (value(point) ?? null) : null])),
+      ...Object.fromEntries(
+        series.map(({ interval }, index) => [`band${index}`, (point && interval?.(point)) ?? null]),
+      ),
     };
   });
   const values = points.flatMap((point) => series.map(({ value }) => value(point) ?? Number.POSITIVE_INFINITY));
-  const ticks = max ? ticksFor(Math.min(max, threshold?.value ?? max, ...values), max) : undefined;
+  const lows = points.flatMap((point) => series.flatMap(({ interval }) => interval?.(point)?.[0] ?? []));
+  const ticks = max && !rare ? ticksFor(Math.min(max, threshold?.value ?? max, ...values, ...lows), max) : undefined;
   const describe = ({ value, note }: Series<Point>, point: Point | undefined): string => {
     const amount = point && value(point);
     if (!point || amount === null || amount === undefined) return "no data";
@@ -107,11 +116,16 @@ export function TrendChart<Point extends { day: string }>(props: TrendChartProps
           style={{ "--chart-grid-color": "var(--app-line)", "--chart-text-color": "var(--mantine-color-dimmed)" }}
           data={data}
           dataKey="day"
-          series={series.map((_, index) => ({
-            name: `s${index}`,
-            color: colorOf(index),
-            strokeDasharray: DASHES[index % DASHES.length],
-          }))}
+          series={series.flatMap(({ interval }, index) => [
+            ...(interval ? [{ type: "area" as const, name: `band${index}`, color: colorOf(index) }] : []),
+            {
+              type: "line" as const,
+              name: `s${index}`,
+              color: colorOf(index),
+              strokeDasharray: DASHES[index % DASHES.length],
+            },
+          ])}
+          areaProps={{ dot: false, activeDot: false, stroke: "none", fillOpacity: 0.14 }}
           curveType="linear"
           connectNulls={false}
           strokeDasharray="0"
@@ -124,20 +138,20 @@ export function TrendChart<Point extends { day: string }>(props: TrendChartProps
             padding: { left: 10, right: 18 },
           }}
           yAxisProps={{
-            width: 46,
+            width: "auto",
             // Keeps a point at the top of the scale inside the area that takes the pointer.
             padding: { top: 10 },
             tickFormatter: (value) => format(value),
             ticks,
-            domain: [ticks?.[0] ?? 0, max ?? "auto"],
+            domain: ticks ? [ticks[0] ?? 0, max ?? 0] : [values.some((value) => value < 0) ? "auto" : 0, "auto"],
           }}
           tooltipProps={{ filterNull: false, content: ({ label: day }) => (day ? tooltip(String(day)) : null) }}
           referenceLines={[
             ...markers.map(({ day, label }) => ({ x: day, label, labelPosition: "insideBottomLeft" as const })),
             ...(threshold ? [{ y: threshold.value, label: threshold.label }] : []),
           ].map((line) => ({ ...line, color: "var(--mantine-color-dimmed)", strokeDasharray: "3 3" }))}
-          lineChartProps={{
-            margin: { top: 0 },
+          composedChartProps={{
+            margin: { top: 0, left: 10 },
             style: { cursor: onSelectDay && "pointer" },
             onClick: ({ activeLabel }) => activeLabel && onSelectDay?.(String(activeLabel)),
           }}

@@ -1,22 +1,22 @@
-import { Code, SegmentedControl, Stack, Text } from "@mantine/core";
+import { Code, SegmentedControl, Select, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { type CauseView, type Changes, changesQuery, getChanges } from "../../../api/changes.ts";
+import { type CauseView, type Changes, getChanges } from "../../../api/changes.ts";
+import type { FilterQuery } from "../../../api/common.ts";
+import type { MetricView } from "../../../api/metrics.ts";
+import { amountText } from "../../../core/scoring/wording.ts";
 import { useApi } from "../../api/hooks.ts";
 import { parseQuery } from "../../api/query-string.ts";
 import { StatusBadge, type Tone } from "../../ui/badges.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
-import { formatChange, formatDayRange, formatPercent, formatScore, plural } from "../../ui/format.ts";
-import { AnswersLink } from "../../ui/link.tsx";
+import { formatDayRange, formatPercent, plural } from "../../ui/format.ts";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
-import { useUrlQuery } from "../../ui/url.ts";
+import { useUrlParam } from "../../ui/url.ts";
+import { FigureLink } from "../metrics/links.tsx";
+import { formatMean } from "../metrics/wording.ts";
 
 const REFRESH_MS = 60_000;
-const METRICS = [
-  { value: "rules", label: "Rules" },
-  { value: "evaluators", label: "Evaluators" },
-  { value: "overall", label: "Overall" },
-];
+const WEEK = 7;
 const VERDICTS: Record<Changes["verdict"], [Tone, string]> = {
   worse: ["bad", "Worse"],
   better: ["good", "Better"],
@@ -26,43 +26,51 @@ const VERDICTS: Record<Changes["verdict"], [Tone, string]> = {
   not_enough_data: ["pending", "Not enough data"],
 };
 const KINDS: Record<CauseView["kind"], string> = {
-  scoring: "Scores differently",
+  scoring: "Its own figure moved",
   traffic: "Traffic moved",
   scorer: "Scored another way",
 };
-const unitOf = (metric = "rules"): string =>
-  metric === "rules" ? "answer" : metric === "overall" ? "conversation" : "score";
 
 function CauseLink({ cause }: { cause: CauseView }): ReactNode {
-  const query = parseQuery(cause.link.slice(cause.link.indexOf("?")));
+  const start = cause.link.indexOf("?");
+  const query = parseQuery(cause.link.slice(start));
   return (
     <span style={{ overflowWrap: "anywhere" }}>
-      {query.source === "personal_chat" ? cause.label : <AnswersLink query={query}>{cause.label}</AnswersLink>}{" "}
+      <FigureLink link={query.source !== "personal_chat" && { to: cause.link.slice(0, start), query }}>
+        {cause.label}
+      </FigureLink>{" "}
       {cause.new && <StatusBadge tone="info">New</StatusBadge>}
     </span>
   );
 }
 
-function columnsFor({ metric }: Changes): Column<CauseView>[] {
-  const points = (value: number | null): number | null =>
-    value !== null && metric === "overall" ? 100 * value : value;
-  const score = (value: number | null): string => formatScore(points(value));
+function columnsFor(metric: MetricView): Column<CauseView>[] {
+  const { unit, target } = metric;
   const right = { align: "right" } as const;
+  const inPoints = unit === "points" || unit === "share" ? " points" : "";
   return [
     { header: "Cause", cell: (cause) => <CauseLink cause={cause} /> },
     { header: "What happened", cell: (cause) => KINDS[cause.kind] },
-    { ...right, header: "Points", cell: (cause) => formatChange(points(cause.contribution)) },
-    { ...right, header: "Score", cell: (cause) => `${score(cause.baseline)} → ${score(cause.after.mean)}` },
+    {
+      ...right,
+      header: "Part of the change",
+      cell: ({ contribution }) => `${contribution < 0 ? "−" : "+"}${amountText(unit, contribution)}${inPoints}`,
+    },
+    {
+      ...right,
+      header: "Its figure",
+      cell: (cause) => `${formatMean(metric, cause.baseline)} → ${formatMean(metric, cause.after.mean)}`,
+    },
     {
       ...right,
       header: "Traffic",
       cell: ({ before, after }) => `${formatPercent(before.share)} → ${formatPercent(after.share)}`,
     },
-    { ...right, header: "Rests on", cell: (cause) => plural(cause.after.count, unitOf(metric)) },
+    { ...right, header: "Rests on", cell: ({ before, after }) => plural(after.count || before.count, target) },
   ];
 }
 
-function Finding({ changes }: { changes: Changes }): ReactNode {
+function Finding({ metric, changes }: { metric: MetricView; changes: Changes }): ReactNode {
   const [tone, verdict] = VERDICTS[changes.verdict];
   const [, start = changes.sentence, tool, end] = /^(.*)`([^`]+)`(.*)$/.exec(changes.sentence) ?? [];
   return (
@@ -76,44 +84,82 @@ function Finding({ changes }: { changes: Changes }): ReactNode {
         <DataTable
           bare
           label="Causes"
-          columns={columnsFor(changes)}
+          columns={columnsFor(metric)}
           rows={changes.causes}
           rowKey={(cause) => cause.by + cause.link}
         />
       )}
       {changes.causes.length > 1 && (
         <Text size="xs" c="dimmed">
-          Causes can describe the same answers, so their points need not add up.
+          Causes can describe the same {metric.target}s, so their parts need not add up.
         </Text>
       )}
     </Stack>
   );
 }
 
-/** Reads the filters from the URL itself, since it looks at the last week unless a range was chosen. */
-export default function WhatChanged(): ReactNode {
-  const [query, setQuery] = useUrlQuery(changesQuery);
-  const changes = useApi(getChanges, { query }, { poll: REFRESH_MS });
-  const { data } = changes;
+interface WhatChangedProps {
+  metric: MetricView;
+  filters: FilterQuery;
+  /** Of a label metric, the labels whose share can be compared. */
+  labels?: string[];
+  /** Further controls. */
+  children?: ReactNode;
+}
+
+/** Of a range such as the last 30 days it compares the last week, until the reader asks for all of it. */
+export function WhatChanged({ metric, filters, labels = [], children }: WhatChangedProps): ReactNode {
+  const [compare, setCompare] = useUrlParam("compare");
+  const [label, setLabel] = useUrlParam("share");
+  const { days = 0, from, to } = filters;
+  const longer = !from && !to && days > WEEK;
+  const share = labels.find((each) => each === label);
+  const query = { ...filters, ...(longer && compare !== "range" && { days: WEEK }), metric: metric.id, share };
+  const { data: last, error, refetch, isPlaceholderData } = useApi(getChanges, { query }, { poll: REFRESH_MS });
+  // Another metric's figures must not be shown in this one's unit while it loads.
+  const data = last?.metric === metric.id ? last : undefined;
   const period = (range: Changes["range"], { count }: Changes["after"]): string =>
-    `${formatDayRange(range)} (${plural(count, unitOf(data?.metric))})`;
+    `${formatDayRange(range)} (${plural(count, metric.target)})`;
+  const actions = (
+    <>
+      {children}
+      {labels.length > 0 && (
+        <Select
+          aria-label="Label to compare"
+          placeholder="Most moved label"
+          size="xs"
+          w={190}
+          clearable
+          data={labels}
+          value={share ?? null}
+          onChange={setLabel}
+        />
+      )}
+      {longer && (
+        <SegmentedControl
+          aria-label="Period to compare"
+          size="xs"
+          data={[
+            { value: "week", label: "Last 7 days" },
+            { value: "range", label: "Whole range" },
+          ]}
+          value={compare === "range" ? compare : "week"}
+          onChange={(value) => setCompare(value === "range" ? value : undefined)}
+        />
+      )}
+    </>
+  );
   return (
     <Section
       title="What changed"
       description={
         data ? `${period(data.range, data.after)} against ${period(data.previousRange, data.before)}.` : "\u00a0"
       }
-      actions={
-        <SegmentedControl
-          aria-label="Score to compare"
-          size="xs"
-          data={METRICS}
-          value={query.metric ?? "rules"}
-          onChange={(metric) => setQuery({ metric: metric === "rules" ? undefined : metric })}
-        />
-      }
+      actions={actions}
     >
-      <Loaded query={changes}>{(found) => <Finding changes={found} />}</Loaded>
+      <div aria-busy={isPlaceholderData}>
+        <Loaded query={{ data, error, refetch }}>{(found) => <Finding metric={metric} changes={found} />}</Loaded>
+      </div>
     </Section>
   );
 }

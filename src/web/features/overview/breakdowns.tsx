@@ -1,7 +1,10 @@
 import { Button, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
+import { getMetric, type MetricReport } from "../../../api/metrics.ts";
 import type { Overview } from "../../../api/overview.ts";
 import type { Source } from "../../../core/conversation/types.ts";
+import { OUTCOME } from "../../../core/scoring/metric.ts";
+import { useApi } from "../../api/hooks.ts";
 import type { Query } from "../../api/query-string.ts";
 import { Dash } from "../../ui/badges.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
@@ -9,13 +12,16 @@ import { formatCount, formatScore } from "../../ui/format.ts";
 import { SOURCE_LABELS } from "../../ui/labels.ts";
 import { ScoreBar } from "../../ui/score-bar.tsx";
 import { Section } from "../../ui/section.tsx";
-import { Behind, type View } from "./view.tsx";
+import { FigureLink, subjectsLink } from "../metrics/links.tsx";
+import { formatMean, whyNoMean } from "../metrics/wording.ts";
+import { Behind, REFRESH_MS, type View } from "./view.tsx";
 
 type Group = Overview["byAgent"][number];
 
 const FIRST_ROWS = 6;
 
-interface BreakdownProps {
+interface BreakdownProps extends Pick<View, "evidence" | "filters"> {
+  by: string;
   name: string;
   groups: Group[];
   queryOf: (value: string) => Query;
@@ -25,26 +31,34 @@ interface BreakdownProps {
   description?: string;
 }
 
-const EVALUATORS: Column<Group> = {
-  header: "Evaluators",
-  width: 92,
-  align: "right",
-  cell: ({ estimate, evaluatorMean, evaluatorCount }) =>
-    evaluatorCount === 0 ? (
-      <Dash why="No evaluator has scored one of these answers." />
-    ) : (
+/** The figure that the Overview leads with, for each group. */
+function evidenceColumn(report: MetricReport, queryOf: BreakdownProps["queryOf"]): Column<Group> {
+  const groups = new Map(report.groups.map((group) => [group.value, group]));
+  const cell = ({ value }: Group): ReactNode => {
+    const { mean = null, count = 0 } = groups.get(value) ?? {};
+    if (mean === null) return <Dash why={whyNoMean(report, count)} />;
+    return (
       <>
-        <b>{formatScore(estimate?.mean ?? evaluatorMean)}</b>{" "}
-        <Text span size="xs" c="dimmed" title="Scores">
-          n={formatCount(evaluatorCount)}
+        <FigureLink link={value !== "" && subjectsLink(report, queryOf(value))}>
+          <b>{formatMean(report, mean)}</b>
+        </FigureLink>{" "}
+        <Text span size="xs" c="dimmed" title={`Scored ${report.target}s`}>
+          n={formatCount(count)}
         </Text>
       </>
-    ),
-};
+    );
+  };
+  return { header: report.id === OUTCOME.id ? "Success" : "Judged", width: 128, align: "right", cell };
+}
 
-function Breakdown({ name, groups, queryOf, labelOf = String, field, description }: BreakdownProps): ReactNode {
+function Breakdown(props: BreakdownProps): ReactNode {
+  const { by, name, groups, queryOf, labelOf = String, field, description, evidence, filters } = props;
   const [all, setAll] = useState(false);
-  const judged = groups.some((group) => group.evaluatorCount > 0);
+  const report = useApi(
+    getMetric,
+    { params: { id: evidence?.id ?? "" }, query: { ...filters, by } },
+    { enabled: evidence !== undefined && groups.length > 0, poll: REFRESH_MS },
+  ).data;
   const columns: Column<Group>[] = [
     {
       header: name.charAt(0).toUpperCase() + name.slice(1),
@@ -55,13 +69,18 @@ function Breakdown({ name, groups, queryOf, labelOf = String, field, description
       ),
     },
     { header: "Answers", width: 68, align: "right", cell: ({ answers }) => formatCount(answers) },
+    ...(report ? [evidenceColumn(report, queryOf)] : []),
     {
       header: "Rules",
-      width: judged ? "20%" : "38%",
+      width: report ? 60 : "38%",
       align: "right",
-      cell: ({ rulesMean }) => <ScoreBar score={rulesMean} why="No rule applied to these answers." />,
+      cell: ({ rulesMean }) =>
+        report && rulesMean !== null ? (
+          formatScore(rulesMean)
+        ) : (
+          <ScoreBar score={rulesMean} why="No rule applied to these answers." />
+        ),
     },
-    ...(judged ? [EVALUATORS] : []),
   ];
   return (
     <Section title={`By ${name}`} description={description}>
@@ -87,30 +106,29 @@ function Breakdown({ name, groups, queryOf, labelOf = String, field, description
   );
 }
 
-export function Breakdowns({ overview, filters }: View): ReactNode {
-  const by = (filter: string) => (value: string) => ({ ...filters, [filter]: value });
+export function Breakdowns({ overview, evidence, filters }: View): ReactNode {
+  const split = (by: string): Omit<BreakdownProps, "name" | "groups"> => ({
+    ...{ by, evidence, filters },
+    queryOf: (value) => ({ ...filters, [by]: value }),
+  });
   return (
     <>
-      <Breakdown name="agent" groups={overview.byAgent} queryOf={by("agent")} field="agent" />
+      <Breakdown name="agent" groups={overview.byAgent} {...split("agent")} field="agent" />
       <Breakdown
         name="source"
         groups={overview.bySource}
-        queryOf={by("source")}
+        {...split("source")}
         labelOf={(source) => SOURCE_LABELS[source as Source]}
         field="source"
         description="Personal chats count in every total, but no list shows them."
       />
-      <Breakdown
-        name="prompt version"
-        groups={overview.byPrompt}
-        queryOf={by("prompt")}
-        field="prompt: {key, version}"
-      />
-      <Breakdown name="model" groups={overview.byModel} queryOf={by("model")} field="model" />
-      <Breakdown name="skill" groups={overview.bySkill} queryOf={by("skill")} field="skill: {name}" />
+      <Breakdown name="prompt version" groups={overview.byPrompt} {...split("prompt")} field="prompt: {key, version}" />
+      <Breakdown name="model" groups={overview.byModel} {...split("model")} field="model" />
+      <Breakdown name="skill" groups={overview.bySkill} {...split("skill")} field="skill: {name}" />
       {Object.entries(overview.byMetadata).map(([key, groups]) => (
         <Breakdown
           key={key}
+          {...split(`metadata.${key}`)}
           name={key}
           groups={groups}
           queryOf={(value) => ({ ...filters, metadata: { ...filters.metadata, [key]: value } })}

@@ -17,7 +17,7 @@ const RULES: Series<Day> = {
 };
 const EVALUATORS: Series<Day> = {
   label: "Evaluator score",
-  value: (day) => day.estimate?.mean ?? day.evaluatorMean,
+  value: (day) => day.estimate?.mean,
   note: (day) => plural(day.evaluatorCount, "score"),
 };
 

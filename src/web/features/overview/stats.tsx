@@ -1,40 +1,126 @@
 import type { ReactNode } from "react";
+import { getMetric } from "../../../api/metrics.ts";
+import { COST } from "../../../core/scoring/built-in.ts";
+import { OUTCOME } from "../../../core/scoring/metric.ts";
+import { useApi } from "../../api/hooks.ts";
 import type { Query } from "../../api/query-string.ts";
-import { formatCompact, formatCount, formatDuration, formatPercent, formatScore, plural } from "../../ui/format.ts";
+import {
+  formatCompact,
+  formatCount,
+  formatDollars,
+  formatDuration,
+  formatPercent,
+  formatScore,
+  plural,
+} from "../../ui/format.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { useCanOpen } from "../../ui/slot.tsx";
 import { StatCard, StatGrid } from "../../ui/stat-card.tsx";
-import { Behind, isListed, type View } from "./view.tsx";
+import { metricPath } from "../metrics/links.tsx";
+import type { FiguredMetric } from "../metrics/metric-table.tsx";
+import { formatInterval, formatMean, NO_SAMPLE } from "../metrics/wording.ts";
+import { bestJudge } from "./evidence.ts";
+import { Behind, isListed, REFRESH_MS, type View } from "./view.tsx";
 
 function linkTo(to: string, query: Query): { to: string; query: Query } | undefined {
   return isListed(query) ? { to, query } : undefined;
 }
 
-function EvaluatorStat({ overview, filters }: View): ReactNode {
-  const { estimate, evaluatorMean, evaluatorCount } = overview;
-  const canAdd = useCanOpen("/evaluators");
-  const mean = estimate?.mean ?? evaluatorMean;
-  if (mean === null) {
-    const next = canAdd ? <AppLink to="/evaluators">Set up an evaluator</AppLink> : "An admin can add an evaluator.";
-    return <StatCard label="Evaluator score" value={null} basis={<>No answer was judged. {next}</>} />;
-  }
-  const interval = estimate?.low != null && `95% interval ${formatScore(estimate.low)}–${formatScore(estimate.high)}`;
+function MetricStat({
+  label,
+  metric,
+  filters,
+}: { label: string; metric: FiguredMetric } & Pick<View, "filters">): ReactNode {
+  const { id, unit, target, figures } = metric;
+  const interval = formatInterval(metric, figures);
   return (
     <StatCard
-      label="Evaluator score"
-      value={formatScore(mean)}
-      suffix="/ 100"
-      basis={[plural(evaluatorCount, "score"), interval].filter(Boolean).join(", ")}
-      link={linkTo("/answers", { ...filters, judged: true })}
+      label={label}
+      value={formatMean(metric, figures.mean)}
+      suffix={unit === "points" && "/ 100"}
+      basis={`${plural(figures.count, target)}${interval && `, 95% interval ${interval}`}`}
+      link={{ to: metricPath(id), query: filters }}
     />
   );
 }
 
-export function HeadlineStats({ overview, filters }: View): ReactNode {
-  const { rulesMean, rulesCount, helpful, notHelpful, waitingReviews } = overview;
+function SuccessStat({ evidence, filters }: View): ReactNode {
+  if (evidence?.id === OUTCOME.id) return <MetricStat label="Success rate" metric={evidence} filters={filters} />;
+  const next = (
+    <AppLink to={metricPath(OUTCOME.id)} inherit underline="always">
+      Send outcomes
+    </AppLink>
+  );
+  return <StatCard label="Success rate" value={null} basis={<>No outcome is known. {next}</>} />;
+}
+
+function JudgeStat({ overview, metrics, filters }: View): ReactNode {
+  const judge = bestJudge(metrics);
+  if (judge) return <MetricStat label={judge.name} metric={judge} filters={filters} />;
+  const next = (
+    <AppLink to="/evaluators" inherit underline="always">
+      Set up an evaluator
+    </AppLink>
+  );
+  const basis = overview.evaluatorCount > 0 ? NO_SAMPLE : <>No judge has given a verdict. {next}</>;
+  return <StatCard label="Evaluator score" value={null} basis={basis} />;
+}
+
+function CostStat({ overview: { answers }, filters }: View): ReactNode {
+  const { data: cost, error } = useApi(getMetric, { params: { id: COST.id }, query: filters }, { poll: REFRESH_MS });
+  const link = { to: metricPath(COST.id), query: filters };
+  if (!cost) return <StatCard label="Cost" value={null} basis={error?.message ?? <span aria-busy>Loading</span>} />;
+  if (cost.count === 0) {
+    const why = (
+      <AppLink {...link} inherit underline="always">
+        See why
+      </AppLink>
+    );
+    return <StatCard label="Cost" value={null} basis={<>No answer has a cost. {why}</>} />;
+  }
+  const unpriced = cost.count < answers ? `; not known for ${plural(answers - cost.count, "answer")}` : "";
+  return (
+    <StatCard
+      label="Cost"
+      value={formatDollars(cost.total)}
+      basis={`${formatMean(cost, cost.mean)} an answer${unpriced}`}
+      link={link}
+    />
+  );
+}
+
+export function HeadlineStats(view: View): ReactNode {
+  const { overview, filters } = view;
+  const { rulesMean, rulesCount, waitingReviews } = overview;
   const canReview = useCanOpen("/reviews");
+  return (
+    <StatGrid columns={5}>
+      <SuccessStat {...view} />
+      <JudgeStat {...view} />
+      <StatCard
+        label="Rules score"
+        value={rulesMean === null ? null : formatScore(rulesMean)}
+        suffix="/ 100"
+        basis={
+          rulesMean === null
+            ? "No rule applied. Send the answers’ text."
+            : `${plural(rulesCount, "answer")}; only faults that rules can see`
+        }
+        link={linkTo("/answers", filters)}
+      />
+      <CostStat {...view} />
+      <StatCard
+        label="Waiting reviews"
+        value={formatCount(waitingReviews)}
+        basis={waitingReviews > 0 ? "Doubtful answers" : "The queue is empty"}
+        link={canReview ? { to: "/reviews" } : undefined}
+      />
+    </StatGrid>
+  );
+}
+
+function RatingsStat({ overview: { helpful, notHelpful }, filters }: Pick<View, "overview" | "filters">): ReactNode {
   const rated = helpful + notHelpful;
-  const evaluators = <EvaluatorStat overview={overview} filters={filters} />;
   const ratings = (
     <>
       <Behind query={{ ...filters, rating: "helpful" }} count={helpful}>
@@ -47,35 +133,12 @@ export function HeadlineStats({ overview, filters }: View): ReactNode {
     </>
   );
   return (
-    <StatGrid columns={5}>
-      {overview.estimate && evaluators}
-      <StatCard
-        label="Rules score"
-        value={rulesMean === null ? null : formatScore(rulesMean)}
-        suffix="/ 100"
-        basis={rulesMean === null ? "No rule applied. Send the answers’ text." : plural(rulesCount, "answer")}
-        link={linkTo("/answers", filters)}
-      />
-      {!overview.estimate && evaluators}
-      <StatCard
-        label="Answers"
-        value={formatCount(overview.answers)}
-        basis={`In ${plural(overview.conversations, "conversation")}`}
-        link={linkTo("/answers", filters)}
-      />
-      <StatCard
-        label="Rated helpful"
-        value={rated > 0 ? formatPercent(helpful / rated) : null}
-        basis={rated > 0 ? ratings : "Nobody has rated. Send your users’ ratings."}
-        link={linkTo("/answers", { ...filters, rule: "feedback" })}
-      />
-      <StatCard
-        label="Waiting reviews"
-        value={formatCount(waitingReviews)}
-        basis={waitingReviews > 0 ? "Doubtful answers" : "The queue is empty"}
-        link={canReview ? { to: "/reviews" } : undefined}
-      />
-    </StatGrid>
+    <StatCard
+      label="Rated helpful"
+      value={rated > 0 ? formatPercent(helpful / rated) : null}
+      basis={rated > 0 ? ratings : "Nobody has rated. Send your users’ ratings."}
+      link={linkTo("/answers", { ...filters, rule: "feedback" })}
+    />
   );
 }
 
@@ -84,7 +147,14 @@ export function UsageStats({ overview, filters }: View): ReactNode {
   const total = (tokens.input ?? 0) + (tokens.output ?? 0);
   const cached = tokens.cachedInput ? ` (${formatCompact(tokens.cachedInput)} cached)` : "";
   return (
-    <StatGrid>
+    <StatGrid columns={3}>
+      <StatCard
+        label="Answers"
+        value={formatCount(answers)}
+        basis={`In ${plural(conversations, "conversation")}`}
+        link={linkTo("/answers", filters)}
+      />
+      <RatingsStat overview={overview} filters={filters} />
       <StatCard
         label="Handoff rate"
         value={handoffRate === null ? null : formatPercent(handoffRate)}

@@ -3,9 +3,16 @@ import type { FilterQuery } from "../../../api/common.ts";
 import type { Overview } from "../../../api/overview.ts";
 import type { Query } from "../../api/query-string.ts";
 import { AnswersLink } from "../../ui/link.tsx";
+import type { FiguredMetric } from "../metrics/metric-table.tsx";
+
+export const REFRESH_MS = 30_000;
 
 export interface View {
   overview: Overview;
+  /** Those that are not built in. */
+  metrics: FiguredMetric[];
+  /** The one of them that the page leads with, if any. */
+  evidence: FiguredMetric | undefined;
   /** The page's filters with its range spelled out, since a list would otherwise cover all time. */
   filters: FilterQuery;
 }

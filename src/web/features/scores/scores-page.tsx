@@ -12,6 +12,7 @@ import { PlainLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { EmptyState, ErrorState, Loading } from "../../ui/states.tsx";
 import { useUrlParam, useUrlQuery } from "../../ui/url.ts";
+import { METRICS_PATH } from "../metrics/links.tsx";
 import { ColumnHelp } from "./column-help.tsx";
 import { EXAMPLES } from "./examples.ts";
 import { ExportMenu } from "./export-menu.tsx";
@@ -62,7 +63,7 @@ export default function ScoresPage(): ReactNode {
 
   return (
     <>
-      <PageHeader title="Scores" actions={<ExportMenu range={range} />}>
+      <PageHeader title="Scores" parent={{ label: "Metrics", to: METRICS_PATH }} actions={<ExportMenu range={range} />}>
         <Conclusion result={result} />
       </PageHeader>
       <FilterBar fields={["range"]} />

@@ -1,0 +1,24 @@
+import { Button } from "@mantine/core";
+import type { ReactNode } from "react";
+import { getFilters } from "../../../api/overview.ts";
+import { addDays, dayOf } from "../../../core/days.ts";
+import { useApi } from "../../api/hooks.ts";
+import { useSettings } from "../../api/settings.ts";
+import { DEFAULT_DAYS, useFilters } from "../../ui/filter-bar.tsx";
+import { formatDayRange } from "../../ui/format.ts";
+import { useSetUrlQuery } from "../../ui/url.ts";
+
+/** Offers the days of the project's latest answers where the page shows other days, as after an import. */
+export function LatestDaysButton({ size }: { size?: "xs" }): ReactNode {
+  const setQuery = useSetUrlQuery();
+  const today = dayOf(Date.now(), useSettings().timeZone);
+  const { days = DEFAULT_DAYS, to = today, from = addDays(to.slice(0, 10), 1 - days) } = useFilters();
+  const last = useApi(getFilters).data?.lastAnswerDay;
+  if (!last || (last >= from.slice(0, 10) && last <= to)) return null;
+  const latest = { from: addDays(last, 1 - DEFAULT_DAYS), to: last };
+  return (
+    <Button size={size} onClick={() => setQuery({ ...latest, days: null })}>
+      Show {formatDayRange(latest)}
+    </Button>
+  );
+}
