@@ -60,6 +60,8 @@ for (const path of compared) assertAlike(await server.api("GET", path), await be
 report("responses with the same figures", compared.length);
 
 if (!location.databaseUrl) {
+  // The first start also prices past answers and sweeps the file.
+  while ((await server.api("GET", "/work")).pending > 0) await sleep(1000);
   const size = ({ data }) => statSync(join(data, "marksheet.db")).size;
   report("the store's size / the release's", size(location) / size(released), { unit: "×" });
   for (const [page, filters] of Object.entries(PAGES)) {
