@@ -30,3 +30,9 @@ test("a URL that is too long is refused as any other request is", async () => {
   const { status, body } = await server.request("GET", `/overview?agent=${"a".repeat(17_000)}`);
   expect([status, body.error]).toEqual([431, { code: "too_large", message: "The URL and headers are over 16 KiB." }]);
 });
+
+test("a JSON body in another encoding is refused, not stored as garbage", async () => {
+  const body = Buffer.from(JSON.stringify({ role: "user", content: "Où est mon colis ?" }), "latin1");
+  const { status, body: reply } = await server.request("POST", "/conversations/latin/messages", body);
+  expect([status, reply.error.message]).toEqual([400, "The body is not UTF-8, which JSON must be."]);
+});

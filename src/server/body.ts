@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createGunzip } from "node:zlib";
 import { messageOf, UserError } from "../core/errors.ts";
@@ -113,7 +114,9 @@ async function inflate(
 
 /** The body as JSON; undefined where there is none. */
 export async function readJson(http: Http, limit: number = LIMITS.bodyBytes): Promise<unknown> {
-  const text = new TextDecoder().decode(await readBody(http, limit));
+  const bytes = await readBody(http, limit);
+  if (!isUtf8(bytes)) throw new UserError("invalid", "The body is not UTF-8, which JSON must be.");
+  const text = new TextDecoder().decode(bytes);
   if (text.trim() === "") return undefined;
   let value: unknown;
   try {

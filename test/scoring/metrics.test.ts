@@ -179,6 +179,18 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect((await api.get("/answers/a:1")).evaluations).toEqual([]);
     });
 
+    test("a conversation with missing steps is not judged as if it were whole", async () => {
+      const { api, model } = await judgedProject(server, { target: "conversation" });
+      const turns = [
+        ["One?", "Worth 4."],
+        ["Two?", "Worth 4.", { stepsMissing: true }],
+      ];
+      await api.post("/conversations", chat("a", turns, { ended: true }));
+      await api.settled();
+      expect((await api.get("/conversations/a")).evaluations).toMatchObject([{ skipped: "not_captured" }]);
+      expect(model.calls).toEqual([]);
+    });
+
     test.for(["answer", "conversation"])("a label of each %s is a filter, a group and a cause", async (target) => {
       const fields = { name: "Intent", output: "label", choices: ["refund", "delivery"], target };
       const { api, evaluator } = await judgedProject(server, fields, labelled);

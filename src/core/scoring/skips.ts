@@ -5,7 +5,7 @@ export const SKIP_REASONS: Record<SkipCause, string> = {
   not_drawn: "Not drawn for this evaluator's sample.",
   budget: "The day's token budget had no room for it.",
   imported: "Imported without judges.",
-  not_captured: "Its text was not captured.",
+  not_captured: "Its text, or some of its steps, were not captured.",
   switched_off: "The judge was switched off before it got to this.",
 };
 

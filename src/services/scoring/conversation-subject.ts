@@ -13,7 +13,7 @@ import { loadTools } from "../../store/tool-definitions/tool-sets.ts";
 /** A conversation as judges see it. */
 export interface LoadedConversation extends JudgedConversation {
   conversation: ConversationRow;
-  /** False where the sender left all its text out. */
+  /** False where the sender left all its text out, or steps of a turn are missing. */
   captured: boolean;
   agents: string[];
   counted: Counted;
@@ -41,7 +41,7 @@ export async function loadConversations(
       transcript: transcriptOf(conversation, turns),
       facts: detailsOf(conversation).facts,
       tools: toolsOf(conversation),
-      captured: turns.some((turn) => turn.captured),
+      captured: turns.some((turn) => turn.captured) && !turns.some((turn) => turn.stepsMissing),
       agents: agentsOf(turns, conversation.agent),
       counted: {
         turnCount: turns.length,
