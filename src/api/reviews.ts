@@ -19,6 +19,7 @@ export const grade = z.number().int().min(1).max(5);
 export const answerReview = z.object({
   id: z.string(),
   cause: z.enum(REVIEW_CAUSES),
+  metric: text.describe("With the cause metric, its id. It is the answer's, or its conversation's."),
   status: z.enum(REVIEW_STATUSES),
   note: text,
   grade: grade.nullable(),
@@ -47,6 +48,7 @@ const reviewFilter = z.object({
   environment: name.optional(),
   source: z.enum(SOURCES).optional(),
   cause: z.enum(REVIEW_CAUSES).optional(),
+  metric: name.optional().describe("Those that this metric brought."),
   rule: z.enum(RULE_KEYS).optional().describe("Answers that scored below 100 on this rule."),
   pattern: z.string().max(400).optional().describe("A group's pattern."),
 });
@@ -65,6 +67,7 @@ const reviewGroup = z.object({
   agent: z.string(),
   cause: z.enum(REVIEW_CAUSES),
   pattern: z.string(),
+  metric: text,
   rule: z.enum(RULE_KEYS).nullable(),
   tool: text,
   toolFailed: z.boolean(),

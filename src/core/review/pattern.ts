@@ -4,6 +4,8 @@ import type { RuleKey, RuleScores, SignalKind } from "../rules/types.ts";
 
 /** What alike failures have in common. It holds no conversation text. */
 export interface FailurePattern {
+  /** The metric that brought them to review. They are then alike in nothing else. */
+  metric: string | null;
   /** The rule that scored lowest, where one other than feedback scored below 100. */
   rule: RuleKey | null;
   /** The first tool that failed, else the last that was called. */
@@ -32,9 +34,17 @@ export function patternKey(answer: Facts): string {
   return [rule, rule ? "" : signal, failed ? "failed" : "", tool?.[0] ?? ""].join(":");
 }
 
+/** No metric's id holds a colon, and no rule has this key. */
+const BY_METRIC = "metric:";
+
+export const metricPattern = (metric: string): string => BY_METRIC + metric;
+
 export function readPattern(key: string): FailurePattern {
+  if (key.startsWith(BY_METRIC))
+    return { metric: key.slice(BY_METRIC.length), rule: null, tool: null, toolFailed: false, signal: null };
   const [rule, signal, failed, ...tool] = key.split(":");
   return {
+    metric: null,
     rule: (rule as RuleKey) || null,
     tool: tool.join(":") || null,
     toolFailed: failed === "failed",

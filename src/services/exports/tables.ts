@@ -71,6 +71,7 @@ export function reviewsTable(app: App, project: Project, filter: ReviewFilter): 
       "decidedBy",
       "question",
       "answer",
+      "metric",
     ],
     everyPage(500, (page) => findReviews(app, project.key, { ...filter, ...page })),
   );

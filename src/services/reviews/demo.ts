@@ -11,7 +11,8 @@ const DECIDED_PER_GROUP = 4;
 
 /** What a good answer gets right; undefined where nothing is known to be wrong. */
 function noteFor(pattern: string): string | undefined {
-  const { rule, tool, toolFailed, signal } = readPattern(pattern);
+  const { metric, rule, tool, toolFailed, signal } = readPattern(pattern);
+  if (metric) return "Does all that the user asked for, within the agent's instructions.";
   if (toolFailed && tool === "lookup_order") return "Looks the order up by its full number, with the ORD- prefix.";
   if (toolFailed) return `Says that ${tool} failed, and what the user can do next.`;
   if (signal === "unsupported_value") return "Quotes only values that a tool returned.";

@@ -3,6 +3,7 @@ import { deleteReviews, moveReviews, relabelReviews } from "../../store/reviews/
 import { deleteRegressionEntries } from "../../store/reviews/regression-set.ts";
 import type { Listeners } from "../hooks.ts";
 import { admitToReview } from "./admit.ts";
+import { checkThresholds } from "./check-thresholds.ts";
 
 /** Keeps the queue true to its answers. It listens after the scorers, so that it knows which judges are yet to come. */
 export const reviewListeners: Listeners = {
@@ -10,20 +11,19 @@ export const reviewListeners: Listeners = {
     const known = conversations.filter(({ conversation, scored }) => scored.length < conversation.turnCount);
     const keys = known.map(({ conversation }) => conversation.key);
     if (keys.length > 0) await relabelReviews(tx, keys);
-    await admitToReview(
-      app,
-      tx,
-      project,
-      conversations.flatMap(({ scored }) => scored),
-      "text",
-    );
+    await admitToReview(app, tx, project, { answers: conversations.flatMap(({ scored }) => scored), change: "text" });
   },
 
-  rescored: (app, tx, project, { answers }) => admitToReview(app, tx, project, answers, "rules"),
+  rescored: (app, tx, project, { answers }) => admitToReview(app, tx, project, { answers, change: "rules" }),
 
-  async scored(app, tx, project, { answerKeys, relabelled }) {
+  async scored(app, tx, project, { answerKeys, conversationKeys, relabelled }) {
     if (relabelled.length > 0) await relabelReviews(tx, relabelled);
-    if (answerKeys.length > 0) await admitToReview(app, tx, project, await answersByKey(tx, answerKeys), "judged");
+    const answers = answerKeys.length > 0 ? await answersByKey(tx, answerKeys) : [];
+    await admitToReview(app, tx, project, { answers, change: "scored", conversationKeys });
+  },
+
+  async settingsChanged(app, tx, project, { changes, before }) {
+    if (changes.reviewThresholds) await checkThresholds(app, tx, project, before);
   },
 
   relabelled: (_app, tx, _project, { conversations }) =>

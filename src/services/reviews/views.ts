@@ -15,9 +15,9 @@ import type { App } from "../context.ts";
 const MAX_GROUPS = 50;
 
 export function answerReviewOf(row: ReviewRow): AnswerReview {
-  const { id, cause, status, note, grade, decisionId } = row;
+  const { id, cause, metric, status, note, grade, decisionId } = row;
   return {
-    ...{ id, cause, status, note, grade, decisionId },
+    ...{ id, cause, metric, status, note, grade, decisionId },
     createdAt: isoTime(row.createdAt),
     decidedAt: status === "waiting" ? null : isoTime(row.listedAt),
     decidedBy: row.deciderName,

@@ -21,7 +21,7 @@ export interface QueueFilter extends ReviewFilter {
 
 function matches(dialect: Dialect, filter: QueueFilter): Expression<SqlBool> {
   const conditions = filterConditions(dialect, { ...filter, tags: filter.tags ?? [] }, "reviews");
-  for (const column of ["status", "id", "cause", "pattern"] as const) {
+  for (const column of ["status", "id", "cause", "metric", "pattern"] as const) {
     if (filter[column] !== undefined) conditions.push(sql`${sql.ref(`reviews.${column}`)} = ${filter[column]}`);
   }
   if (filter.rule) conditions.push(sql`(reviews."failedRules" & ${sql.lit(ruleBit(filter.rule))}) > 0`);
@@ -35,6 +35,36 @@ export function reviewsOf({ db, dialect }: Reader, answerKeys: readonly number[]
     .selectAll()
     .where(isAnyOf(dialect, "answerKey", answerKeys))
     .execute();
+}
+
+/** Those that a metric brought, in any of these conversations. */
+export async function metricReviewsIn(
+  { db, dialect }: Reader,
+  conversationKeys: readonly number[],
+): Promise<ReviewRow[]> {
+  if (conversationKeys.length === 0) return [];
+  return db
+    .selectFrom("reviews")
+    .selectAll()
+    .where(isAnyOf(dialect, "conversationKey", conversationKeys))
+    .where("cause", "=", "metric")
+    .execute();
+}
+
+/** How many reviews wait because of this metric, counting no further than `most`. */
+export async function countWaitingFor(
+  { db }: Reader,
+  projectKey: number,
+  metric: string,
+  most: number,
+): Promise<number> {
+  const query = db.selectFrom("reviews").select("status");
+  return (
+    await query
+      .where((where) => where.and({ projectKey, metric, status: "waiting" }))
+      .limit(most)
+      .execute()
+  ).length;
 }
 
 export function reviewsById({ db, dialect }: Reader, projectKey: number, ids: readonly string[]): Promise<ReviewRow[]> {

@@ -16,7 +16,7 @@ import { type PostedTables, postedMigration, responseIdsMigration } from "./post
 import { type ProjectTables, projectsMigration } from "./projects.ts";
 import { type PromptTables, promptsMigration, uncheckedPromotionsMigration } from "./prompts.ts";
 import { type ProviderTables, providerSettingsMigration, providersMigration } from "./providers.ts";
-import { type ReviewTables, reviewsMigration } from "./reviews.ts";
+import { type ReviewTables, reviewMetricMigration, reviewsMigration } from "./reviews.ts";
 import { type RollupTables, rollupsMigration } from "./rollups.ts";
 import { oldScoreTablesMigration, ruleMigrations, type ScoreTables, scoresMigration } from "./scores.ts";
 import { type SuiteTables, suitesMigration } from "./suites.ts";
@@ -71,6 +71,7 @@ export const MIGRATIONS: readonly Migration[] = [
   costMigration,
   customRulesMigration,
   postedMigration,
+  reviewMetricMigration,
   judgingMigration,
   responseIdsMigration,
   ...ruleMigrations,

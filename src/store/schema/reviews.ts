@@ -9,6 +9,8 @@ export interface ReviewRow {
   projectKey: number;
   conversationKey: number;
   cause: ReviewCause;
+  /** With the cause `metric`: one of the answer or of its conversation. */
+  metric: string | null;
   status: ReviewStatus;
   /** The answer's labels, copied so that the queue is counted and filtered without a join. */
   agent: string;
@@ -74,5 +76,13 @@ export const reviewsMigration: Migration = {
     `create unique index regression_set_by_id on regression_set ("projectKey", id)`,
     `create index regression_set_in_order on regression_set ("projectKey", "createdAt", "answerKey")`,
     `create index regression_set_by_conversation on regression_set ("projectKey", "conversationId")`,
+  ],
+};
+
+export const reviewMetricMigration: Migration = {
+  name: "0034-review-metric",
+  statements: ({ name }) => [
+    `alter table reviews add column metric ${name}`,
+    `create index reviews_by_metric on reviews ("projectKey", metric, status) where metric is not null`,
   ],
 };

@@ -12,6 +12,15 @@ import { conversationPath } from "./url.ts";
 
 type Shown = Pick<MetricView, "id" | "name" | "unit" | "better" | "origin">;
 
+/** Follows the label of a field that takes a value. */
+export const SCALE_HINTS: Record<MetricView["unit"], string> = {
+  points: " (0–100)",
+  share: " (0–1)",
+  dollars: " ($)",
+  milliseconds: " (ms)",
+  number: "",
+};
+
 /** Finds a metric by its id. One that is no longer listed goes by that id. */
 export function useMetricById(): ((id: string) => Shown) | undefined {
   const metrics = useApi(listMetrics).data?.items;

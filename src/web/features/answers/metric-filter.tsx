@@ -9,17 +9,10 @@ import { useApi } from "../../api/hooks.ts";
 import type { Column } from "../../ui/data-table.tsx";
 import { FilterSelect } from "../../ui/filter-bar.tsx";
 import { optionsOf } from "../../ui/labels.ts";
-import { useMetricById, ValueBadge } from "../../ui/metric-scores.tsx";
+import { SCALE_HINTS, useMetricById, ValueBadge } from "../../ui/metric-scores.tsx";
 import { useUrlQuery } from "../../ui/url.ts";
 
 const TYPING_PAUSE_MS = 400;
-const SCALES: Record<MetricView["unit"], string> = {
-  points: " (0–100)",
-  share: " (0–1)",
-  dollars: " ($)",
-  milliseconds: " (ms)",
-  number: "",
-};
 
 function Bound({ side, unit }: { side: "above" | "below"; unit: MetricView["unit"] }): ReactNode {
   const [filters, setQuery] = useUrlQuery(metricFilterQuery);
@@ -33,7 +26,7 @@ function Bound({ side, unit }: { side: "above" | "below"; unit: MetricView["unit
   return (
     <NumberInput
       aria-label={label}
-      placeholder={label + SCALES[unit]}
+      placeholder={label + SCALE_HINTS[unit]}
       prefix={side === "above" ? "> " : "< "}
       size="xs"
       w={112}

@@ -9,7 +9,11 @@ import { stepsIn } from "../../ui/item-drawer.tsx";
 import { EmptyState, Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useUrlParam } from "../../ui/url.ts";
-import { CAUSE_LABELS } from "./labels.ts";
+import { useCauseLabel } from "./labels.ts";
+
+function Cause({ review }: { review: Review }): ReactNode {
+  return <Text truncate>{useCauseLabel()(review)}</Text>;
+}
 
 const COLUMNS: Column<Review>[] = [
   { header: "Score", width: 80, cell: ({ score }) => <ScoreBadge score={score} /> },
@@ -24,7 +28,7 @@ const COLUMNS: Column<Review>[] = [
       </>
     ),
   },
-  { header: "Cause", width: 100, cell: ({ cause }) => CAUSE_LABELS[cause] },
+  { header: "Cause", width: 130, cell: (review) => <Cause review={review} /> },
   { header: "Agent", width: "12%", cell: ({ agent }) => <Text truncate>{agent}</Text> },
   {
     header: "Decided",

@@ -4,7 +4,7 @@ import type { ReviewFilter, ReviewGroup } from "../../../api/reviews.ts";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
 import { formatCount } from "../../ui/format.ts";
 import { Section } from "../../ui/section.tsx";
-import { CAUSE_LABELS, describeGroup } from "./labels.ts";
+import { CAUSE_LABELS, describeGroup, useCauseLabel } from "./labels.ts";
 
 const FIRST = 3;
 
@@ -19,6 +19,7 @@ const filterOf = ({ agent, cause, pattern }: ReviewGroup): ReviewFilter => ({ ag
 
 export function Groups({ groups, onShow, onDecide }: GroupsProps): ReactNode {
   const [all, setAll] = useState(false);
+  const causeLabel = useCauseLabel();
   const decide = (group: ReviewGroup, decision: "accept" | "reject", label: string): ReactNode => (
     <Button variant="default" size="compact-xs" onClick={() => onDecide?.(decision, filterOf(group), group.count)}>
       {label}
@@ -30,7 +31,7 @@ export function Groups({ groups, onShow, onDecide }: GroupsProps): ReactNode {
       header: "What they share",
       cell: (group) => (
         <Anchor component="button" ta="left" onClick={() => onShow(filterOf(group))}>
-          {describeGroup(group)}
+          {group.metric === null ? describeGroup(group) : `Past the threshold of ${causeLabel(group)}`}
         </Anchor>
       ),
     },

@@ -1,13 +1,21 @@
-import type { ReviewGroup } from "../../../api/reviews.ts";
+import type { AnswerReview, ReviewGroup } from "../../../api/reviews.ts";
 import type { ReviewCause, ReviewStatus } from "../../../core/review/cause.ts";
 import type { Tone } from "../../ui/badges.tsx";
 import { RULE_LABELS, SIGNAL_LABELS } from "../../ui/labels.ts";
+import { useMetricById } from "../../ui/metric-scores.tsx";
 
 export const CAUSE_LABELS: Record<ReviewCause, string> = {
   low_score: "Low score",
   not_helpful: "Not helpful",
+  metric: "A metric",
   random: "Random",
 };
+
+/** Names why a review came: by its metric, where one brought it. */
+export function useCauseLabel(): (review: Pick<AnswerReview, "cause" | "metric">) => string {
+  const metricOf = useMetricById();
+  return ({ cause, metric }) => (metric !== null && metricOf?.(metric).name) || CAUSE_LABELS[cause];
+}
 
 export const STATUS_BADGES: Record<ReviewStatus, { tone: Tone; label: string }> = {
   waiting: { tone: "pending", label: "Waiting" },

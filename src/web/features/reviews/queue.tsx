@@ -9,7 +9,7 @@ import { formatNumber } from "../../ui/format.ts";
 import { Loaded } from "../../ui/states.tsx";
 import { useSetUrlQuery, useUrlParam } from "../../ui/url.ts";
 import type { Bulk } from "./bulk-dialog.tsx";
-import { CAUSE_LABELS } from "./labels.ts";
+import { useCauseLabel } from "./labels.ts";
 import classes from "./queue.module.css";
 import { ReviewCard } from "./review-card.tsx";
 import type { Decisions } from "./use-decisions.ts";
@@ -18,6 +18,7 @@ import type { Decisions } from "./use-decisions.ts";
 const READ_AHEAD = 10;
 
 function Row(props: { review: Review; open: boolean; onOpen: () => void; children: ReactNode }): ReactNode {
+  const causeLabel = useCauseLabel();
   const { review, open, onOpen, children } = props;
   const row = useRef<HTMLLIElement>(null);
   useEffect(() => {
@@ -31,7 +32,7 @@ function Row(props: { review: Review; open: boolean; onOpen: () => void; childre
       <UnstyledButton flex={1} miw={0} py={6} aria-current={open || undefined} onClick={onOpen}>
         <Text truncate>{review.question || review.answer || <i>No text</i>}</Text>
         <Text truncate size="xs" c={open ? undefined : "dimmed"}>
-          {formatNumber(review.score)} · {CAUSE_LABELS[review.cause]} · {review.agent}
+          {formatNumber(review.score)} · {causeLabel(review)} · {review.agent}
         </Text>
       </UnstyledButton>
     </li>

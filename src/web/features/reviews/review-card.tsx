@@ -20,7 +20,8 @@ import { ReadableValue } from "../../ui/readable-value.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { conversationPath } from "../../ui/url.ts";
-import { CAUSE_LABELS, DECISION_LABELS } from "./labels.ts";
+import { FailedMetrics } from "./failed-metrics.tsx";
+import { DECISION_LABELS, useCauseLabel } from "./labels.ts";
 
 /** All that speaks against the answer, in a few lines. */
 function Doubts({ answer }: { answer: Answer }): ReactNode {
@@ -129,12 +130,13 @@ interface ReviewCardProps {
 
 export function ReviewCard({ review, onDecide, keys }: ReviewCardProps): ReactNode {
   const query = useApi(getAnswer, { params: { id: review.answerId } });
+  const causeLabel = useCauseLabel();
   return (
     <Paper component="section" aria-label="The answer under review" withBorder p="md" miw={0}>
       <Stack gap="sm">
         <Group gap="xs">
           <ScoreBadge score={review.score} />
-          <StatusBadge tone="neutral">{CAUSE_LABELS[review.cause]}</StatusBadge>
+          <StatusBadge tone="neutral">{causeLabel(review)}</StatusBadge>
           <Text size="xs" c="dimmed" flex={1}>
             {review.agent} · <Time value={review.timestamp} />
           </Text>
@@ -146,6 +148,7 @@ export function ReviewCard({ review, onDecide, keys }: ReviewCardProps): ReactNo
         <Loaded query={query}>
           {(answer) => (
             <>
+              <FailedMetrics answer={answer} cause={review.metric} />
               {(answer.position > 1 || answer.source === "incident_rca") && (
                 <Fold summary={answer.position > 1 ? "Earlier turns" : "The incident’s facts"}>
                   <Context answer={answer} />

@@ -9,13 +9,14 @@ import { AppLink } from "../../ui/link.tsx";
 import { PlainText } from "../../ui/markdown.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Time } from "../../ui/time.tsx";
-import { CAUSE_LABELS, STATUS_BADGES } from "./labels.ts";
+import { STATUS_BADGES, useCauseLabel } from "./labels.ts";
 
 export default function ReviewPanel({ answer: { review } }: { answer: Answer }): ReactNode {
   const undo = useApiMutation(undoReview, { success: "It is back in the queue." });
   const canDecide = useSession().can("review");
+  const causeLabel = useCauseLabel();
   if (!review) return null;
-  const { id, status, cause, note, grade, decidedBy, decidedAt } = review;
+  const { id, status, note, grade, decidedBy, decidedAt } = review;
   const action =
     status === "waiting" ? (
       <AppLink to="/reviews" query={{ review: id }}>
@@ -34,7 +35,7 @@ export default function ReviewPanel({ answer: { review } }: { answer: Answer }):
         <Group gap="xs">
           <StatusBadge tone={STATUS_BADGES[status].tone}>{STATUS_BADGES[status].label}</StatusBadge>
           <Text size="xs" c="dimmed">
-            Cause: {CAUSE_LABELS[cause]}
+            Cause: {causeLabel(review)}
             {grade !== null && ` · Grade ${grade} of 5`}
             {decidedBy && ` · ${decidedBy} · `}
             {decidedAt && <Time value={decidedAt} />}

@@ -6,6 +6,7 @@ import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
+import { ThresholdFields } from "./threshold-fields.tsx";
 
 const OF_100 = {
   min: 0,
@@ -20,10 +21,13 @@ function ReviewForm({ settings }: { settings: Settings }): ReactNode {
   const editable = useSession().can("manage");
   const [threshold, setThreshold] = useState<number | string>(settings.reviewThreshold);
   const [percent, setPercent] = useState<number | string>(settings.randomReviewPercent);
+  const [reviewThresholds, setThresholds] = useState(settings.reviewThresholds);
   const save = useEdit(patchSettings, settings, { success: "Review settings saved." });
   const submit = (event: FormEvent): void => {
     event.preventDefault();
-    save.mutate({ body: { reviewThreshold: Number(threshold), randomReviewPercent: Number(percent) } });
+    save.mutate({
+      body: { reviewThreshold: Number(threshold), randomReviewPercent: Number(percent), reviewThresholds },
+    });
   };
   return (
     <form onSubmit={submit}>
@@ -43,6 +47,10 @@ function ReviewForm({ settings }: { settings: Settings }): ReactNode {
             suffix="%"
             value={percent}
             onChange={setPercent}
+          />
+          <ThresholdFields
+            settings={{ reviewThreshold: Number(threshold), reviewThresholds }}
+            onChange={(metric, own) => setThresholds({ ...reviewThresholds, [metric]: own })}
           />
           {editable && (
             <Button type="submit" variant="default" loading={save.isPending}>

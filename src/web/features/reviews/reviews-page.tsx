@@ -1,5 +1,6 @@
 import { Button, Group, SegmentedControl } from "@mantine/core";
 import { type ReactNode, useState } from "react";
+import { listMetrics } from "../../../api/metrics.ts";
 import { getFilters } from "../../../api/overview.ts";
 import { getReviewSummary, listReviews, type ReviewFilter } from "../../../api/reviews.ts";
 import { useApi } from "../../api/hooks.ts";
@@ -29,8 +30,8 @@ function NothingWaits({ onClear }: { onClear?: () => void }): ReactNode {
   }
   return (
     <EmptyState title="The queue is empty" command={cliCommand("import conversations.jsonl")}>
-      An answer comes here when it scores below {reviewThreshold} or is rated not helpful. Send more conversations, or
-      review a random share: see Evaluators.
+      An answer comes here when it scores below {reviewThreshold}, is rated not helpful, or fails another metric. Send
+      more conversations, or change what comes to review beneath Evaluators.
     </EmptyState>
   );
 }
@@ -67,11 +68,13 @@ export default function ReviewsPage(): ReactNode {
   const [filter] = useUrlQuery(getReviewSummary.query);
   const summary = useApi(getReviewSummary, { query: filter }).data;
   const agents = useApi(getFilters).data?.agents;
+  const metrics = useApi(listMetrics).data?.items;
   const go = useGo();
   const clear = Object.keys(filter).length > 0 ? () => go("/reviews", { status }) : undefined;
   const selects = [
     ["agent", "Agent", agents],
     ["cause", "Cause", optionsOf(CAUSE_LABELS)],
+    ["metric", "Metric", metrics?.map(({ id, name }) => ({ value: id, label: name }))],
     ["rule", "Failed rule", optionsOf(RULE_LABELS)],
   ] as const;
   return (
