@@ -16,6 +16,7 @@ const RECORDS = [
       agent: "shop",
       userId: "u1",
       teamId: "t1",
+      outcome: false,
       startedAt: STARTED,
       metadata: { intent: "refund", model: "clash" },
     },

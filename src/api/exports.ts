@@ -1,8 +1,17 @@
 import { z } from "zod";
-import { filterQuery } from "./common.ts";
+import { filterQuery, name } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 
-const EXPORT_KINDS = ["conversations", "scores", "conversation-scores", "reviews", "regression-set"] as const;
+const EXPORT_KINDS = [
+  "conversations",
+  "scores",
+  "metric-scores",
+  "answer-metrics",
+  "tool-calls",
+  "conversation-scores",
+  "reviews",
+  "regression-set",
+] as const;
 export type ExportKind = (typeof EXPORT_KINDS)[number];
 
 export const EXPORT_TYPES = { jsonl: "application/x-ndjson", csv: "text/csv" } as const;
@@ -24,6 +33,27 @@ export const exportScores = endpoint({
   ...shared,
   path: "/exports/scores",
   summary: "Stream the score stream's rows",
+  query: tableQuery,
+});
+
+export const exportMetricScores = endpoint({
+  ...shared,
+  path: "/exports/metric-scores",
+  summary: "Stream the scores of every metric, or of one",
+  query: tableQuery.extend({ metric: name.optional() }),
+});
+
+export const exportAnswerMetrics = endpoint({
+  ...shared,
+  path: "/exports/answer-metrics",
+  summary: "Stream a row for each answer, with its built-in metrics",
+  query: tableQuery,
+});
+
+export const exportToolCalls = endpoint({
+  ...shared,
+  path: "/exports/tool-calls",
+  summary: "Stream a row for each tool call, without its text",
   query: tableQuery,
 });
 

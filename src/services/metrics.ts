@@ -1,3 +1,4 @@
+import type { MetricReport } from "../api/metrics.ts";
 import { dayOf } from "../core/days.ts";
 import { summarise } from "../core/insights/scores.ts";
 import { PURPOSES } from "../core/judging/providers.ts";
@@ -7,6 +8,8 @@ import { type RollupFilter, rollupFilter } from "../store/filters.ts";
 import type { Project } from "../store/projects.ts";
 import { sumScores, sumTotals } from "../store/rollups.ts";
 import type { App } from "./context.ts";
+import { metricReport } from "./scoring/metric-report.ts";
+import { metricsOf } from "./scoring/metrics.ts";
 
 /** Only the busiest agents get a label, so that the number of series is bounded. */
 const LABELLED_AGENTS = 50;
@@ -27,6 +30,14 @@ export async function metrics(app: App, project: Project): Promise<string> {
     usageIn(slow, project.key, ALL_DAYS),
     jobs.counts(project.key),
   ]);
+  const reports: MetricReport[] = [];
+  for (const { id, retired } of await metricsOf(app, app.store, project)) {
+    if (!retired) reports.push(await metricReport(app, project, id, { days: 2 }));
+  }
+  const ofMetrics = (samples: (report: MetricReport) => Sample[]): Sample[] =>
+    reports.flatMap((report) =>
+      samples(report).map(([labels, value]): Sample => [{ metric: report.id, name: report.name, ...labels }, value]),
+    );
   const recent = agents.map((sums) => ({ labels: { agent: sums.value }, ...summarise([sums]) }));
   const used = (purpose: string, measure: "calls" | "inputTokens" | "outputTokens"): number =>
     usage.reduce((sum, row) => sum + (row.purpose === purpose ? row[measure] : 0), 0);
@@ -86,6 +97,24 @@ export async function metrics(app: App, project: Project): Promise<string> {
       "gauge",
       "The evaluators' estimate of them, 0-100.",
       recent.map((each) => [each.labels, each.estimate?.mean]),
+    ),
+    family(
+      "metric_scores",
+      "gauge",
+      "Each metric's scores of today and yesterday.",
+      ofMetrics(({ count }) => [[{}, count]]),
+    ),
+    family(
+      "metric_mean",
+      "gauge",
+      "Their mean, on the metric's own scale.",
+      ofMetrics(({ mean }) => [[{}, mean]]),
+    ),
+    family(
+      "metric_label_share",
+      "gauge",
+      "Each label's share of them, 0-1.",
+      ofMetrics(({ labels }) => labels.map(({ label, share }) => [{ label }, share])),
     ),
   ].join("");
 }

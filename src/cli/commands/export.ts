@@ -4,7 +4,16 @@ import type { ExportOptions } from "../export/run.ts";
 import { withRangeOptions, withServerOptions } from "../options.ts";
 
 /** Spelt out, since the contract's list would load Zod for every command. */
-const KINDS: ExportKind[] = ["conversations", "scores", "conversation-scores", "reviews", "regression-set"];
+const KINDS: ExportKind[] = [
+  "conversations",
+  "scores",
+  "metric-scores",
+  "answer-metrics",
+  "tool-calls",
+  "conversation-scores",
+  "reviews",
+  "regression-set",
+];
 
 export function register(program: Command): void {
   withServerOptions(withRangeOptions(program.command("export")))
@@ -17,6 +26,7 @@ export function register(program: Command): void {
     .option("--agent <name>", "only this agent's")
     .option("--environment <name>", "only this environment's")
     .option("--source <source>", "only this source's")
+    .option("--metric <id>", "of metric-scores, only this metric's")
     .action(async (kind: ExportKind, options: ExportOptions) =>
       (await import("../export/run.ts")).runExport(kind, options),
     );

@@ -12,12 +12,15 @@ export interface ExportOptions extends ServerOptions, RangeOptions {
   agent?: string;
   environment?: string;
   source?: string;
+  metric?: string;
 }
 
 export async function runExport(
   kind: ExportKind,
   { url, key, output, format, ...filters }: ExportOptions,
 ): Promise<void> {
+  if (filters.metric !== undefined && kind !== "metric-scores")
+    throw new UserError("invalid", "--metric: only for export metric-scores.");
   const client = new Client({ url, key });
   const query = { ...filters, format: format ?? (/\.csv$/i.test(output ?? "") ? "csv" : "jsonl") };
   const copyTo = async (destination: Writable, end: boolean): Promise<void> => {

@@ -1,6 +1,11 @@
+import { RULE_METRICS } from "../rules/registry.ts";
+
 export const SCORES_TABLE = "_agent_score_traces";
-export const SCORES_ALIAS = "scores";
+const SCORES_ALIAS = "scores";
 export const CONVERSATION_SCORES_TABLE = "conversation_scores";
+export const METRIC_SCORES_TABLE = "metric_scores";
+export const ANSWER_METRICS_TABLE = "answer_metrics";
+export const TOOL_CALLS_TABLE = "tool_calls";
 
 export type ColumnType = "text" | "real" | "integer";
 
@@ -75,12 +80,78 @@ export const CONVERSATION_SCORE_COLUMNS = {
   evaluator_model: ["text", "The model that judged."],
 } as const;
 
-export type StreamTable = typeof SCORES_TABLE | typeof CONVERSATION_SCORES_TABLE;
+/** Where an answer came from, and what it used. */
+export const SUBJECT_COLUMNS = {
+  timestamp: SHARED.timestamp,
+  agent: SHARED.agent,
+  environment: SHARED.environment,
+  channel: SHARED.channel,
+  source: SHARED.source,
+  chat_id: SHARED.chat_id,
+  answer_id: ["text", "The answer's id; null where chat_id is."],
+  prompt_key: ["text", "The key of the answer's prompt."],
+  prompt_version: SCORE_COLUMNS.prompt_version,
+  model: SCORE_COLUMNS.model,
+  skill: SCORE_COLUMNS.skill,
+} as const;
+
+export const METRIC_SCORE_COLUMNS = {
+  metric: ["text", "The metric's id, such as outcome or latency."],
+  metric_name: ["text", "Its name."],
+  target: [
+    "text",
+    "answer or conversation. A conversation has its start, and its first answer's prompt, model and skill.",
+  ],
+  value: ["real", "On the metric's own scale; 1 or 0 for yes or no, and null for a label."],
+  label: ["text", "Of a label metric."],
+  weight: ["real", "In the metric's mean: 1 / the chance of being judged."],
+  reason: ["text", "The scorer's reason. The built-in metrics have none here."],
+  version: ["text", "The scorer's version."],
+  ...SUBJECT_COLUMNS,
+} as const;
+
+type Columns = Record<string, readonly [ColumnType, string]>;
+
+const ANSWER_METRIC_COLUMNS: Columns = {
+  ...SUBJECT_COLUMNS,
+  ...Object.fromEntries(
+    RULE_METRICS.map(({ id, name, type }) => [
+      id,
+      type === "number" ? ["real", `${name}, 0–100; null where it did not apply.`] : ["integer", `${name}: 1 or 0.`],
+    ]),
+  ),
+  handoffs: ["integer", "1 where it ends in a handoff, else 0."],
+  tokens: ["integer", "Input and output together."],
+  input_tokens: ["integer", "As sent."],
+  cached_input_tokens: ["integer", "Those of them that were cached."],
+  output_tokens: ["integer", "As sent."],
+  latency: ["real", "In milliseconds."],
+  cost: ["real", "In US dollars; null where no price is known."],
+  rating: ["text", "helpful or not_helpful."],
+};
+
+const TABLE_COLUMNS = {
+  [SCORES_TABLE]: SCORE_COLUMNS,
+  [METRIC_SCORES_TABLE]: METRIC_SCORE_COLUMNS,
+  [ANSWER_METRICS_TABLE]: ANSWER_METRIC_COLUMNS,
+  [TOOL_CALLS_TABLE]: { tool: ["text", "The tool's name."], failed: ["integer", "1 or 0."], ...SUBJECT_COLUMNS },
+  [CONVERSATION_SCORES_TABLE]: CONVERSATION_SCORE_COLUMNS,
+} satisfies Record<string, Columns>;
+
+export type StreamTable = keyof typeof TABLE_COLUMNS;
+export const STREAM_TABLES = Object.keys(TABLE_COLUMNS) as StreamTable[];
+
+export const aliasOf = (table: StreamTable): string | null => (table === SCORES_TABLE ? SCORES_ALIAS : null);
+
+/** Every name that a query can use, with the table that it stands for. */
+export const TABLE_NAMES: readonly (readonly [name: string, table: StreamTable])[] = [
+  ...STREAM_TABLES.map((table) => [table, table] as const),
+  [SCORES_ALIAS, SCORES_TABLE],
+];
 
 /** A table's columns, with one for each declared metadata key. A key that has a built-in column's name gets a prefix. */
 export function streamColumns(table: StreamTable, metadataKeys: readonly string[]): StreamColumn[] {
-  const builtIn: Record<string, readonly [ColumnType, string]> =
-    table === SCORES_TABLE ? SCORE_COLUMNS : CONVERSATION_SCORE_COLUMNS;
+  const builtIn: Columns = TABLE_COLUMNS[table];
   const columns: StreamColumn[] = Object.entries(builtIn).map(([name, [type, description]]) => ({
     name,
     type,

@@ -5,18 +5,28 @@ import {
   EXPORT_TYPES,
   type ExportFormat,
   type ExportKind,
+  exportAnswerMetrics,
   exportConversationScores,
   exportConversations,
+  exportMetricScores,
   exportRegressionSet,
   exportReviews,
   exportScores,
+  exportToolCalls,
 } from "../../api/exports.ts";
 import { found } from "../../core/errors.ts";
-import { CONVERSATION_SCORES_TABLE, SCORES_TABLE } from "../../core/score-stream/columns.ts";
+import {
+  ANSWER_METRICS_TABLE,
+  CONVERSATION_SCORES_TABLE,
+  METRIC_SCORES_TABLE,
+  SCORES_TABLE,
+  TOOL_CALLS_TABLE,
+} from "../../core/score-stream/columns.ts";
 import type { App } from "../../services/context.ts";
 import { writeConversations } from "../../services/exports/conversations.ts";
 import { regressionTable, reviewsTable, scoresTable, writeTable } from "../../services/exports/tables.ts";
 import { metrics } from "../../services/metrics.ts";
+import { metricsOf, namedMetric } from "../../services/scoring/metrics.ts";
 import { rowFilter } from "../../store/filters.ts";
 import { authorize } from "../auth/authorize.ts";
 import type { Feature } from "../feature.ts";
@@ -38,6 +48,8 @@ function download(app: App, http: Http, kind: ExportKind, format: ExportFormat, 
 
 const SCORE_EXPORTS = [
   [exportScores, "scores", SCORES_TABLE],
+  [exportAnswerMetrics, "answer-metrics", ANSWER_METRICS_TABLE],
+  [exportToolCalls, "tool-calls", TOOL_CALLS_TABLE],
   [exportConversationScores, "conversation-scores", CONVERSATION_SCORES_TABLE],
 ] as const;
 
@@ -48,10 +60,18 @@ export const dataExports: Feature = {
     ),
     ...SCORE_EXPORTS.map(([endpoint, kind, table]) =>
       route(endpoint, async ({ app, project, http, query }) => {
-        const scores = scoresTable(app, project, table, rowFilter(project, query, app.now()));
+        const scores = scoresTable(app, project, table, { ...rowFilter(project, query, app.now()), metrics: [] });
         return download(app, http, kind, query.format, writeTable(scores, query.format));
       }),
     ),
+    route(exportMetricScores, async ({ app, project, http, query }) => {
+      const all = await metricsOf(app, app.store, project);
+      const only =
+        query.metric === undefined ? undefined : [(await namedMetric(app, app.store, project, query.metric)).id];
+      const filter = { ...rowFilter(project, query, app.now()), metrics: all, only };
+      const scores = scoresTable(app, project, METRIC_SCORES_TABLE, filter);
+      return download(app, http, "metric-scores", query.format, writeTable(scores, query.format));
+    }),
     route(exportReviews, async ({ app, project, http, query: { format, ...filter } }) =>
       download(app, http, "reviews", format, writeTable(reviewsTable(app, project, filter), format)),
     ),

@@ -1,11 +1,6 @@
 import { getQueryTables, runQuery } from "../../api/query.ts";
 import { timeRange } from "../../core/days.ts";
-import {
-  CONVERSATION_SCORES_TABLE,
-  SCORES_ALIAS,
-  SCORES_TABLE,
-  streamColumns,
-} from "../../core/score-stream/columns.ts";
+import { aliasOf, STREAM_TABLES, streamColumns } from "../../core/score-stream/columns.ts";
 import { runSql } from "../../services/query/run-query.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
@@ -20,9 +15,9 @@ export const query: Feature = {
       return runSql(app, project, sql, { time, signal: http.req.raw.signal });
     }),
     route(getQueryTables, async ({ project }) => ({
-      tables: ([SCORES_TABLE, CONVERSATION_SCORES_TABLE] as const).map((table) => ({
+      tables: STREAM_TABLES.map((table) => ({
         name: table,
-        alias: table === SCORES_TABLE ? SCORES_ALIAS : null,
+        alias: aliasOf(table),
         columns: streamColumns(table, project.settings.metadataKeys).map(({ name, type, description }) => ({
           name,
           type,

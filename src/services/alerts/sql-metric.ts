@@ -3,27 +3,23 @@ import type { ReadingOf } from "../../core/alerts/readings.ts";
 import { type Definition, MINUTE_MS } from "../../core/alerts/rule.ts";
 import type { TimeRange } from "../../core/days.ts";
 import { UserError } from "../../core/errors.ts";
-import {
-  CONVERSATION_SCORES_TABLE,
-  SCORES_ALIAS,
-  SCORES_TABLE,
-  streamColumns,
-} from "../../core/score-stream/columns.ts";
-import { wordsOfStatement } from "../../core/score-stream/statement.ts";
+import { streamColumns, TABLE_NAMES } from "../../core/score-stream/columns.ts";
+import { metricsRead, wordsOfStatement } from "../../core/score-stream/statement.ts";
 import type { Project } from "../../store/projects.ts";
 import type { App } from "../context.ts";
 import { type QueryScope, runSql } from "../query/run-query.ts";
 
-const TABLES = [
-  [SCORES_TABLE, SCORES_TABLE],
-  [SCORES_ALIAS, SCORES_TABLE],
-  [CONVERSATION_SCORES_TABLE, CONVERSATION_SCORES_TABLE],
-] as const;
 /** A string, quoted name or comment, which is kept, or else a closing semicolon. */
 const SEMICOLON = /('[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|\/\*[\s\S]*?\*\/)|;/g;
 
-function scopeOf({ agent, environment }: Definition, time: TimeRange, signal?: AbortSignal): QueryScope {
-  return { time, signal, agent: agent ?? undefined, environment: environment ?? undefined };
+function scopeOf({ agent, environment, sql }: Definition, time: TimeRange, signal?: AbortSignal): QueryScope {
+  return {
+    time,
+    signal,
+    agent: agent ?? undefined,
+    environment: environment ?? undefined,
+    metrics: metricsRead(sql ?? ""),
+  };
 }
 
 function numberIn(column: string, cell: unknown): number | null {
@@ -66,7 +62,7 @@ function overWindows(
   const sql = rule.sql ?? "";
   const words = wordsOfStatement(sql);
   const length = rule.windowMinutes * MINUTE_MS;
-  const tables = TABLES.filter(([name]) => words.has(name));
+  const tables = TABLE_NAMES.filter(([name]) => words.has(name));
   const copies = tables.map(([name, source]) => {
     const columns = streamColumns(source, project.settings.metadataKeys)
       .filter((column) => words.has(column.name.toLowerCase()))

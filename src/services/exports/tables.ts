@@ -5,9 +5,8 @@ import { BYTE_ORDER_MARK, csvLine } from "../../core/csv.ts";
 import { isoTime } from "../../core/days.ts";
 import type { Scalar } from "../../core/json.ts";
 import { type StreamTable, streamColumns } from "../../core/score-stream/columns.ts";
-import type { RowFilter } from "../../store/filters.ts";
 import type { Project } from "../../store/projects.ts";
-import { streamPages } from "../../store/score-stream.ts";
+import { type StreamFilter, streamPages } from "../../store/score-stream/pages.ts";
 import type { App } from "../context.ts";
 import { type RegressionEntry, wholeRegressionEntries } from "../reviews/regression-set.ts";
 import { findReviews } from "../reviews/views.ts";
@@ -39,7 +38,7 @@ function tableOf<Item>(columns: readonly (keyof Item & string)[], items: AsyncIt
 /** Small pages, since each is parsed and written on the thread that answers requests. */
 const SCORES_PER_PAGE = 1000;
 
-export function scoresTable(app: App, project: Project, table: StreamTable, filter: RowFilter): Table {
+export function scoresTable(app: App, project: Project, table: StreamTable, filter: StreamFilter): Table {
   const columns = streamColumns(table, project.settings.metadataKeys);
   const time = columns.findIndex(({ name }) => name === "timestamp");
   async function* pages(): AsyncGenerator<unknown[][]> {

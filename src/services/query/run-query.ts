@@ -1,33 +1,21 @@
 import type { QueryResult } from "../../api/query.ts";
 import type { TimeRange } from "../../core/days.ts";
 import { UserError } from "../../core/errors.ts";
-import {
-  CONVERSATION_SCORES_TABLE,
-  SCORES_ALIAS,
-  SCORES_TABLE,
-  type StreamColumn,
-  type StreamTable,
-  streamColumns,
-} from "../../core/score-stream/columns.ts";
-import { wordsOfStatement } from "../../core/score-stream/statement.ts";
-import type { RowFilter } from "../../store/filters.ts";
+import { METRIC_SCORES_TABLE, type StreamColumn, streamColumns, TABLE_NAMES } from "../../core/score-stream/columns.ts";
+import { metricsRead, wordsOfStatement } from "../../core/score-stream/statement.ts";
 import type { Project } from "../../store/projects.ts";
-import { streamExceeds, streamPages } from "../../store/score-stream.ts";
+import { type StreamFilter, streamExceeds, streamPages } from "../../store/score-stream/pages.ts";
 import { type App, perApp } from "../context.ts";
+import { metricsOf } from "../scoring/metrics.ts";
 import { QUERY_LIMITS } from "./protocol.ts";
 import { Sandbox } from "./sandbox.ts";
-
-/** The alias is a table of its own: a view would make every column count as read. */
-const TABLES: [name: string, source: StreamTable][] = [
-  [SCORES_TABLE, SCORES_TABLE],
-  [SCORES_ALIAS, SCORES_TABLE],
-  [CONVERSATION_SCORES_TABLE, CONVERSATION_SCORES_TABLE],
-];
 
 export interface QueryScope {
   time: TimeRange;
   agent?: string;
   environment?: string;
+  /** The only metrics that the statement needs of `metric_scores`, where it does not show that itself. */
+  metrics?: readonly string[];
   /** Ends the query, as when its caller has gone. */
   signal?: AbortSignal;
 }
@@ -63,44 +51,48 @@ export async function runSql(app: App, project: Project, sql: string, scope: Que
 }
 
 async function copyAndRun(
-  { store }: App,
+  app: App,
   project: Project,
   sandbox: Sandbox,
   { sql, words, scope }: { sql: string; words: Set<string>; scope: QueryScope },
 ): Promise<QueryResult> {
+  const { store } = app;
+  // An alias is a table of its own: a view would make every column count as read.
   const tables = Object.fromEntries(
-    TABLES.map(([name, source]) => [name, streamColumns(source, project.settings.metadataKeys)]),
+    TABLE_NAMES.map(([name, source]) => [name, streamColumns(source, project.settings.metadataKeys)]),
   );
   const { reads } = await sandbox.ask<{ reads: Record<string, string[]> }>({ step: "prepare", sql, tables });
-  const filter: RowFilter = {
+  const filter: StreamFilter = {
     projectKey: project.key,
     agent: scope.agent,
     environment: scope.environment,
     time: scope.time,
     tags: [],
+    metrics: await metricsOf(app, store, project),
+    only: scope.metrics ?? metricsRead(sql),
   };
-  const tooMany = (): UserError =>
+  const tooMany = (table: string): UserError =>
     new UserError(
       "unprocessable",
-      `The range holds more than ${QUERY_LIMITS.rowsInRange.toLocaleString("en-US")} rows. Choose a shorter one.`,
+      `The range holds more than ${QUERY_LIMITS.rowsInRange.toLocaleString("en-US")} rows. Choose a shorter one${table === METRIC_SCORES_TABLE ? `, or write FROM ${table} WHERE metric = '…'` : ""}.`,
     );
 
   // SQLite does not report what USING and NATURAL read.
   const joins = words.has("using") || words.has("natural");
-  for (const [table, source] of TABLES) {
+  for (const [table, source] of TABLE_NAMES) {
     if (!reads[table] && !(joins && words.has(table))) continue;
-    if (await streamExceeds(store.slow, source, filter, QUERY_LIMITS.rowsInRange)) throw tooMany();
+    if (await streamExceeds(store.slow, source, filter, QUERY_LIMITS.rowsInRange)) throw tooMany(table);
     const all = tables[table] ?? [];
     const isRead = ({ name }: StreamColumn): boolean =>
       Boolean(reads[table]?.includes(name)) || words.has("natural") || (joins && words.has(name.toLowerCase()));
     // Even count(*) needs the rows.
-    const columns = all.some(isRead) ? all.filter(isRead) : all.filter(({ name }) => name === "weight");
+    const columns = all.some(isRead) ? all.filter(isRead) : all.filter(({ name }) => name === "source");
     let copied = 0;
     let loading: Promise<unknown> | undefined;
     for await (const { count, json } of streamPages(store.slow, source, columns, filter)) {
       await loading;
       copied += count;
-      if (copied > QUERY_LIMITS.rowsInRange) throw tooMany();
+      if (copied > QUERY_LIMITS.rowsInRange) throw tooMany(table);
       // The next page is read while this one loads.
       loading = sandbox.ask({ step: "load", table, columns: columns.map(({ name }) => name), json });
       loading.catch(() => {});

@@ -33,6 +33,11 @@ export function answerColumn(metric: string, table: string): string | undefined 
 
 const PIPELINE_WEIGHT = `case s.metric ${PIPELINE_KEYS.map((key) => `when '${pipelineMetric(key)}' then ${WEIGHTS[key]}`).join(" ")} end`;
 
+/** The `overall` score of the conversation whose key is the column `key`. */
+export const overallSql = (key: string): string =>
+  `(select sum(${PIPELINE_WEIGHT} * s.value) / sum(${PIPELINE_WEIGHT}) from scores s
+    where s."subjectKey" = ${key} and s.kind = 'pipeline' and s.value is not null)`;
+
 /** A metric's value for the answer or conversation whose key is `key`. An answer's row must be named `table`. */
 export function valueSql({ id, type }: Metric, table: string, key = `${table}.key`): RawBuilder<StoredValue> {
   const column = answerColumn(id, table);
@@ -40,10 +45,7 @@ export function valueSql({ id, type }: Metric, table: string, key = `${table}.ke
   if (id === "turns") return sql`(select c."turnCount" from conversations c where c.key = ${sql.ref(key)})`;
   const own = sql`from scores s where s."subjectKey" = ${sql.ref(key)}`;
   if (id === "evaluators") return sql`(select avg(s.value) ${own} and s.kind = 'grade')`;
-  if (id === OVERALL_METRIC) {
-    const weight = sql.raw(PIPELINE_WEIGHT);
-    return sql`(select sum(${weight} * s.value) / sum(${weight}) ${own} and s.kind = 'pipeline' and s.value is not null)`;
-  }
+  if (id === OVERALL_METRIC) return sql.raw(overallSql(key.replace(/\w+$/, '"$&"')));
   return sql`(select ${sql.ref(type === "label" ? "s.label" : "s.value")} ${own} and s.metric = ${id})`;
 }
 

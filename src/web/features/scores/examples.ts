@@ -42,4 +42,26 @@ FROM conversation_scores
 GROUP BY pipeline
 ORDER BY value DESC`,
   },
+  {
+    title: "Success rate by prompt version",
+    sql: `SELECT prompt_key || '@' || prompt_version AS prompt, avg(value) AS value, count(*) AS conversations
+FROM metric_scores
+WHERE metric = 'outcome'
+GROUP BY prompt
+ORDER BY value`,
+  },
+  {
+    title: "Cost, tokens and latency by model",
+    sql: `SELECT model, sum(cost) AS value, sum(tokens) AS tokens, avg(latency) AS latency
+FROM answer_metrics
+GROUP BY model
+ORDER BY value DESC`,
+  },
+  {
+    title: "Failure rate by tool",
+    sql: `SELECT tool, avg(failed) AS value, count(*) AS calls
+FROM tool_calls
+GROUP BY tool
+ORDER BY value DESC`,
+  },
 ] as const;
