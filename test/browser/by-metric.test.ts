@@ -43,7 +43,9 @@ describe.skipIf(!chromium)("any metric in lists, review and alerts, in a browser
     await choose(list, "intent", "delivery");
     await expect.poll(rowsOf(list, "Conversations")).toBe(2);
     await expectAccessible(list);
+    await list.getByText("2 conversations where Outcome is No.").waitFor();
     await list.getByRole("link", { name: "c-2" }).click();
+    await list.getByText("It failed on Outcome.").waitFor();
     await list.getByText("The ticket was <b>reopened</b>.").waitFor();
     await expectAccessible(list);
   });
@@ -76,6 +78,7 @@ describe.skipIf(!chromium)("any metric in lists, review and alerts, in a browser
     await page.getByLabel("Fire when it is").selectOption("Above a limit");
     await page.getByLabel("Limit (%)").fill("30");
     await page.getByLabel("Delay (minutes)").fill("0");
+    await page.getByLabel("Fewest conversations").fill("5");
     await expectAccessible(page);
     await page.getByRole("button", { name: "Create the rule" }).click();
     await page

@@ -17,7 +17,7 @@ import { EmptyState, Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useGo, useUrlParam, useUrlQuery } from "../../ui/url.ts";
 import { AnswerFilters } from "./answer-filters.tsx";
-import { useValueColumn } from "./metric-filter.tsx";
+import { MetricConclusion, useValueColumn } from "./metric-filter.tsx";
 
 function troubleOf({ rules, signals }: AnswerSummary): string[] {
   const failed = RULE_KEYS.filter((key) => (rules[key] ?? 100) < 100);
@@ -115,7 +115,13 @@ export default function AnswersPage(): ReactNode {
           </Button>
         }
       >
-        {list.data ? <Conclusion answers={list.data} more={list.hasMore} /> : "\u00a0"}
+        {!list.data ? (
+          "\u00a0"
+        ) : metric ? (
+          <MetricConclusion noun="answer" count={list.data.length} more={list.hasMore} />
+        ) : (
+          <Conclusion answers={list.data} more={list.hasMore} />
+        )}
       </PageHeader>
       <AnswerFilters onClear={clear} />
       <Loaded query={list}>

@@ -14,7 +14,7 @@ import { formatNumber, plural } from "../../ui/format.ts";
 import { stepsIn } from "../../ui/item-drawer.tsx";
 import { RULE_LABELS, SOURCE_LABELS } from "../../ui/labels.ts";
 import { AppLink, ExternalLink } from "../../ui/link.tsx";
-import { ScoreList, useNamedScores } from "../../ui/metric-scores.tsx";
+import { ScoreList, useMetricById, useNamedScores } from "../../ui/metric-scores.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { ReadableValue } from "../../ui/readable-value.tsx";
 import { Section } from "../../ui/section.tsx";
@@ -27,10 +27,24 @@ import classes from "./conversation.module.css";
 /** A conversation can have thousands of turns, so this many are shown on each side of the one asked for. */
 const TURNS_AT_ONCE = 100;
 
-function Conclusion({ conversation: { id, turns, agent } }: { conversation: ConversationView }): ReactNode {
+function Conclusion({ conversation: { id, turns, agent, scores } }: { conversation: ConversationView }): ReactNode {
+  const metricOf = useMetricById();
+  const failed = [scores, ...turns.map((turn) => turn.scores)]
+    .flatMap((each) => Object.entries(each))
+    .flatMap(([metric, { value }]) => {
+      const found = typeof value === "boolean" ? metricOf?.(metric) : undefined;
+      return found?.better && found.origin !== "built_in" && value !== (found.better === "higher") ? found.name : [];
+    });
   const [worst] = turns.filter(({ score }) => score !== null).sort((a, b) => Number(a.score) - Number(b.score));
   if (turns.length === 0) return `${agent} has not answered.`;
   const count = `${plural(turns.length, "answer")} in a conversation with ${agent}.`;
+  if (failed.length > 0) {
+    return (
+      <>
+        {count} It failed on <Key>{[...new Set(failed)].join(", ")}</Key>.
+      </>
+    );
+  }
   if (!worst) return `${count} None could be scored.`;
   if (worst.score === 100) return `${count} No score is below 100.`;
   return (

@@ -5,14 +5,20 @@ import { metricFilterQuery } from "../../../api/metric-values.ts";
 import { listMetrics, type MetricView } from "../../../api/metrics.ts";
 import { getFilters } from "../../../api/overview.ts";
 import type { MetricValue } from "../../../core/scoring/metric.ts";
+import { valueText } from "../../../core/scoring/wording.ts";
 import { useApi } from "../../api/hooks.ts";
 import type { Column } from "../../ui/data-table.tsx";
 import { FilterSelect } from "../../ui/filter-bar.tsx";
-import { optionsOf } from "../../ui/labels.ts";
+import { plural } from "../../ui/format.ts";
 import { SCALE_HINTS, useMetricById, ValueBadge } from "../../ui/metric-scores.tsx";
+import { Key } from "../../ui/page-header.tsx";
 import { useUrlQuery } from "../../ui/url.ts";
 
 const TYPING_PAUSE_MS = 400;
+const YES_OR_NO = new Map([
+  ["true", "Yes"],
+  ["false", "No"],
+]);
 
 function Bound({ side, unit }: { side: "above" | "below"; unit: MetricView["unit"] }): ReactNode {
   const [filters, setQuery] = useUrlQuery(metricFilterQuery);
@@ -52,7 +58,7 @@ export function MetricFilter(): ReactNode {
   const metric = metrics?.find(({ id }) => id === filters.metric);
   const values =
     metric?.type === "boolean"
-      ? optionsOf({ true: "Yes", false: "No" })
+      ? [...YES_OR_NO].map(([value, label]) => ({ value, label }))
       : labels?.find(({ id }) => id === metric?.id)?.values;
   return (
     <>
@@ -86,4 +92,23 @@ export function useValueColumn<Row extends { value?: MetricValue }>(id: string |
       cell: ({ value }) => value !== undefined && <ValueBadge metric={metric} value={value} />,
     },
   ];
+}
+
+/** What a list that is filtered by a metric shows, in a sentence. */
+export function MetricConclusion({ noun, count, more }: { noun: string; count: number; more: boolean }): ReactNode {
+  const [{ metric = "", value, above, below }] = useUrlQuery(metricFilterQuery);
+  const shown = useMetricById()?.(metric);
+  if (!shown) return "\u00a0";
+  const parts = [
+    value !== undefined && (YES_OR_NO.get(value) ?? value),
+    above !== undefined && `above ${valueText(shown, above)}`,
+    below !== undefined && `below ${valueText(shown, below)}`,
+  ].filter(Boolean);
+  return (
+    <>
+      {more && "The newest "}
+      <Key>{plural(count, noun)}</Key> where {shown.name}{" "}
+      {parts.length > 0 ? `is ${parts.join(" and ")}` : "has a value"}. Personal chats are never listed.
+    </>
+  );
 }

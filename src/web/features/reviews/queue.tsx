@@ -32,7 +32,8 @@ function Row(props: { review: Review; open: boolean; onOpen: () => void; childre
       <UnstyledButton flex={1} miw={0} py={6} aria-current={open || undefined} onClick={onOpen}>
         <Text truncate>{review.question || review.answer || <i>No text</i>}</Text>
         <Text truncate size="xs" c={open ? undefined : "dimmed"}>
-          {formatNumber(review.score)} · {causeLabel(review)} · {review.agent}
+          {review.metric === null && `${formatNumber(review.score)} · `}
+          {causeLabel(review)} · {review.agent}
         </Text>
       </UnstyledButton>
     </li>

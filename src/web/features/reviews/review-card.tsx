@@ -135,7 +135,7 @@ export function ReviewCard({ review, onDecide, keys }: ReviewCardProps): ReactNo
     <Paper component="section" aria-label="The answer under review" withBorder p="md" miw={0}>
       <Stack gap="sm">
         <Group gap="xs">
-          <ScoreBadge score={review.score} />
+          {review.metric === null && <ScoreBadge score={review.score} />}
           <StatusBadge tone="neutral">{causeLabel(review)}</StatusBadge>
           <Text size="xs" c="dimmed" flex={1}>
             {review.agent} · <Time value={review.timestamp} />

@@ -62,7 +62,7 @@ function Fields(props: FieldsProps): ReactNode {
         aria-label={`Labels of ${metric.name}`}
         placeholder="Labels"
         size="xs"
-        miw={240}
+        w={220}
         data={labels}
         splitChars={[]}
         maxTags={LABEL_LIMITS.values}
@@ -78,10 +78,13 @@ function Fields(props: FieldsProps): ReactNode {
       }),
     );
   }
+  const goodSide = metric.better === "higher" ? "above" : metric.better === "lower" ? "below" : undefined;
+  const sides = (["below", "above"] as const).filter((side) => side !== goodSide || threshold[side] !== null);
   return (
     <>
-      <Bound {...props} side="below" />
-      <Bound {...props} side="above" />
+      {sides.map((side) => (
+        <Bound key={side} {...props} side={side} />
+      ))}
       {usualThreshold(metric, 0).flagged && box("Flagged", flagged, { flagged: !flagged })}
     </>
   );
@@ -101,7 +104,7 @@ export function ThresholdFields({ settings, onChange }: ThresholdFieldsProps): R
   return (
     <Stack gap={6}>
       <div>
-        <Text size="sm" fw={500}>
+        <Text size="sm" fw={600}>
           Scores that come to review
         </Text>
         <Text size="xs" c="dimmed">
@@ -109,8 +112,8 @@ export function ThresholdFields({ settings, onChange }: ThresholdFieldsProps): R
         </Text>
       </div>
       {metrics.filter(isShown).map((metric) => (
-        <Group key={metric.id} gap="sm" mih={30} role="group" aria-label={metric.name}>
-          <Text size="sm" w={190} truncate title={metric.name}>
+        <Group key={metric.id} gap="sm" wrap="nowrap" mih={30} role="group" aria-label={metric.name}>
+          <Text size="sm" w={150} flex="none" truncate title={metric.name}>
             {metric.name}
           </Text>
           <Fields
@@ -119,7 +122,7 @@ export function ThresholdFields({ settings, onChange }: ThresholdFieldsProps): R
             onChange={(own) => onChange(metric.id, own)}
           />
           {ownThreshold(settings, metric.id) && (
-            <Button variant="subtle" size="compact-xs" onClick={() => onChange(metric.id, null)}>
+            <Button variant="subtle" size="compact-xs" flex="none" onClick={() => onChange(metric.id, null)}>
               Reset
             </Button>
           )}
