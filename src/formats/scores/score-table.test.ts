@@ -54,6 +54,12 @@ test("a column has one type, and a stray cell is refused alone", async () => {
   ]);
 });
 
+test("amounts with units are refused rather than made labels, and a row of totals is no score", async () => {
+  const { scores, rejected } = await read("id,share,stars\na,85%,4\nb,90%,5\nTotal,,9\n");
+  expect(scores.map((score) => score[3])).toEqual([4, 5]);
+  expect(rejected).toEqual(Array(2).fill(expect.stringContaining('"share" must be a number')));
+});
+
 test("a reward that is a grade is no outcome", async () => {
   expect((await read("id,reward\na,1\nb,0.5\nc,0\n")).columns.columns).toEqual({ reward: "reward" });
   expect((await read("id,reward\na,1.0\nb,0\n")).columns.columns).toEqual({ outcome: "reward" });

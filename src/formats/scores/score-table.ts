@@ -26,9 +26,14 @@ const VALUE = /^(value|score|scorevalue)$/;
 const REASON = /^(reason|comment|explanation)$/;
 /** Columns that say who, where or when, as an export from a help desk has them. */
 const NOT_A_SCORE =
-  /(^|[\s_.-])(id|at|on|by|date|time|timestamp|created|updated|e-?mail|phone|name|url|user|customer|agent|model|environment|channel|index|notes?)$|^unnamed/i;
+  /(^|[\s_.-])(id|at|on|by|date|time|timestamp|created|updated|e-?mail|phone|name|url|user|customer|agent|model|environment|channel|index|notes?|remarks?)$|^unnamed/i;
 /** A sentence, an address or a date is no label. */
-const NOT_A_LABEL = /[?!@]|\.$|(\S+\s+){4}|^\d+[-/.]\d+[-/.]\d+|.{41}/s;
+const NOT_A_LABEL = /[?!@]|\s\S+\.$|(\S+\s+){4}|^\d+[-/.]\d+[-/.]\d+|.{41}/s;
+
+/** A number with a unit or with separators, as in $1,250, 85% or 4/5. Its column is not one of labels. */
+const AMOUNT = /^(?:\p{Sc} ?)?[-+]?\d[\d.,\s]*(?:%|\p{Sc}|\/ ?\d+)?$/u;
+/** The id in a spreadsheet's last rows, which sum up the others. */
+const SUMMARY = /^((grand )?totals?|sum|average|mean):?$/i;
 
 export interface ScoreSink {
   score(score: SentScore, line: number): void;
@@ -84,7 +89,9 @@ const cellsOf = (rows: readonly Row[], at: number): Series["cells"] =>
 
 /** The type of most of the cells. A stray cell is then refused alone, and does not make a label of every number. */
 function typeOf({ name, cells }: Series): ReturnType<typeof typeOfValue> {
-  const types = groupBy(cells, ({ text }) => typeOfValue(typedCell(name, text) as MetricValue));
+  const types = groupBy(cells, ({ text }) =>
+    AMOUNT.test(text) ? "number" : typeOfValue(typedCell(name, text) as MetricValue),
+  );
   return [...types].find(([, own]) => own.length > cells.length / 2)?.[0] ?? "label";
 }
 
@@ -154,6 +161,7 @@ export async function* readScoreTable(
   }
   const rows = await allRows(table);
   if (!rows) return refuse(`A table of scores has at most ${MOST_CELLS} cells. Split it: none of them was read.`);
+  while (ids.some(([, at]) => SUMMARY.test(rows.at(-1)?.cells[at] ?? ""))) rows.pop();
   const [nameAt, valueAt, reasonAt] = [NAME, VALUE, REASON].map((pattern) => columnLike(header, pattern)) as number[];
 
   let all: Series[];
