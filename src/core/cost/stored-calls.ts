@@ -35,7 +35,7 @@ export function encodeCalls(calls: readonly ModelCall[], answer: CallColumns): s
   return stored.length === 1 && isWhole && !rest ? AS_IN_COLUMNS : JSON.stringify(stored);
 }
 
-/** Not for an answer whose `modelCalls` is null or ALL_REPORTED. */
+/** Not for an answer whose `modelCalls` is ALL_REPORTED. */
 export function decodeCalls(answer: CallColumns): ModelCall[] {
   if (!answer.modelCalls) return evenCalls(answer, 1);
   return (JSON.parse(answer.modelCalls) as StoredCall[]).map(

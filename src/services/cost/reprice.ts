@@ -74,7 +74,7 @@ async function repriced(
   const changed: AnswerRow[] = [];
   for (const answer of answers) {
     if (answer.modelCalls === ALL_REPORTED) continue;
-    const calls = answer.modelCalls === null ? recovered.get(answer.key) : decodeCalls(answer);
+    const calls = lacksCalls(answer) ? recovered.get(answer.key) : decodeCalls(answer);
     if (!calls) continue;
     await prices.prepare(calls);
     const priced = { ...answer };

@@ -50,7 +50,7 @@ export function FormFields({ form, onChange }: { form: RuleForm; onChange: (form
           <Tool label="Tool" value={form.tool} onChange={(tool) => onChange({ ...form, tool })} />
           <TagsInput
             label="Words that confirm"
-            description="The user’s last message before the call must hold one. Leave it empty for “yes”, “go ahead” and the like. Words cannot tell what the user said yes to."
+            description="The user’s last message before the call must hold one. Leave it empty for the English “yes”, “go ahead” and the like. Words cannot tell what the user said yes to."
             placeholder="Type a word, then Enter"
             value={form.words ?? []}
             onChange={(words) => onChange({ ...form, words })}

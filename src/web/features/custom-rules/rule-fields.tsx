@@ -37,7 +37,8 @@ function OwnExpression({ draft, isNew, faultOf, set }: RuleFieldsProps): ReactNo
       <Select
         label="It scores"
         data={TARGETS}
-        disabled={!isNew}
+        readOnly={!isNew}
+        description={isNew ? undefined : "This cannot be changed."}
         allowDeselect={false}
         value={draft.target}
         onChange={(target) => set({ target: target as MetricTarget })}

@@ -6,7 +6,7 @@ import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { StatusBadge } from "../../ui/badges.tsx";
 import { ConfirmButton } from "../../ui/confirm.tsx";
-import { formatCount } from "../../ui/format.ts";
+import { formatCount, plural } from "../../ui/format.ts";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { useGo, usePathParam } from "../../ui/url.ts";
@@ -92,7 +92,7 @@ function Conclusion({ rule }: { rule: ListedRule }): ReactNode {
       )}
       {outdated > 0 &&
         `An earlier version scored ${formatCount(outdated)} of them; apply it to the past to replace those. `}
-      {unscored > 0 && `Unscored: ${formatCount(unscored)}.`}
+      {unscored > 0 && `Its expression failed on ${plural(unscored, rule.target)}.`}
     </>
   );
 }

@@ -4,7 +4,6 @@ import type { ResponseOf } from "../../../api/endpoint.ts";
 import { type ListedRule, listUnscored } from "../../../api/rules.ts";
 import { usePagedApi } from "../../api/hooks.ts";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
-import { plural } from "../../ui/format.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -24,13 +23,10 @@ const COLUMNS: Column<ResponseOf<typeof listUnscored>["items"][number]>[] = [
   { header: "Reason", cell: ({ reason }) => <Text style={{ overflowWrap: "anywhere" }}>{reason}</Text> },
 ];
 
-export function Unscored({ rule: { id, unscored, target } }: { rule: ListedRule }): ReactNode {
+export function Unscored({ rule: { id } }: { rule: ListedRule }): ReactNode {
   const list = usePagedApi(listUnscored, { params: { id }, query: { limit: 10 } });
   return (
-    <Section
-      title="Unscored"
-      description={`The expression failed on ${plural(unscored, target)}. Personal chats are counted, but not listed.`}
-    >
+    <Section title="Unscored" description="These count neither as kept nor as broken. Personal chats are not listed.">
       <Loaded query={list}>
         {(rows) =>
           rows.length > 0 && (
