@@ -130,5 +130,7 @@ describe.skipIf(!chromium)("in the browser", () => {
     await page.getByRole("button", { name: "Delete csat" }).click();
     await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
     await page.getByRole("link", { name: "csat" }).waitFor({ state: "detached" });
+    await page.getByRole("link", { name: "Outcome" }).click();
+    await page.getByText(/Not counted yet: 1 score/).waitFor();
   });
 });

@@ -46,7 +46,10 @@ export async function runImport(files: string[], options: ImportOptions): Promis
         const sent = await sendScores(client, batch, (rejection) => rejections.add(rejection));
         uploader.scores = addToReport(uploader.scores, { ...batch.scoreColumns, ...sent });
       }
-      progress.update(`${counted(totals.conversations, "conversation")} imported`, batch.share);
+      const done = batch.scores
+        ? counted((uploader.scores?.stored ?? 0) + (uploader.scores?.waiting ?? 0), "score")
+        : counted(totals.conversations, "conversation");
+      progress.update(`${done} imported`, batch.share);
     }
     await uploader.flush();
     rejections.finish();
