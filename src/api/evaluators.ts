@@ -1,6 +1,11 @@
 import { z } from "zod";
 import { LANGUAGE_TAG } from "../core/access/language.ts";
-import { EVALUATOR_LIMITS, EVALUATOR_OUTPUTS, JUDGED_SOURCES } from "../core/evaluators/defaults.ts";
+import {
+  DEFAULT_SAMPLE_PERCENT,
+  EVALUATOR_LIMITS,
+  EVALUATOR_OUTPUTS,
+  JUDGED_SOURCES,
+} from "../core/evaluators/defaults.ts";
 import { METRIC_TARGETS } from "../core/scoring/metric.ts";
 import { SCORE_LIMITS } from "../core/scoring/own-scores.ts";
 import { LABEL_LIMITS } from "../core/scoring/project-metric.ts";
@@ -93,7 +98,7 @@ const newEvaluator = fields.extend({
   choices: fields.shape.choices.default([]),
   target: fields.shape.target.optional().describe("By default answer."),
   sources: fields.shape.sources.default([...JUDGED_SOURCES]),
-  samplePercent: percent.default(10),
+  samplePercent: percent.default(DEFAULT_SAMPLE_PERCENT),
   providerId: fields.shape.providerId.default(null),
   model: fields.shape.model.default(null),
   temperature: fields.shape.temperature.default(0),

@@ -25,6 +25,8 @@ export const listedValue = metricValue.optional().describe("Of the metric that t
 const shownScore = z.object({
   value: metricValue.nullable().describe("Null where the scorer failed."),
   reason: z.string().optional(),
+  problem: z.string().optional().describe("A general title for what went wrong."),
+  cut: z.literal(true).optional().describe("The judge read only part of the text."),
   error: z.string().optional().describe("Why there is no value."),
   turns: z.array(count).optional().describe("The positions of the turns that the reason points to."),
 });

@@ -75,3 +75,9 @@ test("compare goes by the judge where outcomes are lacking, with several calls a
   const known = await compare(model, [side(true, { outcome: true }), side(false, { outcome: true })]);
   expect([known.code, JSON.parse(known.stdout)]).toMatchObject([0, { metric: "outcome", worsened: 0 }]);
 });
+
+test("a context that leaves no room for the conversation gives no verdict", async () => {
+  const model = await startModel(byAmount);
+  const { code, stderr } = await score(model, [task("a", true)], "--judge-context-tokens", "1000");
+  expect([code, model.calls, stderr]).toEqual([3, [], expect.stringContaining("contextTokens is 1,000")]);
+});

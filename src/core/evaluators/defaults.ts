@@ -3,6 +3,8 @@ import type { MetricTarget } from "../scoring/metric.ts";
 
 export const EVALUATOR_LIMITS = { perProject: 10, rubricLength: 4000, noteLength: 4000, agents: 100 } as const;
 
+export const DEFAULT_SAMPLE_PERCENT = 10;
+
 /** No judge ever reads a personal chat. */
 export const JUDGED_SOURCES = ["team_chat", "automation", "incident_rca"] as const satisfies readonly Source[];
 export type JudgedSource = (typeof JUDGED_SOURCES)[number];

@@ -10,6 +10,8 @@ const MARGIN = 1.2;
 const SPARE_TOKENS = 100;
 /** Where the context is small, the reply is left at most this share of it. */
 const MOST_FOR_REPLY = 0.25;
+/** A verdict on less than this would mean nothing. Where even this does not fit, the request is refused as too long. */
+const LEAST_ROOM = 800;
 const CHARACTERS_A_TOKEN = 4;
 const MOST_TRIES = 6;
 
@@ -22,7 +24,10 @@ export function fitRequest<Reply>(
   contextTokens: number = DEFAULT_CONTEXT_TOKENS,
 ): JudgeRequest<Reply> {
   const reply = Math.min(request.maxTokens ?? DEFAULT_REPLY_ROOM, contextTokens * MOST_FOR_REPLY);
-  const room = Math.max(1, contextTokens - reply - SPARE_TOKENS - mostTokensIn(request.instructions + DATA_NOTICE));
+  const room = Math.max(
+    LEAST_ROOM,
+    contextTokens - reply - SPARE_TOKENS - mostTokensIn(request.instructions + DATA_NOTICE),
+  );
   let limit = room * CHARACTERS_A_TOKEN;
   for (let tries = 1; ; tries++) {
     const { text, cut } = render(material, limit);

@@ -25,7 +25,7 @@ export function conversationMaterial({ transcript, facts, tools }: JudgedConvers
     ],
     turns: turns.map((turn, index) => ({
       tag: "turn",
-      attributes: { number: index + 1, agent: turn.agent, steps: turn.stepsMissing && "some are missing" },
+      attributes: { number: index + 1, agent: turn.agent },
       pieces: piecesOf(turn.messages, told, turn),
     })),
     after: trailing.length > 0 ? [{ tag: "after_last_turn", pieces: piecesOf(trailing, told) }] : [],

@@ -1,10 +1,11 @@
 import type { ShownScore, ShownScores } from "../../api/metric-values.ts";
 import { type AnswerFacts, builtInValues } from "../../core/insights/facts.ts";
 import { BUILT_IN_COLUMNS } from "../../core/insights/measures.ts";
+import { readDetail } from "../../core/judging/detail.ts";
 import { OVERALL_METRIC, resultOf } from "../../core/pipelines/metrics.ts";
 import { overallOf } from "../../core/pipelines/score.ts";
 import type { ProjectMetric } from "../../core/scoring/project-metric.ts";
-import { holdsScore, turnsAtFault } from "../../core/scoring/stored-score.ts";
+import { holdsScore, isByJudge, turnsAtFault } from "../../core/scoring/stored-score.ts";
 import { shownValue } from "../../core/scoring/value-filter.ts";
 import type { ScoreRow } from "../../store/schema/scores.ts";
 import type { Reader } from "../../store/store.ts";
@@ -45,7 +46,14 @@ export async function loadScoreViews(
       if (value === null) return row?.status === "failed" ? { value, error: note?.error ?? undefined } : undefined;
       const turns = row ? turnsAtFault(row) : [];
       const reason = row ? note?.reason : reasons[metric.id];
-      return { value, reason: reason ?? undefined, turns: turns.length > 0 ? turns : undefined };
+      const { cut } = readDetail(row && isByJudge(row) ? row.detail : null);
+      return {
+        value,
+        reason: reason ?? undefined,
+        problem: note?.problem ?? undefined,
+        cut,
+        turns: turns.length > 0 ? turns : undefined,
+      };
     };
     return Object.fromEntries(metrics.map((metric) => [metric.id, viewOf(metric)]).filter(([, view]) => view));
   };

@@ -2,6 +2,7 @@ import { Stack } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { SpokenMessage } from "../../api/answers.ts";
 import type { JudgedAnswerView } from "../../api/reviews.ts";
+import { Briefing } from "./briefing.tsx";
 import { Chat, Fold } from "./chat.tsx";
 import { plural } from "./format.ts";
 import { ReadableValue } from "./readable-value.tsx";
@@ -23,6 +24,7 @@ export function JudgedChat({ judged, agent }: { judged: JudgedAnswerView; agent:
   const earlier = judged.earlierTurns.map((exchange, key) => ({ exchange, key }));
   return (
     <Stack gap={8}>
+      <Briefing instructions={judged.instructions} tools={judged.tools} />
       {judged.facts !== null && (
         <Fold summary="Facts">
           <ReadableValue value={judged.facts} />

@@ -6,6 +6,7 @@ import type { MetricValue } from "../../core/scoring/metric.ts";
 import { valueText } from "../../core/scoring/wording.ts";
 import { useApi } from "../api/hooks.ts";
 import { ScoreBadge, StatusBadge } from "./badges.tsx";
+import { CutNote } from "./briefing.tsx";
 import { AppLink } from "./link.tsx";
 import { PlainText } from "./markdown.tsx";
 import { conversationPath } from "./url.ts";
@@ -58,7 +59,7 @@ export function useNamedScores(scores: ShownScores, shownElsewhere: readonly Sho
 export function ScoreList({ scores, conversationId }: { scores: NamedScore[]; conversationId: string }): ReactNode {
   return (
     <Stack gap="xs">
-      {scores.map(({ metric, value, reason, error, turns = [] }) => (
+      {scores.map(({ metric, value, reason, problem, cut, error, turns = [] }) => (
         <Stack key={metric.id} gap={2}>
           <Group gap="xs">
             <Text style={{ overflowWrap: "anywhere" }}>{metric.name}</Text>
@@ -73,7 +74,13 @@ export function ScoreList({ scores, conversationId }: { scores: NamedScore[]; co
               </AppLink>
             ))}
           </Group>
+          {problem && (
+            <Text fw={550} style={{ overflowWrap: "anywhere" }}>
+              {problem}
+            </Text>
+          )}
           {(reason ?? error) && <PlainText>{reason ?? error ?? ""}</PlainText>}
+          <CutNote cut={cut} />
         </Stack>
       ))}
     </Stack>

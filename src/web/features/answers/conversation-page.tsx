@@ -8,6 +8,7 @@ import { useSettings } from "../../api/settings.ts";
 import { AnswerDrawer } from "../../ui/answer-drawer.tsx";
 import { Signals } from "../../ui/answer-findings.tsx";
 import { ScoreBadge, StatusBadge } from "../../ui/badges.tsx";
+import { Briefing } from "../../ui/briefing.tsx";
 import { Chat, TurnChat } from "../../ui/chat.tsx";
 import { Details } from "../../ui/details.tsx";
 import { formatNumber, plural } from "../../ui/format.ts";
@@ -116,7 +117,7 @@ function TurnCard({ turn, number, marked, onOpen }: TurnProps): ReactNode {
 }
 
 function Transcript({ conversation }: { conversation: ConversationView }): ReactNode {
-  const { opening, turns, trailing, agent } = conversation;
+  const { opening, tools, turns, trailing, agent } = conversation;
   const [position] = useUrlParam("turn");
   const [openId, open] = useUrlParam("answer");
   const [reach, setReach] = useState(TURNS_AT_ONCE);
@@ -129,9 +130,12 @@ function Transcript({ conversation }: { conversation: ConversationView }): React
   );
   return (
     <Stack gap="sm">
-      {opening.length > 0 && (
+      {opening.length + tools.length > 0 && (
         <Paper withBorder className={classes.turn}>
-          <Chat messages={opening} agent={agent} />
+          <Stack gap={8}>
+            <Briefing tools={tools} />
+            {opening.length > 0 && <Chat messages={opening} agent={agent} />}
+          </Stack>
         </Paper>
       )}
       {start > 0 && more("Show earlier turns")}
@@ -164,7 +168,13 @@ function Transcript({ conversation }: { conversation: ConversationView }): React
 
 function About({ conversation }: { conversation: ConversationView }): ReactNode {
   const { userId, url, source, metadata, facts } = conversation;
-  const scores = useNamedScores(conversation.scores, ["built_in", "pipeline"]);
+  // What an evaluator said is in the evaluators' own panel.
+  const scores = useNamedScores(conversation.scores, ["built_in", "pipeline"]).map(
+    ({ metric, value, turns, ...said }) => ({
+      ...{ metric, value, turns },
+      ...(metric.origin !== "evaluator" && said),
+    }),
+  );
   return (
     <Stack gap="sm">
       {scores.length > 0 && (

@@ -23,6 +23,7 @@ import {
   type JudgedSource,
 } from "../../../core/evaluators/defaults.ts";
 import { LIMITS } from "../../../core/limits.ts";
+import { SUCCESS } from "../../../core/success/metric.ts";
 import { fresh, useEdit } from "../../api/edits.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
@@ -58,6 +59,7 @@ const RUBRIC_HINTS: Record<Kind["output"], string> = {
   pass_fail: "Say what passes and what fails.",
   label: "Say when each choice applies.",
 };
+const SUCCESS_HINT = "The judge has its own method. Add what counts as a success for your agent.";
 const NUMBER = { min: 0, hideControls: true, required: true, withAsterisk: false };
 
 function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
@@ -95,6 +97,7 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
     if (evaluator) patch.mutate({ params: { id: evaluator.id }, body });
     else create.mutate({ body });
   };
+  const template = evaluator?.id === SUCCESS.id ? SUCCESS.id : undefined;
   const provider = providers.find(({ id }) => id === providerId);
   return (
     <div
@@ -115,7 +118,7 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
             <KindFields kind={draft} saved={evaluator !== undefined} showErrors={showErrors} onChange={setKind} />
             <Textarea
               label="Rubric"
-              description={`${RUBRIC_HINTS[output]} ${formatCount(rubric.length)} of ${formatCount(EVALUATOR_LIMITS.rubricLength)} characters.`}
+              description={`${template ? SUCCESS_HINT : RUBRIC_HINTS[output]} ${formatCount(rubric.length)} of ${formatCount(EVALUATOR_LIMITS.rubricLength)} characters.`}
               required
               withAsterisk={false}
               rows={12}
@@ -190,7 +193,7 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
           </Stack>
         </Fieldset>
       </Paper>
-      {editable && <TryIt draft={judging} validate={validate} />}
+      {editable && <TryIt draft={{ ...judging, template }} validate={validate} />}
     </div>
   );
 }

@@ -4,6 +4,7 @@ import { type Answer, getAnswer } from "../../../api/answers.ts";
 import type { Evaluation } from "../../../api/evaluators.ts";
 import { useApi } from "../../api/hooks.ts";
 import { ScoreBadge, StatusBadge } from "../../ui/badges.tsx";
+import { CutNote } from "../../ui/briefing.tsx";
 import { Fold } from "../../ui/chat.tsx";
 import { formatNumber, formatPercent, plural } from "../../ui/format.ts";
 import { PlainText } from "../../ui/markdown.tsx";
@@ -30,10 +31,21 @@ export function Outcome({ status, score, value }: Pick<Evaluation, "status" | "s
   return <ScoreBadge score={score} />;
 }
 
-function basisOf({ output, samples, scorings, version, model, usage, chance, status }: Evaluation): string {
+function basisOf({
+  output,
+  samples,
+  scorings,
+  version,
+  model,
+  usage,
+  chance,
+  probability,
+  status,
+}: Evaluation): string {
   const scores = scorings.map(({ score }) => formatNumber(score)).join(" and ");
   const parts = [
     samples > 1 && (output === "grade" && scores ? `the mean of ${scores}` : `${samples} scorings`),
+    probability !== null && `${formatPercent(probability)} likely a success`,
     version !== null && `version ${version}`,
     model,
     usage && plural(usage.inputTokens + usage.outputTokens, "token"),
@@ -43,7 +55,7 @@ function basisOf({ output, samples, scorings, version, model, usage, chance, sta
 }
 
 function OneEvaluation({ evaluation }: { evaluation: Evaluation }): ReactNode {
-  const { evaluatorName, reason, scorings, rescoring } = evaluation;
+  const { evaluatorName, problem, reason, cut, scorings, rescoring } = evaluation;
   return (
     <Stack gap={4}>
       <Group gap="xs">
@@ -53,7 +65,13 @@ function OneEvaluation({ evaluation }: { evaluation: Evaluation }): ReactNode {
           {basisOf(evaluation)}
         </Text>
       </Group>
+      {problem && (
+        <Text fw={550} style={{ overflowWrap: "anywhere" }}>
+          {problem}
+        </Text>
+      )}
       {reason && <PlainText>{reason}</PlainText>}
+      <CutNote cut={cut} />
       {rescoring && (
         <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
           {RESCORING[rescoring.status]} {rescoring.reason}

@@ -5,6 +5,7 @@ import { type ConversationResults, getPipelineResults, type PipelineResultView }
 import { PIPELINE_NAMES } from "../../../core/pipelines/metrics.ts";
 import { useApi } from "../../api/hooks.ts";
 import { Dash, StatusBadge } from "../../ui/badges.tsx";
+import { CutNote } from "../../ui/briefing.tsx";
 import { formatNumber, formatPercent } from "../../ui/format.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { Section } from "../../ui/section.tsx";
@@ -56,6 +57,7 @@ function Result({ id, result }: { id: string; result: PipelineResultView }): Rea
       <Text size="xs" c="dimmed">
         {measuresText(result)}
       </Text>
+      <CutNote cut={result.cut} />
     </Stack>
   );
 }

@@ -5,6 +5,7 @@ import { parseAnswerId } from "../../../core/conversation/answer-id.ts";
 import type { RegressionOutcome } from "../../../core/gate/types.ts";
 import { usePagedApi } from "../../api/hooks.ts";
 import { ScoreBadge, StatusBadge, type Tone } from "../../ui/badges.tsx";
+import { CutNote } from "../../ui/briefing.tsx";
 import { formatChange, plural } from "../../ui/format.ts";
 import { AppLink } from "../../ui/link.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
@@ -18,7 +19,13 @@ const OUTCOMES: Record<RegressionOutcome, [Tone, string]> = {
   worse: ["bad", "Worse"],
 };
 
-function Side({ title, side: { answer, score, reason, tokens } }: { title: string; side: PairView["new"] }): ReactNode {
+function Side({
+  title,
+  side: { answer, score, reason, cut, tokens },
+}: {
+  title: string;
+  side: PairView["new"];
+}): ReactNode {
   return (
     <div className={classes.side}>
       <Group justify="space-between" gap="xs">
@@ -32,6 +39,7 @@ function Side({ title, side: { answer, score, reason, tokens } }: { title: strin
       <Text size="xs" c="dimmed" mt="auto">
         {reason}
       </Text>
+      <CutNote cut={cut} />
     </div>
   );
 }

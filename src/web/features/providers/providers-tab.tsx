@@ -8,6 +8,7 @@ import { type Column, DataTable } from "../../ui/data-table.tsx";
 import { notifyError, notifySuccess } from "../../ui/notify.ts";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
+import SuccessOffer from "../success/offer.tsx";
 import { KIND_LABELS, testSentence } from "./labels.ts";
 import { ProviderForm } from "./provider-form.tsx";
 
@@ -116,6 +117,7 @@ export default function ProvidersTab(): ReactNode {
           )
         }
       </Loaded>
+      {Boolean(providers.data?.length) && <SuccessOffer />}
       <Modal.Root opened={editing !== undefined} onClose={close} size="lg" centered>
         <Modal.Overlay />
         <Modal.Content>

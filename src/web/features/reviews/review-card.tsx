@@ -11,7 +11,8 @@ import { RULE_KEYS } from "../../../core/rules/registry.ts";
 import { useApi } from "../../api/hooks.ts";
 import { Signals } from "../../ui/answer-findings.tsx";
 import { ScoreBadge, StatusBadge } from "../../ui/badges.tsx";
-import { Fold, TurnChat } from "../../ui/chat.tsx";
+import { Briefing } from "../../ui/briefing.tsx";
+import { Chat, Fold, TurnChat } from "../../ui/chat.tsx";
 import { Details } from "../../ui/details.tsx";
 import { formatNumber } from "../../ui/format.ts";
 import { RULE_LABELS } from "../../ui/labels.ts";
@@ -41,12 +42,22 @@ function Doubts({ answer }: { answer: Answer }): ReactNode {
   );
 }
 
+function contextTitle({ position, source }: Answer): string {
+  if (position > 1) return "Instructions and earlier turns";
+  return source === "incident_rca" ? "Instructions and the incident’s facts" : "Instructions";
+}
+
 /** What the evaluator read besides the turn itself. */
 function Context({ answer: { conversationId, position } }: { answer: Answer }): ReactNode {
   return (
     <Loaded query={useApi(getConversation, { params: { id: conversationId } })}>
-      {({ facts, turns }) => (
+      {({ agent, opening, tools, facts, turns }) => (
         <Stack gap={8}>
+          {position === 1 && opening.length + tools.length === 0 && facts === null && (
+            <Text c="dimmed">The agent’s instructions were not sent, and this is the first turn.</Text>
+          )}
+          <Briefing tools={tools} />
+          {opening.length > 0 && <Chat messages={opening} agent={agent} />}
           {facts !== null && <ReadableValue value={facts} />}
           {turns
             .filter((turn) => turn.position < position)
@@ -149,11 +160,9 @@ export function ReviewCard({ review, onDecide, keys }: ReviewCardProps): ReactNo
           {(answer) => (
             <>
               <FailedMetrics answer={answer} cause={review.metric} />
-              {(answer.position > 1 || answer.source === "incident_rca") && (
-                <Fold summary={answer.position > 1 ? "Earlier turns" : "The incident’s facts"}>
-                  <Context answer={answer} />
-                </Fold>
-              )}
+              <Fold summary={contextTitle(answer)}>
+                <Context answer={answer} />
+              </Fold>
               <TurnChat turn={answer} />
               <Doubts answer={answer} />
             </>

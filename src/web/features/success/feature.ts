@@ -1,0 +1,11 @@
+import { lazy } from "react";
+import type { WebFeature } from "../../feature.ts";
+
+const offer = lazy(() => import("./offer.tsx"));
+
+export default {
+  slots: {
+    overviewTop: [{ component: lazy(() => import("./overview-offer.tsx")), permission: "manage", order: 15 }],
+    scorerLists: [{ component: offer, permission: "manage", order: 5 }],
+  },
+} satisfies WebFeature;
