@@ -5,12 +5,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { chatBodies } from "./lib/chat-log.mjs";
 import { largeStore } from "./lib/large-store.mjs";
-import { PAGES } from "./lib/pages.mjs";
+import { METRIC_LISTS, PAGES as RELEASED_PAGES } from "./lib/pages.mjs";
 import { median, quick, report } from "./lib/report.mjs";
 import { inParallel, startServer } from "./lib/server.mjs";
 
 const ANSWERS = Number(/--answers=(\S+)/.exec(process.argv.join(" "))?.[1] ?? (quick ? 20_000 : 1_000_000));
 const TARGET_MS = ANSWERS > 1_000_000 ? 200 : 100;
+const PAGES = { ...RELEASED_PAGES, ...METRIC_LISTS };
 const ROUNDS = quick ? 2 : 5;
 
 const browserPath = (process.env.PATH ?? "")

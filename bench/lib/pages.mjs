@@ -28,3 +28,10 @@ export const PAGES = {
   "/reviews?status=waiting": ["", "agent=agent-7", "cause=not_helpful"],
   "/reviews/summary?": [""],
 };
+
+/** The lists by a metric, which 0.1.0 does not have. */
+export const METRIC_LISTS = {
+  "/answers?metric=latency": [...SHARED, "above=2300", "prompt=prompt-7@1"],
+  "/answers?metric=evaluators": [...SHARED, "below=30"],
+  "/conversations?metric=pipeline.quality": [...SHARED, "below=0.8", "prompt=prompt-7@1", "tool=tool-3"],
+};
