@@ -49,7 +49,7 @@ describe.for(STORES)("the demo on $store", ({ store, skip }) => {
       expect((await project.get("/overview?days=7")).rulesMean).toBeLessThan(month.rulesMean - 2);
       for (const metric of ["rules", "outcome"]) {
         const changes = await project.get(`/changes?metric=${metric}`);
-        expect(changes).toMatchObject({ verdict: "worse", sentence: expect.stringContaining("prompt support v7") });
+        expect(changes).toMatchObject({ verdict: "worse", sentence: expect.stringContaining("lookup_order") });
       }
       expect((await project.get("/changes?metric=mood&share=annoyed")).verdict).toBe("higher");
 

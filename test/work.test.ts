@@ -7,6 +7,7 @@ import { chromium } from "./support/needs.ts";
 import { startServer } from "./support/server.ts";
 
 const ERROR = "The <b>receiver</b> refused it.";
+const NONE_OVER_BUDGET = { waitingForBudget: 0, skippedForBudget: 0 };
 
 /** Its three failed jobs are of a kind that the server leaves alone, so they stay pending once retried. */
 async function serverWithFailedJobs() {
@@ -31,7 +32,13 @@ test("failed jobs are counted, listed and retried within their project", async (
   const other = await otherProject(server);
   expect(await other.get("/work/failed")).toEqual({ items: [], nextCursor: null });
   expect(await other.post("/work/retry")).toEqual({ retried: 0 });
-  expect(await server.get("/work")).toEqual({ pending: 0, scheduled: 0, failed: 3, oldestSeconds: null });
+  expect(await server.get("/work")).toEqual({
+    ...NONE_OVER_BUDGET,
+    pending: 0,
+    scheduled: 0,
+    failed: 3,
+    oldestSeconds: null,
+  });
 
   const first = await server.get("/work/failed?limit=2");
   const rest = await server.get(`/work/failed?limit=2&cursor=${first.nextCursor}`);
@@ -42,7 +49,13 @@ test("failed jobs are counted, listed and retried within their project", async (
   });
 
   expect(await server.post("/work/retry")).toEqual({ retried: 3 });
-  expect(await server.get("/work")).toEqual({ pending: 3, scheduled: 0, failed: 0, oldestSeconds: expect.any(Number) });
+  expect(await server.get("/work")).toEqual({
+    ...NONE_OVER_BUDGET,
+    pending: 3,
+    scheduled: 0,
+    failed: 0,
+    oldestSeconds: expect.any(Number),
+  });
 });
 
 test.skipIf(!chromium)("the settings page shows failed jobs and retries them", async () => {

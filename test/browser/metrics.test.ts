@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { judgedProject } from "../evaluators/support.ts";
+import { byText, judgedProject } from "../evaluators/support.ts";
 import { chats, daysAgo } from "../scoring/support.ts";
+import { byAmount } from "../success/support.ts";
 import { otherProject, signedInUser } from "../support/access.ts";
 import { expectAccessible, openPage } from "../support/browser.ts";
 import { chromium } from "../support/needs.ts";
@@ -79,6 +80,36 @@ describe.skipIf(!chromium)("metrics in a browser", { timeout: 180_000 }, () => {
     await rowsOf(page, "Causes").filter({ hasText: "support v2" }).getByText("$0.0100 → $0.0300").waitFor();
   });
 
+  test("an alert made on the outcome's page fires when outcomes fall for one prompt version", async () => {
+    const api = await otherProject(server);
+    const under = (version, days, more) => () => ({
+      ...{ startedAt: daysAgo(days + 1 / 16), ...more },
+      fields: { prompt: { key: "support", version } },
+    });
+    const solved = [0, 1, 2, 3].flatMap((days) => chats(`day${days}`, 40, under("1", days, { outcome: true })));
+    await api.post("/conversations", [...solved, ...chats("new", 24, under("2", 0))]);
+    const page = await openPage(server, await signedInUser(api, "admin"), "/metrics/outcome");
+    await page.getByRole("link", { name: "Alert on this" }).click();
+    await page.getByRole("button", { name: "Create the rule" }).click();
+    await page
+      .getByText(/Success rate is 100(\.0)?% over 24 hours/)
+      .first()
+      .waitFor();
+
+    await api.post("/scores", outcomes("new", 24, 0));
+    await page.getByRole("button", { name: "Check now" }).click();
+    await page
+      .getByText(/Success rate is 62\.5% over 24 hours \(64 conversations\), below/)
+      .first()
+      .waitFor();
+    await page
+      .getByText(/Leading cause: prompt support v2/)
+      .first()
+      .waitFor();
+    await page.getByRole("navigation").getByRole("link", { name: "Overview" }).click();
+    await page.getByText("Firing Success rate").waitFor();
+  });
+
   test("the list leads to a label's shares, and a label splits another metric", async () => {
     const api = await otherProject(server);
     const scores = (index) => ({ "the intent": index < 3 ? "<b>refund</b>" : "other", margin: index - 4 });
@@ -126,13 +157,29 @@ describe.skipIf(!chromium)("metrics in a browser", { timeout: 180_000 }, () => {
     await api.settled();
     const page = await openPage(server, await signedInUser(api, "viewer"));
     await page
-      .getByText(/Accuracy passes 25\.0% of the answers, judging by 4 answers .* no outcome confirms it/)
+      .getByText(/Accuracy passes 25\.0% of the answers that it covers, judging by 4 answers .* no outcome confirms it/)
       .waitFor();
     await page.getByText("too little to compare the rate of Accuracy").waitFor();
     await page.getByRole("row", { name: /^Tone .* 100% calm/ }).waitFor();
     await page.getByRole("link", { name: "Accuracy" }).click();
     await rowsOf(page, "By agent").getByText("25.0%").waitFor();
     expect(await page.locator("a[href^='/answers'], a[href^='/conversations']").count()).toBe(0);
+  });
+
+  test("the success judge comes before older evaluators, and outcomes before it", async () => {
+    const script = (call) => (call.system.includes("probability") ? byAmount(call) : byText(call));
+    const { api } = await judgedProject(server, {}, script);
+    await api.post("/evaluators", { template: "success", samplePercent: 100 });
+    await api.post(
+      "/conversations",
+      chats("a", 2, () => ({ ended: true })),
+    );
+    await api.settled();
+    const page = await openPage(server, await signedInUser(api, "viewer"));
+    await page.getByText("A model finds that 100.0% of the conversations succeeded, judging by 2").waitFor();
+    await api.post("/scores", outcomes("a", 2, 1));
+    await page.reload();
+    await page.getByText("50.0% of 2 conversations with an outcome succeeded").waitFor();
   });
 
   test("the share with an outcome counts the conversations that an agent only took part in", async () => {

@@ -95,7 +95,8 @@ function figureColumns(metric: MetricView, linkOf: (group: Group, more?: Query) 
   return columns;
 }
 
-function groupName(by: string, value: string): string {
+function groupName({ id }: MetricView, by: string, value: string): string {
+  if (by === "scorer" && value.startsWith(`${id}@`)) return `Version ${value.slice(id.length + 1)}`;
   if (value === "") return "Not given";
   return by === "source" ? SOURCE_LABELS[value as Source] : value;
 }
@@ -117,7 +118,7 @@ function Breakdown({
   const linkOf = ({ value }: Group, more?: Query): Link | undefined =>
     value === "" ? undefined : subjectsLink(metric, { ...narrow(filters, value), ...more });
   const columns: Column<Group>[] = [
-    { header: name.charAt(0).toUpperCase() + name.slice(1), cell: ({ value }) => groupName(by, value) },
+    { header: name.charAt(0).toUpperCase() + name.slice(1), cell: ({ value }) => groupName(metric, by, value) },
     {
       header: "Scored",
       width: 68,

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { MetricFigures, MetricView } from "../../../api/metrics.ts";
 import { OUTCOME } from "../../../core/scoring/metric.ts";
+import { SUCCESS } from "../../../core/success/metric.ts";
 import { formatDollars, formatPercent, plural } from "../../ui/format.ts";
 import { Key } from "../../ui/page-header.tsx";
 import { formatInterval, formatMean, NO_SAMPLE } from "./wording.ts";
@@ -26,11 +27,17 @@ function Finding({ metric, figures }: { metric: MetricView; figures: MetricFigur
         {mean} of {subjects} with an outcome succeeded
       </>
     );
+  if (id === SUCCESS.id)
+    return (
+      <>
+        A model finds that {mean} of the conversations succeeded{judged}
+      </>
+    );
   if (type === "boolean") {
     if (judged)
       return (
         <>
-          {name} passes {mean} of the {target}s{judged}
+          {name} passes {mean} of the {target}s that it covers{judged}
         </>
       );
     if (origin === "custom_rule")
@@ -56,7 +63,7 @@ function Finding({ metric, figures }: { metric: MetricView; figures: MetricFigur
   if (judged)
     return (
       <>
-        {name} puts the {target}s at {mean}
+        {id === "evaluators" ? "The evaluators put" : `${name} puts`} the {target}s at {mean}
         {scale}
         {judged}
       </>

@@ -39,7 +39,13 @@ export default function MetricPage(): ReactNode {
     <Button
       component={PlainLink}
       to="/alerts"
-      query={{ new: 1, metric: id, share: share ?? data.labels[0]?.label, agent: filters.agent }}
+      query={{
+        new: 1,
+        metric: id,
+        share: share ?? data.labels[0]?.label,
+        agent: filters.agent,
+        environment: filters.environment,
+      }}
       variant="default"
       size="xs"
       leftSection={<IconBell size={14} />}

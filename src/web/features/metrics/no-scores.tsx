@@ -22,7 +22,8 @@ const EXAMPLE_VALUES = { number: 1, boolean: true, label: "LABEL" };
 
 function postCommand({ id, target, type }: MetricView): string {
   const score = JSON.stringify({ [`${target}Id`]: "ID", name: id, value: EXAMPLE_VALUES[type] });
-  return `curl ${window.location.origin}/api/v1/scores -H "Authorization: Bearer $MARKSHEET_KEY" \\
+  return `curl ${window.location.origin}/api/v1/scores \\
+  -H "Authorization: Bearer $MARKSHEET_KEY" \\
   --json '${score}'`;
 }
 

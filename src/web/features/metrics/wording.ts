@@ -2,6 +2,7 @@ import type { MetricView } from "../../../api/metrics.ts";
 import { RULE_BY_KEY, RULE_KEYS, SIGNAL_BY_KIND, SIGNAL_KINDS } from "../../../core/rules/registry.ts";
 import { OUTCOME } from "../../../core/scoring/metric.ts";
 import { meanText } from "../../../core/scoring/wording.ts";
+import { SUCCESS } from "../../../core/success/metric.ts";
 import { DASH, formatPercent } from "../../ui/format.ts";
 
 type Maybe = number | null | undefined;
@@ -25,13 +26,14 @@ export function formatInterval(metric: MetricView, { low, high }: { low: Maybe; 
 
 /** What a yes and a no are called. */
 export function answersOf({ id, origin }: MetricView): [yes: string, no: string] {
-  if (id === OUTCOME.id) return ["Succeeded", "Failed"];
+  if (id === OUTCOME.id || id === SUCCESS.id) return ["Succeeded", "Failed"];
   if (origin === "evaluator") return ["Passed", "Failed"];
   return origin === "custom_rule" ? ["Kept", "Broken"] : ["Yes", "No"];
 }
 
 const BUILT_IN: Record<string, string> = {
   outcome: "Whether a conversation succeeded, as your own systems report it.",
+  success: "Whether a conversation succeeded, as a model judges it.",
   rules: "The mean of the rules that apply. 100 means no fault that rules can see.",
   handoffs: "Whether an answer ends in a handoff.",
   turns: "The number of answers in a conversation.",

@@ -1,6 +1,7 @@
 import { SimpleGrid } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Slot } from "../../ui/slot.tsx";
+import { OverBudgetNote } from "../work/over-budget.tsx";
 import { Breakdowns } from "./breakdowns.tsx";
 import { BlindSpot } from "./conclusion.tsx";
 import { gradesAnswers } from "./evidence.ts";
@@ -17,6 +18,7 @@ export default function Dashboard(view: View): ReactNode {
   return (
     <>
       {!evidence && <BlindSpot />}
+      <OverBudgetNote />
       <OverviewChanges {...view} />
       <Slot name="overviewTop" props={{ filters }} />
       <HeadlineStats {...view} />

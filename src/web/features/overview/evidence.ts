@@ -2,6 +2,7 @@ import type { FilterQuery } from "../../../api/common.ts";
 import { listMetrics } from "../../../api/metrics.ts";
 import { OVERALL_METRIC } from "../../../core/pipelines/metrics.ts";
 import { OUTCOME } from "../../../core/scoring/metric.ts";
+import { SUCCESS } from "../../../core/success/metric.ts";
 import { useApi } from "../../api/hooks.ts";
 import { type FiguredMetric, figured } from "../metrics/metric-table.tsx";
 
@@ -18,9 +19,8 @@ export function bestJudge(metrics: FiguredMetric[]): FiguredMetric | undefined {
   const known = metrics.filter(hasEstimate);
   const evaluators = known.filter(({ id, origin }) => origin === "evaluator" && id !== POOLED);
   const pooled = evaluators.filter(gradesAnswers).length > 1 ? known.find(({ id }) => id === POOLED) : undefined;
-  return (
-    pooled ?? evaluators[0] ?? known.find(({ id }) => id === POOLED) ?? known.find(({ id }) => id === OVERALL_METRIC)
-  );
+  const byId = (id: string): FiguredMetric | undefined => known.find((metric) => metric.id === id);
+  return byId(SUCCESS.id) ?? pooled ?? evaluators[0] ?? byId(POOLED) ?? byId(OVERALL_METRIC);
 }
 
 /** What the Overview leads with: outcomes, else a judge. Undefined where there are only the rules. */

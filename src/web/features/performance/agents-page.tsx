@@ -14,6 +14,7 @@ import { StatCard, StatGrid } from "../../ui/stat-card.tsx";
 import { EmptyState, Loaded, Loading } from "../../ui/states.tsx";
 import { useSetUrlQuery, useUrlQuery } from "../../ui/url.ts";
 import { HealthBanner, MixedEnvironments, NO_FILTERS, PipelineFilters } from "../pipelines/health.tsx";
+import { OverBudgetNote } from "../work/over-budget.tsx";
 import { AgentsTable } from "./agents-table.tsx";
 import { Change, formatMetric, METRICS, PIPELINE_OF } from "./metrics.tsx";
 import { QualityTrend } from "./quality-trend.tsx";
@@ -154,6 +155,7 @@ export default function AgentsPage(): ReactNode {
         {query.data ? <Conclusion performance={query.data} /> : "\u00a0"}
       </PageHeader>
       <PipelineFilters />
+      <OverBudgetNote />
       <Loaded query={query}>{content}</Loaded>
     </>
   );
