@@ -1,8 +1,9 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { judgedProject } from "../evaluators/support.ts";
 import { chats, daysAgo } from "../scoring/support.ts";
 import { otherProject } from "../support/access.ts";
 import { assistant, chat, user } from "../support/records.ts";
+import { addProvider, startModel } from "../support/scripted-model.ts";
 import { STORES, startServer } from "../support/server.ts";
 
 const THREE_TURNS = [
@@ -44,6 +45,18 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect((await api.get("/reviews/summary")).groups.map(({ metric }) => metric).sort()).toEqual(
         [polite.id, whole.id].sort(),
       );
+    });
+
+    test("a failure that the success judge finds opens at its turn", async () => {
+      const api = await otherProject(server);
+      const reply = { reason: "Wrong refund.", problem: "Wrong refund", turns: [2], probability: 0.1, success: false };
+      const model = await startModel(() => JSON.stringify(reply));
+      onTestFinished(() => model.stop());
+      await addProvider(api, model);
+      await api.post("/evaluators", { template: "success", samplePercent: 100 });
+      await api.post("/conversations", chat("a", THREE_TURNS, { ended: true, outcome: false }));
+      await api.settled();
+      expect(await queueOf(api)).toEqual(["a:2 success"]);
     });
 
     test("a broken custom rule comes to review", async () => {
