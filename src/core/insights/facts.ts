@@ -81,17 +81,18 @@ export function usesOf(answers: readonly AnswerFacts[]): Uses {
   const note = (names: string[], name: string | null): void => {
     if (name !== null && !names.includes(name)) names.push(name);
   };
-  const tools = new Map<string, ToolUse>();
+  let tools: Map<string, ToolUse> | undefined;
   for (const answer of answers) {
     note(uses.prompts, promptLabel(answer));
     note(uses.models, answer.model);
     note(uses.skills, answer.skill);
-    for (const [name, calls, failed] of toolsOf(answer)) {
-      const [, callsSoFar = 0, failedSoFar = 0] = tools.get(name) ?? [];
-      tools.set(name, [name, callsSoFar + calls, failedSoFar + failed]);
+    for (const use of toolsOf(answer)) {
+      tools ??= new Map();
+      const known = tools.get(use[0]);
+      tools.set(use[0], known ? [use[0], known[1] + use[1], known[2] + use[2]] : use);
     }
   }
-  uses.tools = [...tools.values()];
+  if (tools) uses.tools = [...tools.values()];
   return uses;
 }
 

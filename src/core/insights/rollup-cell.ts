@@ -18,7 +18,8 @@ export function layoutOf(name: RollupName, firstColumns: readonly string[] = [])
 export class Cell {
   readonly sums: number[];
   /** For each metric, the weighted sum and the weight of the cluster that is being counted. */
-  private cluster: number[] | undefined;
+  private readonly cluster: number[];
+  private isOpen = false;
 
   /** For one label's cell, `whole` is the cell of all labels: a share is taken of that weight. */
   constructor(
@@ -27,6 +28,7 @@ export class Cell {
     private readonly whole?: Cell,
   ) {
     this.sums = layout.zeros.slice();
+    this.cluster = layout.zeros.slice(0, 2 * layout.metrics.length);
   }
 
   add(column: number, amount: number): void {
@@ -35,18 +37,32 @@ export class Cell {
 
   /** Adds a score to the open cluster, and notes the cell in `open` if it had none. */
   observe(open: Cell[], metric: number, value: number, weight: number): void {
-    if (!this.cluster) {
-      this.cluster = this.layout.zeros.slice(0, 2 * this.layout.metrics.length);
-      open.push(this);
+    const cluster = this.opened(open);
+    (cluster[2 * metric] as number) += value * weight;
+    (cluster[2 * metric + 1] as number) += weight;
+  }
+
+  /** Like `observe`, for a value of weight 1, or null, of each metric in turn. */
+  observeEach(open: Cell[], values: readonly (number | null)[]): void {
+    const cluster = this.opened(open);
+    for (let metric = 0; metric < values.length; metric++) {
+      const value = values[metric] as number | null;
+      if (value === null) continue;
+      (cluster[2 * metric] as number) += value;
+      (cluster[2 * metric + 1] as number) += 1;
     }
-    (this.cluster[2 * metric] as number) += value * weight;
-    (this.cluster[2 * metric + 1] as number) += weight;
+  }
+
+  private opened(open: Cell[]): number[] {
+    if (!this.isOpen) open.push(this);
+    this.isOpen = true;
+    return this.cluster;
   }
 
   /** Ends the cluster in all these cells. */
   static close(open: readonly Cell[], sign: number): void {
     for (const cell of open) {
-      const own = cell.cluster as number[];
+      const own = cell.cluster;
       const weights = cell.whole?.cluster ?? own;
       const { metrics } = cell.layout;
       for (let metric = 0; metric < metrics.length; metric++) {
@@ -62,7 +78,10 @@ export class Cell {
         cell.add(first + 5, sign * weight * weight);
       }
     }
-    for (const cell of open) cell.cluster = undefined;
+    for (const cell of open) {
+      cell.cluster.fill(0);
+      cell.isOpen = false;
+    }
   }
 }
 

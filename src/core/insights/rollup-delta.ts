@@ -9,6 +9,8 @@ import {
   clusterStart,
   type Labels,
   type ScoredConversationFacts,
+  type ToolUse,
+  toolsOf,
   type Uses,
   usesOf,
 } from "./facts.ts";
@@ -53,10 +55,22 @@ interface Scope {
   groups: Partial<Record<Facet, Map<string, Group>>>;
 }
 
-/** One value of one facet within a scope. Its cells are found by their rollup's name, or by their metric and label. */
+/** One value of one facet within a scope, with its cell in each rollup. */
 interface Group {
   key: RollupRow;
-  cells: Map<string, Cell>;
+  daily_scores?: Cell;
+  daily_builtins?: Cell;
+  daily_monitor?: Cell;
+  /** By metric and label. */
+  metrics?: Map<string, Cell>;
+}
+
+/** Where an answer is counted, but for its tools. Neighbouring answers mostly share it. */
+interface AnswerFiling {
+  scopes: Scope[];
+  groups: Group[];
+  /** The groups of its rules' version. */
+  versions: Group[];
 }
 
 /** A group that an answer or conversation belongs to, with the tool calls that it brings there. */
@@ -89,12 +103,14 @@ export class RollupDelta {
   /** `answers` must be whole clusters, in the order of conversation and number. */
   addAnswers(answers: readonly AnswerFacts[], scores: ScoresByKey, sign: Sign): void {
     let previous: AnswerFacts | undefined;
+    let filing: AnswerFiling | undefined;
     for (const answer of answers) {
       const sameConversation = previous?.conversationKey === answer.conversationKey;
       if (!previous || !sameConversation || clusterStart(previous.number) !== clusterStart(answer.number)) {
         this.closeCluster(sign);
       }
-      this.addAnswer(answer, scores.get(answer.key) ?? NO_SCORES, sign);
+      if (!filing || !previous || !filedAlike(previous, answer)) filing = this.filingOf(answer);
+      this.addAnswer(answer, filing, scores.get(answer.key) ?? NO_SCORES, sign);
       previous = answer;
     }
     this.closeCluster(sign);
@@ -123,25 +139,28 @@ export class RollupDelta {
     return rowsOf(LAYOUTS[name], this.cells[name]);
   }
 
-  private addAnswer(answer: AnswerFacts, scores: readonly CountedScore[], sign: Sign): void {
+  private filingOf(answer: AnswerFacts): AnswerFiling {
     const scopes = this.scopesOf(answer, [answer.agent]);
-    const places = this.placesOf(answer, [answer.agent], usesOf([answer]), scopes);
+    const places = this.placesOf(answer, [answer.agent], { ...usesOf([answer]), tools: [] }, scopes);
+    const versions = scopes.map((scope) => this.groupOf(scope, "scorer", `rules@${answer.rulesVersion}`));
+    return { scopes, groups: places.map(([group]) => group), versions };
+  }
+
+  private addAnswer(answer: AnswerFacts, filing: AnswerFiling, scores: readonly CountedScore[], sign: Sign): void {
+    const { scopes, groups, versions } = filing;
+    const places = this.withTools(scopes, groups, toolsOf(answer));
     const grades = scores.length === 0 ? scores : scores.filter(({ kind }) => kind === "grade");
     const values = builtInValues(answer);
     const addBuiltIn = (place: Place, judged: readonly CountedScore[]): void => {
       const headline = addTraffic(this.cellOf(place[0], "daily_scores"), place, sign);
       if (answer.rulesScore !== null) headline.observe(this.open, RULES, answer.rulesScore, 1);
       for (const grade of judged) this.addWeighted(headline, JUDGED, JUDGED_COUNT, grade, sign);
-      const builtIn = addTraffic(this.cellOf(place[0], "daily_builtins"), place, sign);
-      for (let index = 0; index < values.length; index++) {
-        const value = values[index];
-        if (value !== null) builtIn.observe(this.open, index, value as number, 1);
-      }
+      addTraffic(this.cellOf(place[0], "daily_builtins"), place, sign).observeEach(this.open, values);
     };
     for (const place of places) addBuiltIn(place, grades);
+    for (const group of versions) addBuiltIn([group, 0, 0], NO_SCORES);
     for (const scope of scopes) {
       this.addAnswerTotals(scope, answer, sign);
-      addBuiltIn([this.groupOf(scope, "scorer", `rules@${answer.rulesVersion}`), 0, 0], NO_SCORES);
       for (const grade of grades) {
         const group = this.groupOf(scope, "scorer", `${grade.metric}@${grade.version}`);
         const cell = addTraffic(this.cellOf(group, "daily_scores"), [group, 0, 0], sign);
@@ -253,20 +272,30 @@ export class RollupDelta {
     uses: Uses,
     scopes = this.scopesOf(labels, agents),
   ): Place[] {
-    let [calls, failed] = [0, 0];
-    for (const tool of uses.tools) [calls, failed] = [calls + tool[1], failed + tool[2]];
-    const places: Place[] = [];
+    const groups: Group[] = [];
     for (const scope of scopes) {
-      const add = (facet: Facet, value: string): unknown =>
-        places.push([this.groupOf(scope, facet, value), calls, failed]);
+      const add = (facet: Facet, value: string): unknown => groups.push(this.groupOf(scope, facet, value));
       add("all", EVERY);
       add("channel", labels.channel);
       if (scope.key.agent === EVERY) for (const agent of agents) add("agent", agent);
       for (const prompt of uses.prompts) add("prompt", prompt);
       for (const model of uses.models) add("model", model);
       for (const skill of uses.skills) add("skill", skill);
-      for (const tool of uses.tools) places.push([this.groupOf(scope, "tool", tool[0]), tool[1], tool[2]]);
     }
+    return this.withTools(scopes, groups, uses.tools);
+  }
+
+  /** Each of `groups` gets all the calls, and each tool's group its own. */
+  private withTools(scopes: readonly Scope[], groups: readonly Group[], tools: readonly ToolUse[]): Place[] {
+    const places: Place[] = [];
+    let calls = 0;
+    let failed = 0;
+    for (const tool of tools) {
+      calls += tool[1];
+      failed += tool[2];
+      for (const scope of scopes) places.push([this.groupOf(scope, "tool", tool[0]), tool[1], tool[2]]);
+    }
+    for (const group of groups) places.push([group, calls, failed]);
     return places;
   }
 
@@ -274,21 +303,23 @@ export class RollupDelta {
     scope.groups[facet] ??= new Map();
     let group = scope.groups[facet].get(value);
     if (!group) {
-      group = { key: { ...scope.key, facet, value }, cells: new Map() };
+      group = { key: { ...scope.key, facet, value } };
       scope.groups[facet].set(value, group);
     }
     return group;
   }
 
-  private cellOf({ key, cells }: Group, name: RollupName): Cell {
-    if (!cells.has(name)) cells.set(name, this.newCell(name, key));
-    return cells.get(name) as Cell;
+  private cellOf(group: Group, name: "daily_scores" | "daily_builtins" | "daily_monitor"): Cell {
+    group[name] ??= this.newCell(name, group.key);
+    return group[name];
   }
 
-  private metricCell({ key, cells }: Group, metric: string, label: string, whole?: Cell): Cell {
+  private metricCell(group: Group, metric: string, label: string, whole?: Cell): Cell {
+    group.metrics ??= new Map();
     const name = `${metric}\n${label}`;
-    if (!cells.has(name)) cells.set(name, this.newCell("daily_metrics", { ...key, metric, label }, whole));
-    return cells.get(name) as Cell;
+    const cell = group.metrics.get(name) ?? this.newCell("daily_metrics", { ...group.key, metric, label }, whole);
+    group.metrics.set(name, cell);
+    return cell;
   }
 
   private newCell(name: RollupName, key: RollupRow, whole?: Cell): Cell {
@@ -309,3 +340,9 @@ function addTraffic(cell: Cell, [, calls, failed]: Place, sign: Sign): Cell {
   cell.add(2, sign * failed);
   return cell;
 }
+
+// biome-ignore format: one list of columns.
+const filedAlike = (a: AnswerFacts, b: AnswerFacts): boolean =>
+  a.day === b.day && a.agent === b.agent && a.environment === b.environment && a.channel === b.channel &&
+  a.source === b.source && a.tags === b.tags && a.model === b.model && a.promptKey === b.promptKey &&
+  a.promptVersion === b.promptVersion && a.skill === b.skill && a.rulesVersion === b.rulesVersion;

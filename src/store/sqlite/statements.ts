@@ -26,7 +26,11 @@ export function insertRows(
   const { head, tail } = insertSql("sqlite", table, columns, onConflict);
   try {
     const { statement } = writer.prepare(`${head}(${columns.map(() => "?").join(", ")})${tail}`);
-    for (const row of rows) statement.run(...columns.map((column) => storable(row[column])));
+    const values: unknown[] = [];
+    for (const row of rows) {
+      for (let index = 0; index < columns.length; index++) values[index] = storable(row[columns[index] as string]);
+      statement.run(...values);
+    }
   } catch (error) {
     throw asStorageFault(error);
   }
