@@ -93,4 +93,4 @@ export function PipelineFilters(): ReactNode {
   return <FilterBar fields={["range", "environment", "channel", "agent", "source", "metadata"]} hidePersonal />;
 }
 
-export const NO_FILTERS = { agent: null, environment: null, channel: null, source: null, metadata: null };
+export const NO_FILTERS = { agent: null, environment: null, channel: null, source: null, metadata: null, label: null };
