@@ -3,6 +3,7 @@ import { judgedProject } from "../evaluators/support.ts";
 import { select, tablesWith } from "../privacy/support.ts";
 import { POLICY, TOOLS, task } from "../success/support.ts";
 import { otherProject } from "../support/access.ts";
+import { user as asks, chat, exportOf, post, says, span } from "../support/otlp.ts";
 import { assistant, toolUse, user } from "../support/records.ts";
 import { addProvider, startModel } from "../support/scripted-model.ts";
 import { STORES, startServer } from "../support/server.ts";
@@ -56,6 +57,15 @@ describe.for(STORES)("what judges read on $store", ({ store, skip }) => {
       const copy = await otherProject(server);
       await copy.post("/conversations", (await api.request("GET", "/exports/conversations")).body);
       expect((await copy.get("/conversations/a")).tools).toEqual(tools);
+    });
+
+    test.for([10, 1_200_000])("spans bring their tools, with a history of %i characters", async (length) => {
+      const session = { "session.id": `traced-${length}`, "gen_ai.tool.definitions": JSON.stringify(TOOLS) };
+      const call = span(length, 1, undefined, chat([asks("x".repeat(length))], [says("Done.")], session));
+      await post(server.url, { body: JSON.stringify(exportOf([call])) });
+      await expect
+        .poll(async () => (await server.request("GET", `/conversations/traced-${length}`)).body.tools)
+        .toEqual([REFUND]);
     });
 
     test("an evaluator reads both whole, and a regression entry keeps them", async () => {

@@ -45,6 +45,14 @@ describe.for(STORES)("success on $store", ({ store, skip }) => {
       expect((await api.get("/metrics/success")).count).toBe(3);
     });
 
+    test("a failure goes to review at the turn at fault, though that is not the last", async () => {
+      const json = { reason: "Early.", problem: "Early fault", turns: [1], probability: 0.2, success: false };
+      const { api } = await judgedProject(server, TEMPLATE, () => ({ json }));
+      await api.post("/conversations", [task("a", true)]);
+      await api.settled();
+      expect((await api.get("/reviews")).items).toMatchObject([{ answerId: "a:1", metric: "success" }]);
+    });
+
     test("exists once, and comes back as a new version", async () => {
       const { api } = await judgedProject(server, TEMPLATE, byAmount);
       const statusOf = async (body) => (await api.request("POST", "/evaluators", body)).status;

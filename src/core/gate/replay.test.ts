@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { replayOf } from "./replay.ts";
+import { judgedReplay, replayOf } from "./replay.ts";
 import { fillPrompt } from "./variables.ts";
 
 test("a value stays text, whatever it holds", () => {
@@ -46,4 +46,12 @@ test("a replay's size is bounded", () => {
   const huge = "x".repeat(1_000_000);
   const large = { ...snapshot, toolFindings: found(huge), facts: huge, promptVariables: { a: huge } };
   expect(JSON.stringify(replayOf("{{a}}".repeat(2000), large).messages).length).toBeLessThan(500_000);
+});
+
+test("a replayed answer is held to the present default, whatever prompt the old one was given under", () => {
+  const snapshot = { instructions: "An old prompt.", promptVariables: { shop: "North" }, answer: "Old." };
+  expect(judgedReplay("You serve {{shop}}.", snapshot, "New.")).toMatchObject({
+    instructions: "You serve North.",
+    answer: "New.",
+  });
 });
