@@ -64,7 +64,7 @@ test("every command and flag in the docs' examples exists", async () => {
     .join("")
     .replaceAll("\\\n", "")
     .split(/[\n;|]/)) {
-    const [, command] = /(?:^|\s)marksheet ((?:suite |prompt )?[a-z-]+)/.exec(line) ?? [];
+    const [, command] = /(?:^|\s)marksheet ((?:suite |prompt |evaluator )?[a-z-]+)/.exec(line) ?? [];
     if (command)
       flags.set(command, [
         ...(flags.get(command) ?? []),

@@ -15,7 +15,7 @@ import { count, estimate, mean, name, page, pageQuery, rangeQuery, time } from "
 import { price } from "./cost.ts";
 import { base } from "./edits.ts";
 import { endpoint } from "./endpoint.ts";
-import { grade, judgedAnswer } from "./reviews.ts";
+import { judgingFault } from "./judging.ts";
 
 const text = z.string().nullable();
 const percent = z.number().min(0).max(100);
@@ -83,8 +83,8 @@ const fields = z.strictObject({
   enabled: z.boolean(),
   language: z.string().regex(LANGUAGE_TAG, "must be a language tag, such as de or pt-BR"),
 });
-const changes = fields.partial();
-export type EvaluatorChanges = z.output<typeof changes>;
+export const evaluatorChanges = fields.partial();
+export type EvaluatorChanges = z.output<typeof evaluatorChanges>;
 
 const newEvaluator = fields.extend({
   template: z
@@ -107,19 +107,23 @@ const newEvaluator = fields.extend({
 });
 export type NewEvaluator = z.output<typeof newEvaluator>;
 
-const evaluator = z.object({
+export const evaluator = z.object({
   id: z.string(),
   ...fields.shape,
   sources: z.array(z.enum(JUDGED_SOURCES)),
   agents: z.array(z.string()),
   choices: z.array(z.string()),
-  version: count.describe("Rises when its rubric, choices, provider, model, temperature or instructions change."),
+  version: count.describe(
+    "Rises when its rubric, choices, provider, model, temperature or instructions change, or its provider's settings.",
+  ),
   createdAt: time,
   updatedAt: time,
 });
 export type EvaluatorView = z.output<typeof evaluator>;
 
-const listedEvaluator = evaluator.extend({
+const withFault = evaluator.extend({ fault: judgingFault.nullable().describe("Set where its provider was deleted.") });
+
+const listedEvaluator = withFault.extend({
   scored: count.describe("In the last 30 days, as is the estimate."),
   estimate: estimate.nullable().describe("0–100 for grades, 0–1 for a pass rate, and null for labels."),
   pending: count,
@@ -151,7 +155,7 @@ export const getEvaluator = endpoint({
   path: "/evaluators/{id}",
   summary: "Get an evaluator",
   access: "dashboards",
-  response: evaluator,
+  response: withFault,
 });
 
 export const patchEvaluator = endpoint({
@@ -159,7 +163,7 @@ export const patchEvaluator = endpoint({
   path: "/evaluators/{id}",
   summary: "Change the fields that are given",
   access: "manage",
-  body: changes.extend({ base }),
+  body: evaluatorChanges.extend({ base }),
   response: evaluator,
 });
 
@@ -227,66 +231,4 @@ export const startPastScoring = endpoint({
   body: pastScoring,
   response: z.object({ status: z.literal("started") }),
   status: 202,
-});
-
-const trust = z.object({
-  version: count.describe("Only the grades of the present version count."),
-  scored: count,
-  graded: count,
-  ungraded: count,
-  agreement: mean.describe("The share of equal grades, 0–1."),
-  agreementWithinOne: mean,
-  kappa: mean.describe("Cohen's kappa."),
-  confusion: z.array(z.array(count)).describe("A row for each reviewer's grade 1–5, a column for each judge's."),
-  judgeMean: estimate.nullable(),
-  gradesMean: estimate.nullable(),
-  correctedMean: estimate.nullable().describe("The judge's mean, corrected by the grades (PPI++)."),
-  disagreements: z.array(
-    z.object({ answerId: z.string(), question: z.string(), grade, judgeGrade: grade, reason: text }),
-  ),
-});
-export type TrustView = z.output<typeof trust>;
-
-export const getTrust = endpoint({
-  method: "GET",
-  path: "/evaluators/{id}/trust",
-  summary: "How far reviewers agree with an evaluator, and its corrected mean",
-  access: "read",
-  response: trust,
-});
-
-const batch = z.object({ items: z.array(z.object({ id: z.string() })) });
-
-export const drawGrades = endpoint({
-  method: "POST",
-  path: "/evaluators/{id}/grades",
-  summary: "Draw a random batch of scored answers to grade, or fill up the one in hand",
-  access: "review",
-  body: z.strictObject({ size: z.number().int().min(1).max(200).default(30) }),
-  response: batch,
-  status: 201,
-});
-
-export const listGrades = endpoint({
-  method: "GET",
-  path: "/evaluators/{id}/grades",
-  summary: "List the drawn answers that have no grade yet",
-  access: "read",
-  response: batch.extend({ nextCursor: z.null() }),
-});
-
-export const getGrade = endpoint({
-  method: "GET",
-  path: "/grades/{id}",
-  summary: "Get a drawn answer as the judge read it, with no score",
-  access: "read",
-  response: judgedAnswer.extend({ id: z.string(), agent: z.string(), grade: grade.nullable() }),
-});
-
-export const putGrade = endpoint({
-  method: "PUT",
-  path: "/grades/{id}",
-  summary: "Grade a drawn answer. One that someone else has graded gives 409",
-  access: "review",
-  body: z.strictObject({ grade }),
 });

@@ -23,7 +23,17 @@ export const listFailedWork = endpoint({
   summary: "List the jobs that have failed, the latest first",
   access: "manage",
   query: pageQuery,
-  response: page(z.object({ kind: z.string(), key: z.string(), error: z.string(), failedAt: time })),
+  response: page(
+    z.object({
+      kind: z.string(),
+      key: z.string(),
+      error: z.string(),
+      failedAt: time,
+      judge: z.string().nullable().describe("Of a judge's job, as are the next two."),
+      conversationId: z.string().nullable(),
+      answerId: z.string().nullable().describe("Null where the whole conversation is judged."),
+    }),
+  ),
 });
 
 export const retryWork = endpoint({

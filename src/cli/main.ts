@@ -5,6 +5,7 @@ import { register as backup } from "./commands/backup.ts";
 import { register as compare } from "./commands/compare.ts";
 import { register as doctor } from "./commands/doctor.ts";
 import { register as erase } from "./commands/erase.ts";
+import { register as evaluator } from "./commands/evaluator.ts";
 import { register as exportData } from "./commands/export.ts";
 import { register as importFiles } from "./commands/import.ts";
 import { register as init } from "./commands/init.ts";
@@ -29,6 +30,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   init,
   suite,
   prompt,
+  evaluator,
   compare,
   query,
   exportData,

@@ -14,6 +14,7 @@ import { customRules } from "./features/custom-rules.ts";
 import { demo } from "./features/demo.ts";
 import { evaluators } from "./features/evaluators.ts";
 import { dataExports } from "./features/exports.ts";
+import { grades } from "./features/grades.ts";
 import { operations } from "./features/operations.ts";
 import { overview } from "./features/overview.ts";
 import { pipelines } from "./features/pipelines.ts";
@@ -43,6 +44,7 @@ export const FEATURES: readonly Feature[] = [
   customRules,
   posted,
   evaluators,
+  grades,
   reviews,
   pipelines,
   changes,

@@ -3,6 +3,7 @@ import type { Settings, SettingsChanges } from "../api/settings.ts";
 import type { ConversationFields, Message, Turn } from "../core/conversation/types.ts";
 import type { Project } from "../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
+import type { ProviderRow } from "../store/schema/providers.ts";
 import type { TraceRow } from "../store/schema/traces.ts";
 import type { Tx } from "../store/store.ts";
 import type { Actor, App } from "./context.ts";
@@ -74,6 +75,8 @@ export interface Events {
   answersMoved: { answers: AnswerRow[]; from: ConversationRow; to: ConversationRow; emptied: boolean };
   /** Conversations changed their day or tags, because the time zone or the declared metadata keys did. */
   relabelled: { conversations: ConversationRow[] };
+  /** A provider was added, changed or deleted. Each list has all of the project's. */
+  providersChanged: { before: ProviderRow[]; after: ProviderRow[] };
   /** A listener may refuse the change by throwing. */
   settingsChanged: { before: Settings; changes: SettingsChanges; actor: Actor };
   /** A listener may refuse the change by throwing. */

@@ -2,14 +2,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { trustOf } from "../../src/core/evaluators/trust.ts";
+import { trustOf } from "../../src/core/grades/agreement.ts";
+import { correctionOf } from "../../src/core/grades/correction.ts";
 import { seededRandom, shuffled } from "../../src/core/stats/random.ts";
 import { corpus } from "../support/needs.ts";
 
 const PASSES = ["pass", "satisfied", "satisfactory", "compliant", "correct"];
 const TRUE_RATE = (100 * 89) / 205;
 
-/** A pass is the grade 5, and a failure the grade 1. */
+/** A pass is 100, and a failure 0. */
 function verdictsOf(prompt) {
   return ["airline", "retail", "telecom"]
     .flatMap((domain) =>
@@ -21,9 +22,9 @@ function verdictsOf(prompt) {
     .map((line) => JSON.parse(line))
     .filter((row) => row.judge_prompt_name === prompt)
     .map((row) => ({
-      grade: row.tau2_success ? 5 : 1,
-      firstScore: PASSES.includes(row.judge_verdict) ? 100 : 0,
-      chance: 1,
+      label: row.tau2_success ? 100 : 0,
+      predicted: PASSES.includes(row.judge_verdict) ? 100 : 0,
+      weight: 1,
     }));
 }
 
@@ -35,14 +36,20 @@ describe.skipIf(!corpus)("tau2-judge-verdicts (needs MARKSHEET_CORPUS)", () => {
     ["quick_triage_v1", "0.4549", "71.22"],
   ])("%s has the kappa %s, and 60 labels correct its pass rate of %s", ([prompt, kappa, judgedRate]) => {
     const verdicts = verdictsOf(prompt);
-    const sum = verdicts.reduce((total, { firstScore }) => total + firstScore, 0);
+    const sum = verdicts.reduce((total, { predicted }) => total + predicted, 0);
     const count = verdicts.length;
-    const judged = { clusters: count, sum, weight: count, ss: 100 * sum, sw: sum, ww: count };
-    const all = trustOf(verdicts, judged);
+    const judged = { count, clusters: count, sum, weight: count, ss: 100 * sum, sw: sum, ww: count };
+    const correct = (graded) => correctionOf([{ judged, graded }], 100);
+    const pairs = verdicts.map(({ label, predicted }, cluster) => ({
+      grade: label / 100,
+      verdict: predicted / 100,
+      cluster,
+    }));
+    const all = { ...trustOf(pairs, { categories: [false, true], ordered: false }), ...correct(verdicts) };
     expect([count, all.kappa.toFixed(4), all.judgeMean.mean.toFixed(2)]).toEqual([205, kappa, judgedRate]);
 
     const random = seededRandom(2000);
-    const draws = Array.from({ length: 2000 }, () => trustOf(shuffled(verdicts, random).slice(0, 60), judged));
+    const draws = Array.from({ length: 2000 }, () => correct(shuffled(verdicts, random).slice(0, 60)));
     const average = (of) => draws.reduce((total, draw) => total + of(draw), 0) / draws.length;
     const error = (name) => Math.sqrt(average((draw) => (draw[name].mean - TRUE_RATE) ** 2));
     const corrected = average((draw) => draw.correctedMean.mean);

@@ -46,7 +46,7 @@ describe.skipIf(!chromium)("in a browser", () => {
       await page.keyboard.press(good ? "5" : "1");
     }
     await page.getByRole("link", { name: "See the results" }).click();
-    await page.getByText("to 50% of 2 answers").waitFor();
+    await page.getByText("agrees with 50% of 2 grades").waitFor();
     await expectAccessible(page);
     await page.getByText("Bad?").click();
     await page.getByText("the mean of 25 and 25").waitFor();

@@ -216,7 +216,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(trust.confusion[0]).toEqual([0, 4, 0, 0, 0]);
       expect(trust.disagreements[0]).toMatchObject({ grade: 1, judgeGrade: 2, reason: "As scripted." });
       await api.patch(path, { rubric: "Another." });
-      expect(await api.get(`${path}/trust`)).toMatchObject({ version: 2, graded: 0 });
+      expect(await api.get(`${path}/trust`)).toMatchObject({ version: 2, graded: 10, unjudged: 10 });
     });
 
     test("lose no score and count none twice when killed in a first or a second scoring", async () => {

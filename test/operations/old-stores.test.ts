@@ -13,11 +13,14 @@ const versions = readdirSync(FOLDER).flatMap((name) => /^(.+)\.backup$/.exec(nam
 const nearly = (_name, value) =>
   typeof value === "number" && !Number.isInteger(value) ? expect.closeTo(value, 8) : value;
 
-/** The upgrade from 0.1.0 starts a new version of each evaluator, which has judged nothing yet. */
+/** The upgrade from 0.1.0 starts a new version of each evaluator, which has judged nothing yet. The grades stay. */
 function upgraded(path, body) {
   if (/^\/evaluators\/[^/]+$/.test(path)) return { ...body, version: body.version + 1 };
-  if (path.endsWith("/trust")) return { version: body.version + 1, scored: 0 };
-  return path.endsWith("/grades") ? { items: [] } : body;
+  if (path.endsWith("/trust")) {
+    const { graded, ungraded } = body;
+    return { version: body.version + 1, scored: 0, graded, ungraded, unjudged: graded };
+  }
+  return body;
 }
 
 for (const version of versions) {

@@ -21,6 +21,16 @@ export const routes = {
   "POST /evaluators/{id}/grades": { allow: REVIEW, body: {} },
   "GET /grades/{id}": READ,
   "PUT /grades/{id}": { allow: REVIEW, body: { grade: 3 } },
+  "POST /evaluators/{id}/grades/import": { allow: REVIEW, body: { grades: [] } },
+  "POST /evaluators/{id}/grades/import/table": REVIEW,
+  "DELETE /evaluators/{id}/grades/import": MANAGE,
+  "POST /evaluators/{id}/trials/estimate": { allow: MANAGE, body: {} },
+  "POST /evaluators/{id}/trials": { allow: MANAGE, body: {} },
+  "GET /evaluators/{id}/trials": READ,
+  "GET /trials/{id}": READ,
+  "POST /trials/{id}/cancel": MANAGE,
+  "POST /trials/{id}/adopt": MANAGE,
+  "GET /judging": SEE,
 
   "GET /reviews": READ,
   "GET /reviews/summary": SEE,
@@ -46,6 +56,9 @@ export async function seed(server) {
   const trust = `/evaluators/${evaluator.id}/trust`;
   await vi.waitFor(async () => expect((await server.get(trust)).scored).toBe(2), 30_000);
   await server.patch(`/evaluators/${evaluator.id}`, { enabled: false });
+  await server.post(`/evaluators/${evaluator.id}/grades/import`, { grades: [{ answerId: "to-review:1", grade: 1 }] });
+  const trial = await server.post(`/evaluators/${evaluator.id}/trials`, { rubric: "Another." });
+  await vi.waitFor(async () => expect((await server.get(`/trials/${trial.id}`)).status).toBe("done"), 30_000);
   await server.delete(`/providers/${provider.id}`);
   await model.stop();
 
@@ -55,6 +68,7 @@ export async function seed(server) {
   const [entry] = (await server.get("/regression-set")).items;
   return {
     "/evaluators/{id}": { id: evaluator.id },
+    "/trials/{id}": { id: trial.id },
     "/grades/{id}": { id: grade.id },
     "/reviews/{id}": { id: waiting.id },
     "/reviews/decisions/{id}": { id: decisionId },

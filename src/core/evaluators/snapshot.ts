@@ -1,6 +1,6 @@
 import { argumentsOf } from "../conversation/tool-calls.ts";
 import { beforeAnswer } from "../conversation/turns.ts";
-import type { Message, Source, ToolStatus, Turn } from "../conversation/types.ts";
+import type { Message, Source, ToolStatus, Transcript, Turn } from "../conversation/types.ts";
 import type { Json } from "../json.ts";
 import { instructionsIn } from "../judging/instructions.ts";
 import type { Briefing } from "../judging/render.ts";
@@ -91,4 +91,15 @@ export function snapshotOf(
     promptVersion: turn.prompt?.version ?? null,
     promptVariables: turn.prompt?.variables ?? {},
   };
+}
+
+/** A whole conversation as its last answer, with every turn before it. Undefined without an answer. */
+export function conversationSnapshot(
+  { opening, turns }: Pick<Transcript, "opening" | "turns">,
+  conversation: Omit<Parameters<typeof snapshotOf>[2], "opening">,
+): AnswerSnapshot | undefined {
+  const [earlier, last] = [turns.slice(0, -1), turns.at(-1)];
+  if (!last) return undefined;
+  const snapshot = snapshotOf(last, earlier, { ...conversation, opening });
+  return { ...snapshot, earlierTurns: earlier.map(earlierExchange), answer: earlierExchange(last).answer };
 }

@@ -52,7 +52,7 @@ const invalid = (message: string): UserError => new UserError("invalid", message
 /** An answer's id is its conversation's with a number after it. */
 const MOST_ID_LENGTH = LIMITS.nameLength + 10;
 
-function checkAddress(idField: IdField, given: unknown): Address {
+export function checkAddress(idField: IdField, given: unknown): Address {
   const id = typeof given === "string" || Number.isSafeInteger(given) ? String(given).trim().toWellFormed() : "";
   if (id === "" || id.length > MOST_ID_LENGTH || /\p{Cc}/u.test(id)) {
     throw invalid(`${idField} must be one line of 1 to ${LIMITS.nameLength} characters.`);

@@ -1,8 +1,6 @@
 import * as api from "../../api/evaluators.ts";
 import { fillDemoEvaluator } from "../../services/evaluators/demo.ts";
-import { answerToGrade, drawBatch, giveGrade, openBatch, readTrust } from "../../services/evaluators/grading.ts";
 import { evaluatorScorers } from "../../services/evaluators/judge.ts";
-import { evaluatorListeners } from "../../services/evaluators/listeners.ts";
 import {
   addEvaluator,
   changeEvaluator,
@@ -13,6 +11,8 @@ import {
 } from "../../services/evaluators/manage.ts";
 import { estimatePastEvaluation, startPastEvaluation } from "../../services/evaluators/past.ts";
 import { tryOnRecent } from "../../services/evaluators/try.ts";
+import { raiseVersionsForProviders } from "../../services/evaluators/versions.ts";
+import { missingProvider } from "../../services/models/fault.ts";
 import { pageOf, readCursor } from "../../store/paging.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
@@ -30,9 +30,10 @@ export const evaluators: Feature = {
     route(api.tryEvaluator, async ({ app, project, actor, body, http }) => ({
       items: await tryOnRecent(app, project, actor, body, http.req.raw.signal),
     })),
-    route(api.getEvaluator, async ({ app, project, params }) =>
-      evaluatorView(await requireEvaluator(app.store, project.key, params.id)),
-    ),
+    route(api.getEvaluator, async ({ app, project, params }) => {
+      const evaluator = await requireEvaluator(app.store, project.key, params.id);
+      return { ...evaluatorView(evaluator), fault: await missingProvider(app.store, project.key, evaluator) };
+    }),
     route(api.patchEvaluator, async ({ app, project, actor, params, body }) =>
       evaluatorView(await changeEvaluator(app, project.key, actor, params.id, body)),
     ),
@@ -47,21 +48,8 @@ export const evaluators: Feature = {
       await startPastEvaluation(app, project.key, actor, params.id, body);
       return { status: "started" as const };
     }),
-
-    route(api.getTrust, ({ app, project, params }) => readTrust(app, project.key, params.id)),
-    route(api.drawGrades, async ({ app, project, params, body }) => ({
-      items: await drawBatch(app, project.key, params.id, body.size),
-    })),
-    route(api.listGrades, async ({ app, project, params }) => ({
-      items: await openBatch(app.store, project.key, params.id),
-      nextCursor: null,
-    })),
-    route(api.getGrade, ({ app, project, params }) => answerToGrade(app, project.key, params.id)),
-    route(api.putGrade, ({ app, project, actor, params, body }) =>
-      giveGrade(app, project.key, actor, params.id, body.grade),
-    ),
   ],
-  listeners: evaluatorListeners,
+  listeners: { providersChanged: raiseVersionsForProviders },
   fillDemo: fillDemoEvaluator,
   scorers: evaluatorScorers,
 };

@@ -1,12 +1,13 @@
 import { DEFAULT_RUBRIC, JUDGED_SOURCES } from "../../core/evaluators/defaults.ts";
-import { gradeOfScore } from "../../core/evaluators/scale.ts";
+import { gradeOfScore, scoreOfGrade } from "../../core/evaluators/scale.ts";
 import { patternKey, readPattern } from "../../core/review/pattern.ts";
 import { type Random, seededRandom, shuffled } from "../../core/stats/random.ts";
 import { answersByKey } from "../../store/answers.ts";
 import { type Evaluator, saveEvaluator } from "../../store/evaluators/evaluators.ts";
+import { blankGrade } from "../../store/grades/grades.ts";
 import type { Project } from "../../store/projects.ts";
 import type { AnswerRow } from "../../store/schema/conversations.ts";
-import type { GradeRow } from "../../store/schema/evaluators.ts";
+import type { GradeRow } from "../../store/schema/grades.ts";
 import type { ScoreRow } from "../../store/schema/scores.ts";
 import { type App, writeProject } from "../context.ts";
 import { fillDemoScores } from "../scoring/demo.ts";
@@ -62,12 +63,13 @@ function generatedScore(project: Project, evaluator: Evaluator, answer: AnswerRo
 /** Reviewers who are a little stricter than the judge. */
 function generatedGrades(scored: readonly ScoreRow[], now: number): GradeRow[] {
   const random = seededRandom(GRADED);
+  const sampledUpTo = scored.reduce((newest, { subjectKey }) => Math.max(newest, subjectKey), 0);
   return shuffled(scored, random)
     .slice(0, GRADED)
-    .map(({ projectKey, metric: evaluatorId, version, subjectKey: answerKey, firstValue }, index) => ({
-      ...{ id: `gr_demo${index}`, projectKey, evaluatorId, version, answerKey },
-      grade: near(gradeOfScore(firstValue ?? 0) - 0.15, random() < 0.12 ? 4.5 : 1.2, random),
-      ...{ gradedBy: "generated", drawnAt: now, gradedAt: now },
+    .map(({ projectKey, metric, subjectKey, firstValue }, index) => ({
+      ...blankGrade({ id: `gr_demo${index}`, projectKey, metric, subjectKey }),
+      value: scoreOfGrade(near(gradeOfScore(firstValue ?? 0) - 0.15, random() < 0.12 ? 4.5 : 1.2, random)),
+      ...{ gradedBy: "generated", drawnAt: now, gradedAt: now, sampledUpTo },
     }));
 }
 

@@ -10,6 +10,7 @@ import { sourceOf } from "../../core/insights/metric-sums.ts";
 import { SUCCESS, SUCCESS_RUBRIC } from "../../core/success/metric.ts";
 import { type Evaluator, evaluatorById, evaluatorsOf, saveEvaluator } from "../../store/evaluators/evaluators.ts";
 import { rollupFilter } from "../../store/filters.ts";
+import { cancelTrialsOf } from "../../store/grades/trials.ts";
 import type { Project } from "../../store/projects.ts";
 import { sumMetric } from "../../store/rollups.ts";
 import { countScores } from "../../store/scoring/scores.ts";
@@ -17,6 +18,7 @@ import type { Reader, Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
 import { newId } from "../ids.ts";
+import { missingProvider } from "../models/fault.ts";
 import { covers } from "../scoring/judge.ts";
 import { requireRoomForLabels } from "../scoring/metrics.ts";
 import { requireProvider } from "./ask.ts";
@@ -61,7 +63,8 @@ export async function evaluatorsWithScores(app: App, project: Project): Promise<
     const scored = sums.count ?? 0;
     const pending = await countScores(slow, project.key, evaluator.id, "pending");
     const failed = await countScores(slow, project.key, evaluator.id, "failed");
-    return { ...evaluatorView(evaluator), scored, estimate, pending, failed };
+    const fault = await missingProvider(app.store, project.key, evaluator);
+    return { ...evaluatorView(evaluator), fault, scored, estimate, pending, failed };
   });
   return Promise.all(listed);
 }
@@ -147,6 +150,39 @@ export function addEvaluator(app: App, projectKey: number, actor: Actor, fields:
   });
 }
 
+export async function applyChanges(
+  app: App,
+  tx: Tx,
+  project: Project,
+  actor: Actor,
+  id: string,
+  edit: Edit<EvaluatorChanges>,
+): Promise<Evaluator> {
+  const { base, ...changes } = edit;
+  const projectKey = project.key;
+  const before = await requireEvaluator(tx, projectKey, id);
+  // Flipping its switch is not saving it, and leaves its language alone.
+  const saved = Object.keys(changes).some((field) => field !== "enabled");
+  const language = changes.language ?? (saved ? actor.language : undefined) ?? before.language;
+  const evaluator: Evaluator = { ...before, ...changes, language, updatedAt: app.now() };
+  refuseStale(edit, evaluatorView(before), evaluatorView(evaluator));
+  const fixed = (["output", "target"] as const).find((field) => evaluator[field] !== before[field]);
+  if (fixed)
+    throw new UserError(
+      "invalid",
+      `${fixed}: cannot be changed, as its scores would not compare. Add another evaluator.`,
+    );
+  refuseWrongChoices(evaluator);
+  evaluator.samplingFrom = await samplingFrom(tx, evaluator, before);
+  if (JUDGED_BY.some((field) => String(evaluator[field]) !== String(before[field]))) evaluator.version += 1;
+  await refuseTakenName(tx, evaluator);
+  if (evaluator.providerId !== before.providerId) await requireProvider(tx, projectKey, evaluator.providerId);
+  await saveEvaluator(tx, evaluator);
+  const { name, version, enabled, samplePercent } = evaluator;
+  await audit(tx, project, actor, "evaluator.changed", { id, name, version, enabled, samplePercent });
+  return evaluator;
+}
+
 export function changeEvaluator(
   app: App,
   projectKey: number,
@@ -154,36 +190,14 @@ export function changeEvaluator(
   id: string,
   edit: Edit<EvaluatorChanges>,
 ): Promise<Evaluator> {
-  const { base, ...changes } = edit;
-  return writeProject(app, projectKey, async (tx, project) => {
-    const before = await requireEvaluator(tx, projectKey, id);
-    // Flipping its switch is not saving it, and leaves its language alone.
-    const saved = Object.keys(changes).some((field) => field !== "enabled");
-    const language = changes.language ?? (saved ? actor.language : undefined) ?? before.language;
-    const evaluator: Evaluator = { ...before, ...changes, language, updatedAt: app.now() };
-    refuseStale(edit, evaluatorView(before), evaluatorView(evaluator));
-    const fixed = (["output", "target"] as const).find((field) => evaluator[field] !== before[field]);
-    if (fixed)
-      throw new UserError(
-        "invalid",
-        `${fixed}: cannot be changed, as its scores would not compare. Add another evaluator.`,
-      );
-    refuseWrongChoices(evaluator);
-    evaluator.samplingFrom = await samplingFrom(tx, evaluator, before);
-    if (JUDGED_BY.some((field) => String(evaluator[field]) !== String(before[field]))) evaluator.version += 1;
-    await refuseTakenName(tx, evaluator);
-    if (evaluator.providerId !== before.providerId) await requireProvider(tx, projectKey, evaluator.providerId);
-    await saveEvaluator(tx, evaluator);
-    const { name, version, enabled, samplePercent } = evaluator;
-    await audit(tx, project, actor, "evaluator.changed", { id, name, version, enabled, samplePercent });
-    return evaluator;
-  });
+  return writeProject(app, projectKey, (tx, project) => applyChanges(app, tx, project, actor, id, edit));
 }
 
 export function removeEvaluator(app: App, projectKey: number, actor: Actor, id: string): Promise<void> {
   return writeProject(app, projectKey, async (tx, project) => {
     const evaluator = await requireEvaluator(tx, projectKey, id);
     await saveEvaluator(tx, { ...evaluator, enabled: false, samplingFrom: null, deletedAt: app.now() });
+    await cancelTrialsOf(tx, projectKey, id);
     await audit(tx, project, actor, "evaluator.deleted", { id, name: evaluator.name });
   });
 }

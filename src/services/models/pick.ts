@@ -22,9 +22,15 @@ export interface ModelChoice {
 export async function pickProvider(
   reader: Reader,
   projectKey: number,
-  { providerId, model }: ModelChoice = {},
+  choice: ModelChoice = {},
 ): Promise<ProviderRow | undefined> {
-  const all = await providersOf(reader, projectKey);
+  return chooseProvider(await providersOf(reader, projectKey), choice);
+}
+
+export function chooseProvider(
+  all: readonly ProviderRow[],
+  { providerId, model }: ModelChoice,
+): ProviderRow | undefined {
   if (providerId) return all.find(({ id }) => id === providerId);
   const fitting = model ? all.filter(({ defaultModel }) => defaultModel === model) : all;
   return fitting.find(({ probeAt }) => probeAt === null) ?? fitting[0] ?? all[0];

@@ -15,9 +15,10 @@ import { mapPage, pageOf, readCursor } from "../../store/paging.ts";
 import type { Project } from "../../store/projects.ts";
 import { deleteProvider, providerById, providersOf, updateProvider } from "../../store/providers.ts";
 import type { ProviderRow } from "../../store/schema/providers.ts";
-import type { Reader } from "../../store/store.ts";
+import type { Reader, Tx } from "../../store/store.ts";
 import { audit } from "../access/audit.ts";
 import { type Actor, type App, writeProject } from "../context.ts";
+import { emit } from "../hooks.ts";
 import { newId } from "../ids.ts";
 import { sealedHeadersOf, UNTESTED } from "./provider-state.ts";
 
@@ -39,6 +40,12 @@ export async function listProviders(app: App, project: Project, query: PageQuery
   );
 }
 
+async function announcing(app: App, tx: Tx, project: Project, change: () => Promise<unknown>): Promise<void> {
+  const before = await providersOf(tx, project.key);
+  await change();
+  await emit(app, tx, project, "providersChanged", { before, after: await providersOf(tx, project.key) });
+}
+
 export function addProvider(app: App, project: Project, actor: Actor, fields: ProviderFields): Promise<ProviderView> {
   const draft = newProvider(app, project, fields);
   return writeProject(app, project.key, async (tx) => {
@@ -47,7 +54,7 @@ export function addProvider(app: App, project: Project, actor: Actor, fields: Pr
       throw new UserError("unprocessable", `A project has at most ${MAX_PROVIDERS} providers.`);
     assertFreeName(draft, others);
     const [key = 0] = await tx.reserveKeys(1);
-    await tx.insertMany("providers", [{ ...draft, key }]);
+    await announcing(app, tx, project, () => tx.insertMany("providers", [{ ...draft, key }]));
     await audit(tx, project, actor, "provider.created", { name: draft.name, baseUrl: draft.baseUrl });
     return providerView(draft, app.now());
   });
@@ -66,7 +73,7 @@ export function changeProvider(
     const provider = changedProvider(app, before, changes);
     refuseStale(edit, providerView(before, app.now()), providerView(provider, app.now()));
     assertFreeName(provider, await providersOf(tx, project.key));
-    await updateProvider(tx, id, provider);
+    await announcing(app, tx, project, () => updateProvider(tx, id, provider));
     const { name, baseUrl } = provider;
     await audit(tx, project, actor, "provider.changed", { name, baseUrl, fields: Object.keys(changes) });
     return providerView(provider, app.now());
@@ -76,7 +83,7 @@ export function changeProvider(
 export function removeProvider(app: App, project: Project, actor: Actor, id: string): Promise<void> {
   return writeProject(app, project.key, async (tx) => {
     const { name } = await loadProvider(tx, project, id);
-    await deleteProvider(tx, id);
+    await announcing(app, tx, project, () => deleteProvider(tx, id));
     await audit(tx, project, actor, "provider.deleted", { name });
   });
 }

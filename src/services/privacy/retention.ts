@@ -4,6 +4,7 @@ import { groupBy } from "../../core/group-by.ts";
 import { countedOf, dueSeal, textKeptFrom } from "../../core/privacy/retention.ts";
 import { firstForOneWrite } from "../../store/batches/conversations.ts";
 import { conversationsByKey, transcriptOf } from "../../store/conversations.ts";
+import { deleteGrades } from "../../store/grades/grades.ts";
 import type { Job, JobOutcome } from "../../store/jobs/types.ts";
 import { allProjects, type Project, projectByKey } from "../../store/projects.ts";
 import {
@@ -90,6 +91,7 @@ async function expireScores(app: App, tx: Tx, project: Project): Promise<boolean
     const keys = await expiredKeys(tx, table, project.key, seal, ROWS_PER_WRITE);
     if (keys.length === 0) continue;
     if (table === "scored_conversations") await deleteAllScores(tx, keys);
+    if (table === "removed_conversations") await deleteGrades(tx, keys);
     await (table === "answers" ? deleteAnswers(app, tx, project, keys) : deleteExpired(tx, table, keys));
     return true;
   }

@@ -34,23 +34,8 @@ export interface EvaluatorRow {
   deletedAt: number | null;
 }
 
-/** An answer that was drawn at random to be graded by a person who does not see the judge's score. */
-export interface GradeRow {
-  id: string;
-  projectKey: number;
-  evaluatorId: string;
-  version: string;
-  answerKey: number;
-  /** 1–5; null until it is given. */
-  grade: number | null;
-  gradedBy: string | null;
-  drawnAt: number;
-  gradedAt: number | null;
-}
-
 export interface EvaluatorTables {
   evaluators: EvaluatorRow;
-  grades: GradeRow;
 }
 
 export const evaluatorsMigration: Migration = {

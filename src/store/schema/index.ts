@@ -6,6 +6,7 @@ import { type CounterTables, countersMigration } from "./counters.ts";
 import { type CustomRuleTables, customRulesMigration } from "./custom-rules.ts";
 import { evaluationsMigration } from "./evaluations.ts";
 import { type EvaluatorTables, evaluatorsMigration } from "./evaluators.ts";
+import { type GradeTables, gradesMigration } from "./grades.ts";
 import { type JobTables, jobDeathsMigration, jobsMigration } from "./jobs.ts";
 import { type JudgingTables, judgingMigration } from "./judging.ts";
 import type { Migration } from "./migration.ts";
@@ -33,6 +34,7 @@ export interface Tables
     TraceTables,
     ProviderTables,
     EvaluatorTables,
+    GradeTables,
     ReviewTables,
     SuiteTables,
     PromptTables,
@@ -74,5 +76,6 @@ export const MIGRATIONS: readonly Migration[] = [
   reviewMetricMigration,
   judgingMigration,
   responseIdsMigration,
+  gradesMigration,
   ...ruleMigrations,
 ];

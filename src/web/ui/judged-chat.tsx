@@ -19,9 +19,19 @@ function ExchangeChat({ exchange, agent }: { exchange: Exchange; agent: string }
   return <Chat messages={messages} toolCalls={toolFindings.map((call) => ({ ...call, id: null }))} agent={agent} />;
 }
 
-/** An answer as an evaluator reads it, with what came before it folded. */
-export function JudgedChat({ judged, agent }: { judged: JudgedAnswerView; agent: string }): ReactNode {
-  const earlier = judged.earlierTurns.map((exchange, key) => ({ exchange, key }));
+/** An answer as an evaluator reads it, with what came before it folded, unless the `whole` conversation is judged. */
+export function JudgedChat({
+  judged,
+  agent,
+  whole,
+}: {
+  judged: JudgedAnswerView;
+  agent: string;
+  whole?: boolean;
+}): ReactNode {
+  const earlier = judged.earlierTurns.map((exchange, key) => (
+    <ExchangeChat key={key} exchange={exchange} agent={agent} />
+  ));
   return (
     <Stack gap={8}>
       <Briefing instructions={judged.instructions} tools={judged.tools} />
@@ -30,13 +40,10 @@ export function JudgedChat({ judged, agent }: { judged: JudgedAnswerView; agent:
           <ReadableValue value={judged.facts} />
         </Fold>
       )}
-      {earlier.length > 0 && (
+      {whole && earlier}
+      {!whole && earlier.length > 0 && (
         <Fold summary={plural(earlier.length, "earlier turn")}>
-          <Stack gap={8}>
-            {earlier.map(({ exchange, key }) => (
-              <ExchangeChat key={key} exchange={exchange} agent={agent} />
-            ))}
-          </Stack>
+          <Stack gap={8}>{earlier}</Stack>
         </Fold>
       )}
       <ExchangeChat exchange={judged} agent={agent} />

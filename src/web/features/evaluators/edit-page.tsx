@@ -1,4 +1,5 @@
 import {
+  Alert,
   Button,
   Checkbox,
   Fieldset,
@@ -12,6 +13,7 @@ import {
   TextInput,
 } from "@mantine/core";
 import { type FormEvent, type ReactNode, useState } from "react";
+import type { ResponseOf } from "../../../api/endpoint.ts";
 import { createEvaluator, type EvaluatorView, getEvaluator, patchEvaluator } from "../../../api/evaluators.ts";
 import { getFilters } from "../../../api/overview.ts";
 import { listProviders } from "../../../api/providers.ts";
@@ -32,6 +34,7 @@ import { SOURCE_LABELS } from "../../ui/labels.ts";
 import { PageHeader } from "../../ui/page-header.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { useGo, usePathParam } from "../../ui/url.ts";
+import { TrialDialog } from "../grades/trial-dialog.tsx";
 import { type Kind, KindFields, lacksChoices } from "./kind-fields.tsx";
 import { ProviderNotice } from "./provider-notice.tsx";
 import { TryIt } from "./try-it.tsx";
@@ -62,10 +65,12 @@ const RUBRIC_HINTS: Record<Kind["output"], string> = {
 const SUCCESS_HINT = "The judge has its own method. Add what counts as a success for your agent.";
 const NUMBER = { min: 0, hideControls: true, required: true, withAsterisk: false };
 
-function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
+function Editor({ evaluator }: { evaluator?: ResponseOf<typeof getEvaluator> }): ReactNode {
   const editable = useSession().can("manage");
   const providers = useApi(listProviders, {}, { enabled: editable }).data?.items ?? [];
-  const [draft, setDraft] = useState<Draft>(evaluator ?? BLANK);
+  const [draft, setDraft] = useState<Draft>(
+    evaluator?.fault ? { ...evaluator, providerId: null } : (evaluator ?? BLANK),
+  );
   const set = (changes: Partial<Draft>): void => setDraft({ ...draft, ...changes });
   const setKind = (changes: Partial<Kind>): void => {
     const { output, target } = { ...draft, ...changes };
@@ -74,6 +79,7 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
   };
   const seenAgents = useApi(getFilters).data?.agents ?? [];
   const [showErrors, setShowErrors] = useState(false);
+  const [trying, setTrying] = useState(false);
   const go = useGo();
   const saved = { success: "Evaluator saved.", onSuccess: () => go("/evaluators") };
   const create = useApiMutation(createEvaluator, saved);
@@ -186,14 +192,29 @@ function Editor({ evaluator }: { evaluator?: EvaluatorView }): ReactNode {
               />
             </Group>
             {editable && (
-              <Button type="submit" mr="auto" loading={create.isPending || patch.isPending}>
-                Save
-              </Button>
+              <Group gap="xs">
+                <Button type="submit" loading={create.isPending || patch.isPending}>
+                  Save
+                </Button>
+                {evaluator && (
+                  <Button variant="default" onClick={() => setTrying(true)}>
+                    Try on the graded set
+                  </Button>
+                )}
+              </Group>
             )}
           </Stack>
         </Fieldset>
       </Paper>
       {editable && <TryIt draft={{ ...judging, template }} validate={validate} />}
+      {evaluator && trying && (
+        <TrialDialog
+          evaluator={evaluator}
+          kind="try"
+          draft={{ rubric, providerId, model: judging.model, temperature: judging.temperature }}
+          onClose={() => setTrying(false)}
+        />
+      )}
     </div>
   );
 }
@@ -212,6 +233,11 @@ export default function EditPage(): ReactNode {
           : "A model reads an answer or a whole conversation, with what the tools found, and judges it by your rubric."}
       </PageHeader>
       <ProviderNotice />
+      {query.data?.fault && (
+        <Alert color="yellow">
+          {query.data.fault.message} Choose another below, or save to use the first available.
+        </Alert>
+      )}
       {id ? (
         <Loaded query={fresh(query)}>{(evaluator) => <Editor key={id} evaluator={evaluator} />}</Loaded>
       ) : (

@@ -7,6 +7,7 @@ import { ScoreBadge, StatusBadge } from "../../ui/badges.tsx";
 import { CutNote } from "../../ui/briefing.tsx";
 import { Fold } from "../../ui/chat.tsx";
 import { formatNumber, formatPercent, plural } from "../../ui/format.ts";
+import { JudgingStatus } from "../../ui/judging-status.tsx";
 import { PlainText } from "../../ui/markdown.tsx";
 import { Section } from "../../ui/section.tsx";
 
@@ -94,9 +95,13 @@ export const pollFor = (evaluations: Evaluation[]): { enabled: boolean; poll: nu
 
 export function Evaluations({ evaluations }: { evaluations: Evaluation[] }): ReactNode {
   if (evaluations.length === 0) return null;
+  const awaited = evaluations.filter(({ status, rescoring }) =>
+    ["pending", "failed"].includes(rescoring?.status ?? status),
+  );
   return (
     <Section title="Evaluators">
       <Stack>
+        {awaited.length > 0 && <JudgingStatus of={({ id }) => awaited.some(({ evaluatorId }) => evaluatorId === id)} />}
         {evaluations.map((evaluation) => (
           <OneEvaluation key={evaluation.evaluatorId} evaluation={evaluation} />
         ))}

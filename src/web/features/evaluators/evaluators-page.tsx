@@ -5,16 +5,17 @@ import { deleteEvaluator, type ListedEvaluator, listEvaluators, patchEvaluator }
 import { EVALUATOR_LIMITS } from "../../../core/evaluators/defaults.ts";
 import { useApi, useApiMutation } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
+import { StatusBadge } from "../../ui/badges.tsx";
 import { ConfirmDialog } from "../../ui/confirm.tsx";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
 import { formatNumber, plural } from "../../ui/format.ts";
+import { JudgingStatus } from "../../ui/judging-status.tsx";
 import { SOURCE_LABELS } from "../../ui/labels.ts";
 import { AppLink, PlainLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { Slot } from "../../ui/slot.tsx";
 import { EmptyState, Loaded } from "../../ui/states.tsx";
 import { OverBudgetNote } from "../work/over-budget.tsx";
-import { ProviderNotice } from "./provider-notice.tsx";
 import { RecentFigure } from "./recent-figure.tsx";
 import { ScorePastDialog } from "./score-past-dialog.tsx";
 import { evaluatorPath } from "./shared.ts";
@@ -43,16 +44,14 @@ function OnSwitch({ evaluator: { id, name, enabled } }: { evaluator: ListedEvalu
 }
 
 function Actions({ evaluator }: { evaluator: ListedEvaluator }): ReactNode {
-  const { id, name, output, target } = evaluator;
+  const { id, name, target } = evaluator;
   const { can } = useSession();
   const [dialog, setDialog] = useState<"past" | "delete">();
   const remove = useApiMutation(deleteEvaluator, { success: `${name} was deleted.` });
   const close = (): void => setDialog(undefined);
   return (
     <Group gap="sm" justify="flex-end" wrap="nowrap">
-      {can("read") && output === "grade" && target === "answer" && (
-        <AppLink to={evaluatorPath(id, "trust")}>Can I trust it?</AppLink>
-      )}
+      {can("read") && <AppLink to={evaluatorPath(id, "trust")}>Can I trust it?</AppLink>}
       {can("manage") && (
         <Menu position="bottom-end">
           <Menu.Target>
@@ -87,11 +86,12 @@ const COLUMNS: Column<ListedEvaluator>[] = [
   { header: "On", width: 72, cell: (evaluator) => <OnSwitch evaluator={evaluator} /> },
   {
     header: "Evaluator",
-    cell: ({ id, name, output, target, agents, sources, model, version }) => (
+    cell: ({ id, name, output, target, agents, sources, model, version, fault }) => (
       <>
         <AppLink to={evaluatorPath(id)} fw={550}>
           {name}
-        </AppLink>
+        </AppLink>{" "}
+        {fault && <StatusBadge tone="warning">Its provider was deleted</StatusBadge>}
         <Text truncate size="xs">
           {VERBS[output]} {target}s of {agents.length > 0 ? agents.join(", ") : "all agents"}
         </Text>
@@ -142,7 +142,7 @@ export default function EvaluatorsPage(): ReactNode {
         {items ? <Conclusion evaluators={items} /> : "\u00a0"}
         {full && ` A project has at most ${EVALUATOR_LIMITS.perProject}.`}
       </PageHeader>
-      {items?.some(({ enabled }) => enabled) && <ProviderNotice />}
+      <JudgingStatus of={({ kind }) => kind === "evaluator"} except={["budget"]} />
       <OverBudgetNote />
       <Loaded query={list}>
         {({ items: evaluators }) =>

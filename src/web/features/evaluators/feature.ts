@@ -8,8 +8,6 @@ export default {
     { path: "/evaluators", component: lazy(() => import("./evaluators-page.tsx")) },
     { path: "/evaluators/new", component: lazy(() => import("./edit-page.tsx")), permission: "manage" },
     { path: "/evaluators/$id", component: lazy(() => import("./edit-page.tsx")) },
-    { path: "/evaluators/$id/trust", component: lazy(() => import("./trust-page.tsx")), permission: "read" },
-    { path: "/evaluators/$id/grade", component: lazy(() => import("./grading-page.tsx")), permission: "review" },
   ],
   slots: {
     answerPanels: [{ component: lazy(() => import("./evaluations-panel.tsx")), order: 10 }],

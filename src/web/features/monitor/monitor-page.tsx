@@ -7,6 +7,7 @@ import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { StatusBadge } from "../../ui/badges.tsx";
 import { formatCount, formatDayRange, formatFraction, formatPercent, plural } from "../../ui/format.ts";
+import { JudgingStatus } from "../../ui/judging-status.tsx";
 import { PlainLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { Section } from "../../ui/section.tsx";
@@ -97,6 +98,7 @@ export default function MonitorPage(): ReactNode {
       </PageHeader>
       <PipelineFilters />
       <OverBudgetNote />
+      <JudgingStatus of={({ kind }) => kind === "pipelines"} except={["budget"]} />
       <Loaded query={query}>
         {(monitor) =>
           monitor.evaluated === 0 ? (

@@ -7,6 +7,7 @@ import { useApi } from "../../api/hooks.ts";
 import { Dash, StatusBadge } from "../../ui/badges.tsx";
 import { CutNote } from "../../ui/briefing.tsx";
 import { formatNumber, formatPercent } from "../../ui/format.ts";
+import { JudgingStatus } from "../../ui/judging-status.tsx";
 import { AppLink } from "../../ui/link.tsx";
 import { Section } from "../../ui/section.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -98,6 +99,9 @@ export default function ResultsPanel({ conversation: { id } }: { conversation: C
         {(data) => (
           <Stack gap="sm">
             <JudgeState {...data} />
+            {["pending", "failed"].includes(data.judge.status) && (
+              <JudgingStatus of={({ kind }) => kind === "pipelines"} />
+            )}
             {SHOWN_PIPELINES.flatMap((key) => results.filter(({ pipeline }) => pipeline === key)).map((result) => (
               <Result key={result.pipeline} id={id} result={result} />
             ))}

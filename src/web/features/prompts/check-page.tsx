@@ -5,6 +5,7 @@ import { conclusionOf } from "../../../core/gate/wording.ts";
 import { useApi } from "../../api/hooks.ts";
 import { useSession } from "../../api/session.tsx";
 import { formatChange, formatCompact, formatCount, formatScore, plural } from "../../ui/format.ts";
+import { ModelFaults } from "../../ui/judging-status.tsx";
 import { PageHeader } from "../../ui/page-header.tsx";
 import { StatCard, StatGrid } from "../../ui/stat-card.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -79,6 +80,7 @@ function Check({ check }: { check: CheckView }): ReactNode {
           </Text>
         </Stack>
       )}
+      {check.status === "running" && <ModelFaults />}
       {check.verdict && check.error && <Alert color="yellow">{check.error}</Alert>}
       <Figures check={check} />
       <Text size="xs" c="dimmed">

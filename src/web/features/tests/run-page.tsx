@@ -7,6 +7,7 @@ import { useSession } from "../../api/session.tsx";
 import type { Column } from "../../ui/data-table.tsx";
 import { FilterSelect } from "../../ui/filter-bar.tsx";
 import { formatCount, formatPart, formatScore, plural } from "../../ui/format.ts";
+import { ModelFaults } from "../../ui/judging-status.tsx";
 import { AppLink } from "../../ui/link.tsx";
 import { Key, PageHeader } from "../../ui/page-header.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -125,6 +126,7 @@ function RunView({ run }: { run: Run }): ReactNode {
           {run.waitingFor}
         </Alert>
       )}
+      {running && <ModelFaults />}
       <Tabs
         value={view === "compare" ? view : "results"}
         keepMounted={false}

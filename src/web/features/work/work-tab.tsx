@@ -5,10 +5,12 @@ import { getWork, listFailedWork, retryWork } from "../../../api/work.ts";
 import { useApi, useApiMutation, usePagedApi } from "../../api/hooks.ts";
 import { type Column, DataTable } from "../../ui/data-table.tsx";
 import { formatCount, formatDuration, plural } from "../../ui/format.ts";
+import { AppLink } from "../../ui/link.tsx";
 import { Section } from "../../ui/section.tsx";
 import { StatCard, StatGrid } from "../../ui/stat-card.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
+import { conversationPath } from "../../ui/url.ts";
 import { overBudgetSentence } from "./budget-wording.ts";
 import OverBudgetSection from "./over-budget.tsx";
 
@@ -19,9 +21,25 @@ const REFRESH_MS = 3000;
 
 const wrapped = (text: string): ReactNode => <span style={{ overflowWrap: "anywhere" }}>{text}</span>;
 
+function JobName({ job: { kind, key, judge, conversationId, answerId } }: { job: FailedJob }): ReactNode {
+  if (conversationId === null) return wrapped(`${kind} (${key})`);
+  return (
+    <span style={{ overflowWrap: "anywhere" }}>
+      {judge ?? "A deleted evaluator"} on{" "}
+      <AppLink
+        to={conversationPath(conversationId)}
+        query={answerId ? { answer: answerId } : undefined}
+        underline="always"
+      >
+        {answerId ?? conversationId}
+      </AppLink>
+    </span>
+  );
+}
+
 const COLUMNS: Column<FailedJob>[] = [
   { header: "Failed", width: 130, cell: (job) => <Time value={job.failedAt} /> },
-  { header: "Job", width: "30%", cell: (job) => wrapped(`${job.kind} (${job.key})`) },
+  { header: "Job", width: "30%", cell: (job) => <JobName job={job} /> },
   { header: "Error", cell: (job) => wrapped(job.error) },
 ];
 
