@@ -37,6 +37,8 @@ describe.skipIf(!chromium)("in a browser", () => {
     await api.settled();
 
     await page.reload();
+    await page.getByText("agrees with the outcomes on 80% of 5 conversations").waitFor();
+    await page.getByText("once corrected by the outcomes").waitFor();
     expect(await button(page, "Judge success").count()).toBe(0);
     await expectAccessible(page);
 
