@@ -1,6 +1,6 @@
 import type { AgentSettings } from "../api/agents.ts";
 import type { Settings, SettingsChanges } from "../api/settings.ts";
-import type { ConversationFields, Message, Turn } from "../core/conversation/types.ts";
+import type { Conversation, ConversationFields, Message, Turn } from "../core/conversation/types.ts";
 import type { Project } from "../store/projects.ts";
 import type { AnswerRow, ConversationRow } from "../store/schema/conversations.ts";
 import type { ProviderRow } from "../store/schema/providers.ts";
@@ -15,7 +15,7 @@ export interface Received {
   /** As it was stored until now. */
   before: ConversationRow | undefined;
   /** What this update said about it. */
-  sent: ConversationFields;
+  sent: ConversationFields & Pick<Conversation, "outcomeField">;
   opening: readonly Message[];
   /** In order. Of a long conversation only the latest: `skipped` others come before them. */
   turns: {

@@ -88,6 +88,24 @@ test("a reward that is a grade gives no outcomes, though its first records are o
   expect((await api.get("/metrics/outcome")).count).toBe(0);
 });
 
+test("a grade sent one record at a time takes back the outcomes of its own agent and field", async () => {
+  const api = await otherProject(server);
+  const send = (id, more, query = "") => api.post(`/conversations${query}`, chat(id, [["One?", "Yes."]], more));
+  const count = async () => (await api.get("/metrics/outcome")).count;
+  await send("a", { reward: 1 });
+  await send("b", { reward: 0 });
+  await send("other-agent", { reward: 1, agent: "other" });
+  await send("other-field", { resolved: true });
+  await send("confirmed", { reward: 1 });
+  await api.post("/scores", { conversationId: "confirmed", name: "outcome", value: true });
+  expect(await count()).toBe(5);
+  expect((await send("c", { reward: 0.5 })).scores.gradeFields).toEqual(["reward"]);
+  expect(await count()).toBe(3);
+  expect((await send("d", { reward: 1 })).scores).toMatchObject({ outcomeFields: {}, gradeFields: ["reward"] });
+  await send("named", { reward: 1 }, "?score=outcome=reward");
+  expect(await count()).toBe(4);
+});
+
 test("a score that has waited for 7 days is dropped with its reason", { tags: "full" }, async () => {
   const first = await startServer();
   await first.post("/scores", { conversationId: "a", name: "outcome", value: true, reason: "Long awaited." });

@@ -9,6 +9,8 @@ export interface History {
   byId?: true;
   /** Checksums of the values that it replaced. */
   earlier?: number[];
+  /** Of an outcome that nobody called one: a checksum of the field that it was found in. It is written last. */
+  foundIn?: number;
 }
 
 export const checksumOfValue = (value: MetricValue): number => crc32(String(value));
@@ -21,12 +23,16 @@ export function isStale({ byId, earlier = [] }: History, present: MetricValue, s
 }
 
 /** The `detail` after a new sending, which may have `replaced` another value. */
-export function nextHistory(before: History, byId: boolean, replaced: MetricValue | undefined): string | null {
+export function nextHistory(
+  before: History,
+  { byId, foundIn }: { byId: boolean; foundIn?: number },
+  replaced: MetricValue | undefined,
+): string | null {
   const earlier = [
     ...new Set([...(before.earlier ?? []), ...(replaced === undefined ? [] : [checksumOfValue(replaced)])]),
   ];
   // The first stays, as the one that a record most likely holds.
   if (earlier.length > REMEMBERED_VALUES) earlier.splice(1, 1);
-  if (!byId && earlier.length === 0) return null;
-  return JSON.stringify({ byId: byId || undefined, earlier: earlier.length > 0 ? earlier : undefined });
+  if (!byId && earlier.length === 0 && foundIn === undefined) return null;
+  return JSON.stringify({ byId: byId || undefined, earlier: earlier.length > 0 ? earlier : undefined, foundIn });
 }

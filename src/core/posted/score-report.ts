@@ -29,7 +29,7 @@ export function addToReport(report: ScoreReport | undefined, more: Partial<Score
   };
   sum.stored += more.stored ?? 0;
   sum.waiting += more.waiting ?? 0;
-  if (more.gradeFields) sum.gradeFields = more.gradeFields;
+  if (more.gradeFields) sum.gradeFields = [...new Set([...sum.gradeFields, ...more.gradeFields])].slice(0, MOST_LISTED);
   Object.assign(sum.columns, more.columns);
   if (more.otherColumns) sum.otherColumns = [...new Set([...sum.otherColumns, ...more.otherColumns])];
   for (const [field, count] of Object.entries(more.outcomeFields ?? {})) {

@@ -8,12 +8,13 @@ import type { Outcome } from "./update.ts";
 /** What became of one record's scores; undefined where there is nothing to say. */
 export function reportOnRecord(
   { scores, outcomeField }: Pick<Conversation, "scores" | "outcomeField">,
-  { scoreRefusals, scoresWaiting }: Outcome,
+  { scoreRefusals, scoresWaiting, heldGrade }: Outcome,
   line: number,
 ): Partial<ScoreReport> | undefined {
-  if (!scores && !scoreRefusals) return undefined;
+  if (!scores && !scoreRefusals && !heldGrade) return undefined;
   return {
-    outcomeFields: scores?.outcome && outcomeField ? { [outcomeField]: 1 } : {},
+    outcomeFields: scores?.outcome && outcomeField && !heldGrade ? { [outcomeField]: 1 } : {},
+    gradeFields: heldGrade && outcomeField ? [outcomeField] : [],
     waiting: scoresWaiting,
     refused: [...(scoreRefusals ?? [])].map((reason) => ({ reason, records: 1, line })),
   };

@@ -5,9 +5,10 @@ import { UserError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { addToReport } from "../../core/posted/score-report.ts";
+import { OUTCOME } from "../../core/scoring/metric.ts";
 import { isMessage } from "../../formats/chat/roles.ts";
 import { type ReadOptions, readConversations, readRecord } from "../../formats/read.ts";
-import { withoutGradedOutcomes } from "../../formats/scores/graded-fields.ts";
+import { ScoreFields } from "../../formats/scores/score-fields.ts";
 import type { App } from "../context.ts";
 import { type IngestOptions, ingest, submitUpdates } from "./ingest.ts";
 import { receiveListedScores, reportOnRecord } from "./receive-scores.ts";
@@ -34,15 +35,19 @@ export async function receiveRecords(
     if (result.rejected.length < MOST_LISTED) result.rejected.push(rejection);
   };
   const choices = { ...options, agentForced: options.agent !== undefined };
-  const graded = new Set<string>();
+  const namesOutcome = Boolean(options.score && new ScoreFields(options.score).fields.has(OUTCOME.id));
   const batches = readConversations(slices(body), {
     ...options,
     takesScores: true,
     maxBytes: LIMITS.ingestBodyBytes,
   });
-  for await (const batch of withoutGradedOutcomes(batches, graded)) {
+  for await (const batch of batches) {
     batch.rejected.forEach(reject);
-    for (const [index, outcome] of (await ingest(app, projectKey, batch.conversations, choices)).entries()) {
+    // A field that the sender names is believed, whatever else it has held.
+    const records = namesOutcome
+      ? batch.conversations.map((each) => ({ ...each, outcomeField: null }))
+      : batch.conversations;
+    for (const [index, outcome] of (await ingest(app, projectKey, records, choices)).entries()) {
       const [sent, line] = [batch.conversations[index] as Conversation, batch.lines[index] as number];
       const { id } = sent;
       const { refusal, conflict, answers, effect = "unchanged", conversation } = outcome;
@@ -64,7 +69,8 @@ export async function receiveRecords(
     if (batch.scores)
       result.scores = addToReport(result.scores, await receiveListedScores(app, projectKey, batch, reject));
   }
-  if (graded.size > 0) result.scores = addToReport(result.scores, { gradeFields: [...graded] });
+  // What they gave before they proved to be grades has been taken back.
+  for (const field of result.scores?.gradeFields ?? []) delete result.scores?.outcomeFields[field];
   const whole = options.onConflict ? { ...result, ...report } : result;
   const [first] = result.rejected;
   if (result.conversations === 0 && !result.scores?.stored && !result.scores?.waiting && first)

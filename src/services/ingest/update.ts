@@ -51,6 +51,8 @@ export interface Outcome {
   scoreRefusals?: Set<string>;
   /** How many of them wait, as it had no messages and its conversation has not come. */
   scoresWaiting?: number;
+  /** The field that looked like its outcome is known to hold grades. */
+  heldGrade?: boolean;
 }
 
 export function messagesOf(update: Update): Message[] {

@@ -1,5 +1,5 @@
 import { readSpanAddress } from "../../core/posted/sent-score.ts";
-import type { MetricTarget } from "../../core/scoring/metric.ts";
+import { type MetricTarget, OUTCOME } from "../../core/scoring/metric.ts";
 import type { OwnScores } from "../../core/scoring/own-scores.ts";
 import type { Scorable, ScorableAnswer } from "../../store/posted/subjects.ts";
 import { eraseWaiting, oldestWaitingAt, waitingFor } from "../../store/posted/waiting.ts";
@@ -8,6 +8,7 @@ import type { WaitingScoreRow } from "../../store/schema/posted.ts";
 import type { Tx } from "../../store/store.ts";
 import type { App } from "../context.ts";
 import type { Listeners, Received } from "../hooks.ts";
+import { fieldFound, learnGradeFields } from "./grade-fields.ts";
 import { OwnMetrics } from "./own-metrics.ts";
 import { takeWaiting } from "./release.ts";
 import { type PlacedScore, ScoreWriter } from "./score-writer.ts";
@@ -15,12 +16,17 @@ import { type PlacedScore, ScoreWriter } from "./score-writer.ts";
 /** With what its record's sender is told. */
 type Carried = PlacedScore & Partial<Pick<Received, "reply">>;
 
-function scoresOnRecords(conversations: readonly Received[]): Carried[] {
+function scoresOnRecords(conversations: readonly Received[], grades: ReadonlySet<number>): Carried[] {
   const carried: Carried[] = [];
-  for (const { conversation, sent, turns, reply } of conversations) {
+  for (const received of conversations) {
+    const { conversation, sent, turns, reply } = received;
+    const field = fieldFound(received);
+    if (field !== undefined && grades.has(field)) reply.heldGrade = true;
     const add = (target: MetricTarget, subject: Scorable, scores: OwnScores): void => {
       for (const [metric, score] of Object.entries(scores)) {
-        carried.push({ ...score, metric, target, subject, byId: false, reply });
+        const foundIn = metric === OUTCOME.id ? field : undefined;
+        if (foundIn !== undefined && reply.heldGrade) continue;
+        carried.push({ ...score, metric, target, subject, byId: false, foundIn, reply });
       }
     };
     if (sent.scores) add("conversation", conversation, sent.scores);
@@ -79,7 +85,8 @@ export const postedListeners: Listeners = {
   /** What was sent by id goes last, and so replaces what the record says. */
   async received(app, tx, project, { conversations }) {
     const waited = await scoresThatWaited(app, tx, project, conversations);
-    await storePlaced(app, tx, project, [...scoresOnRecords(conversations), ...waited]);
+    const grades = await learnGradeFields(app, tx, project, conversations);
+    await storePlaced(app, tx, project, [...scoresOnRecords(conversations, grades), ...waited]);
   },
 
   async tracesScored(app, tx, project, { traces }) {

@@ -19,6 +19,8 @@ export interface PlacedScore extends OwnScore {
   subject: Scorable;
   /** It was sent by id, not on a record. */
   byId: boolean;
+  /** See `History`. */
+  foundIn?: number;
 }
 
 export type Verdict = "stored" | "unchanged" | "waiting" | { refusal: string };
@@ -48,7 +50,7 @@ export class ScoreWriter {
     return new ScoreWriter(app.now(), project.key, metrics, storedOf, seal?.firstUnsealedDay ?? "");
   }
 
-  async add({ metric, target, subject, byId, value, reason: given }: PlacedScore): Promise<Verdict> {
+  async add({ metric, target, subject, byId, foundIn, value, reason: given }: PlacedScore): Promise<Verdict> {
     const stored = this.storedOf(subject.key);
     const [before, note] = [stored.rows.get(metric), stored.notes.get(metric)];
     const present = before?.label ?? before?.value ?? undefined;
@@ -67,7 +69,7 @@ export class ScoreWriter {
     const refusal = await this.metrics.admit(metric, target, value);
     if (refusal) return { refusal };
 
-    const detail = nextHistory(history, byId, sent === present ? undefined : present);
+    const detail = nextHistory(history, { byId, foundIn }, sent === present ? undefined : present);
     if (unchanged && detail === before?.detail) return "unchanged";
     const row = blankScore(
       { subjectKey: subject.key, metric, projectKey: this.projectKey, target, kind: "posted", updatedAt: this.now },

@@ -13,7 +13,7 @@ import type { Migration } from "./migration.ts";
 import { nameUseMigration } from "./name-use.ts";
 import { type OperationTables, operationsMigration } from "./operations.ts";
 import { pipelinesMigration } from "./pipelines.ts";
-import { type PostedTables, postedMigration, responseIdsMigration } from "./posted.ts";
+import { gradeFieldsMigration, type PostedTables, postedMigration, responseIdsMigration } from "./posted.ts";
 import { type ProjectTables, projectsMigration } from "./projects.ts";
 import { type PromptTables, promptsMigration, uncheckedPromotionsMigration } from "./prompts.ts";
 import { type ProviderTables, providerSettingsMigration, providersMigration } from "./providers.ts";
@@ -77,5 +77,6 @@ export const MIGRATIONS: readonly Migration[] = [
   judgingMigration,
   responseIdsMigration,
   gradesMigration,
+  gradeFieldsMigration,
   ...ruleMigrations,
 ];

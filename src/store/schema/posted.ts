@@ -32,6 +32,8 @@ export interface WaitingScoreRow {
 export interface PostedTables {
   own_metrics: OwnMetricRow;
   waiting_scores: WaitingScoreRow;
+  /** Checksums of the fields, such as `reward`, that have proved to hold grades and not outcomes. */
+  grade_fields: { projectKey: number; field: number };
 }
 
 export const postedMigration: Migration = {
@@ -54,5 +56,12 @@ export const responseIdsMigration: Migration = {
   statements: ({ name }) => [
     `alter table traces add column "responseId" ${name}`,
     `create index traces_by_response on traces ("projectKey", "responseId") where "responseId" is not null`,
+  ],
+};
+
+export const gradeFieldsMigration: Migration = {
+  name: "0032-grade-fields",
+  statements: () => [
+    `create table grade_fields ("projectKey" bigint not null, field bigint not null, primary key ("projectKey", field))`,
   ],
 };
