@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { getMetric } from "../../../api/metrics.ts";
 import { COST } from "../../../core/scoring/built-in.ts";
 import { OUTCOME } from "../../../core/scoring/metric.ts";
+import { SUCCESS } from "../../../core/success/metric.ts";
 import { useApi } from "../../api/hooks.ts";
 import type { Query } from "../../api/query-string.ts";
 import {
@@ -56,7 +57,10 @@ function SuccessStat({ evidence, filters }: View): ReactNode {
 
 function JudgeStat({ overview, metrics, filters }: View): ReactNode {
   const judge = bestJudge(metrics);
-  if (judge) return <MetricStat label={judge.name} metric={judge} filters={filters} />;
+  if (judge) {
+    const label = judge.id === SUCCESS.id ? "Success by the judge" : judge.name;
+    return <MetricStat label={label} metric={judge} filters={filters} />;
+  }
   const next = (
     <AppLink to="/evaluators" inherit underline="always">
       Set up an evaluator
