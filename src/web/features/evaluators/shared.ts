@@ -1,6 +1,4 @@
 import type { EvaluatorOutput } from "../../../core/evaluators/defaults.ts";
-import type { Estimate } from "../../../core/stats/cluster-mean.ts";
-import { formatScore } from "../../ui/format.ts";
 
 export const OUTPUT_LABELS: Record<EvaluatorOutput, string> = {
   grade: "A grade from 1 to 5",
@@ -10,7 +8,3 @@ export const OUTPUT_LABELS: Record<EvaluatorOutput, string> = {
 
 export const evaluatorPath = (id: string, page = ""): string =>
   `/evaluators/${encodeURIComponent(id)}${page && `/${page}`}`;
-
-export function formatInterval(estimate: Estimate | null): string {
-  return estimate && estimate.low !== null ? `${formatScore(estimate.low)}–${formatScore(estimate.high)}` : "";
-}

@@ -18,6 +18,11 @@ const SIDE_BY_SIDE = {
   alignItems: "start",
 };
 
+interface Props {
+  trust: TrustView;
+  output: EvaluatorView["output"];
+}
+
 function Confusion({ trust, giver }: { trust: TrustView; giver: string }): ReactNode {
   const { confusion, categories } = trust;
   const isUsed = (place: number): boolean =>
@@ -64,7 +69,7 @@ function Confusion({ trust, giver }: { trust: TrustView; giver: string }): React
   );
 }
 
-function Means({ trust, output }: { trust: TrustView; output: EvaluatorView["output"] }): ReactNode {
+function Means({ trust, output }: Props): ReactNode {
   const { judgeMean, correctedMean, correctedBy, sampled, scored } = trust;
   const [name, format] = output === "grade" ? ["mean", formatScore] : ["pass rate", formatPercent];
   const figures = (estimate: Estimate | null): { value: string | null; suffix: string } => ({
@@ -93,14 +98,8 @@ function Means({ trust, output }: { trust: TrustView; output: EvaluatorView["out
   );
 }
 
-export function Agreement({ trust, output }: { trust: TrustView; output: EvaluatorView["output"] }): ReactNode {
-  const { agreement, agreementWithinOne, kappa, compared, against, reading } = trust;
-  const giver = against === AGAINST_GRADES ? "Reviewer" : against;
-  const width = output === "label" ? 110 : 76;
-  const columns: Column<TrustView["disagreements"][number]>[] = [
-    { header: giver, width, cell: ({ grade }) => <b>{valueText(grade)}</b> },
-    { header: "Judge", width, cell: ({ judgeGrade }) => <b>{valueText(judgeGrade)}</b> },
-  ];
+export function Figures({ trust, output }: Props): ReactNode {
+  const { agreement, agreementWithinOne, kappa, compared, reading } = trust;
   return (
     <>
       <StatGrid columns={output === "label" ? 2 : 4}>
@@ -118,14 +117,26 @@ export function Agreement({ trust, output }: { trust: TrustView; output: Evaluat
         {output !== "label" && <Means trust={trust} output={output} />}
       </StatGrid>
       {reading && <Text c="dimmed">{reading}</Text>}
-      <div style={SIDE_BY_SIDE}>
-        <Section title="Confusion table" description="They agree along the diagonal.">
-          <Confusion trust={trust} giver={giver} />
-        </Section>
-        <Section title="The worst disagreements" description="They show what the rubric leaves unclear.">
-          <CaseTable label="The worst disagreements" columns={columns} rows={trust.disagreements} />
-        </Section>
-      </div>
     </>
+  );
+}
+
+export function Disagreements({ trust, output }: Props): ReactNode {
+  const { against } = trust;
+  const giver = against === AGAINST_GRADES ? "Reviewer" : against;
+  const width = output === "label" ? 110 : 76;
+  const columns: Column<TrustView["disagreements"][number]>[] = [
+    { header: giver, width, cell: ({ grade }) => <b>{valueText(grade)}</b> },
+    { header: "Judge", width, cell: ({ judgeGrade }) => <b>{valueText(judgeGrade)}</b> },
+  ];
+  return (
+    <div style={SIDE_BY_SIDE}>
+      <Section title="Confusion table" description="They agree along the diagonal.">
+        <Confusion trust={trust} giver={giver} />
+      </Section>
+      <Section title="The worst disagreements" description="They show what the rubric leaves unclear.">
+        <CaseTable label="The worst disagreements" columns={columns} rows={trust.disagreements} />
+      </Section>
+    </div>
   );
 }

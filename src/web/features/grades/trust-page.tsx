@@ -17,7 +17,7 @@ import { EmptyState, Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useGo, usePathParam, useSetUrlQuery, useUrlParam } from "../../ui/url.ts";
 import { evaluatorPath } from "../evaluators/shared.ts";
-import { Agreement } from "./agreement.tsx";
+import { Disagreements, Figures } from "./agreement.tsx";
 import { ImportDialog } from "./import-dialog.tsx";
 import { TRIAL_TITLES, trialPath } from "./shared.tsx";
 import { TrialDialog } from "./trial-dialog.tsx";
@@ -127,7 +127,7 @@ function Results({
           </Group>
         </Alert>
       )}
-      {compared > 0 && <Agreement trust={trust} output={output} />}
+      {compared > 0 && <Figures trust={trust} output={output} />}
       {leftOut > 0 && (
         <Text size="xs" c="dimmed">
           The rubric was drafted from {formatCount(leftOut)} of the {formatCount(graded)}. They are left out here, since
@@ -143,6 +143,7 @@ function Results({
           </>
         }
       />
+      {compared > 0 && <Disagreements trust={trust} output={output} />}
     </>
   );
 }
