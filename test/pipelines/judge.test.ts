@@ -55,6 +55,17 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect((await api.get("/work")).scheduled).toBe(0);
     });
 
+    test("another model is another version", async () => {
+      const versionBy = async (id, name) => {
+        await set({ model: name });
+        await send(ended(id));
+        return (await resultsOf(id)).results[0].version;
+      };
+      const first = await versionBy("by-default", null);
+      expect(await versionBy("by-another", "another-model")).not.toBe(first);
+      expect(await versionBy("by-default-again", null)).toBe(first);
+    });
+
     test("one call covers all five, and code counts the repeats and handoffs", async () => {
       await set({ rubricDimensions: [{ name: "empathy", description: "Shows that it cares." }] });
       const reply = "Please try that again later.";

@@ -3,7 +3,6 @@ import { z } from "zod";
 import type { Transcript } from "../conversation/types.ts";
 import { fitRequest } from "../judging/fit.ts";
 import { conversationMaterial, type JudgedConversation } from "../judging/material.ts";
-import { DEFAULT_CONTEXT_TOKENS } from "../judging/providers.ts";
 import type { JudgeRequest } from "../judging/types.ts";
 import { hasGuardrails, hasRetrieval } from "./facts.ts";
 import { grade, type PipelineReport, share } from "./report.ts";
@@ -86,13 +85,14 @@ export function applicablePipelines(enabled: Record<PipelineKey, boolean>, { tur
   return PIPELINE_KEYS.filter((key) => enabled[key] && (key !== "guardrails" || hasGuardrails(turns)));
 }
 
-/** Changes whenever what the judge is asked does, or how much it is shown. */
+/** Changes whenever what the judge is asked does, how much it is shown, or which model answers. */
 export function pipelineVersion(
   pipeline: PipelineKey,
   custom: readonly RubricDimension[],
-  contextTokens = DEFAULT_CONTEXT_TOKENS,
+  contextTokens: number,
+  model: string | null,
 ): string {
-  return hash("sha256", TASK + analysisOf(pipeline, custom, true).task + contextTokens).slice(0, 8);
+  return hash("sha256", TASK + analysisOf(pipeline, custom, true).task + contextTokens + model).slice(0, 8);
 }
 
 /** A reply without `turns` is read, yet the schema asks for them: providers enforce only one with no optional member. */

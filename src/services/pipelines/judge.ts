@@ -37,7 +37,8 @@ function questionFor(
       const { row, model, rawReply } = replied;
       // A detector may have sent its own result during the call.
       const findings = findingsOf(report, subject.counted).filter(({ pipeline }) => lacks(replied, pipeline));
-      const versionOf = (pipeline: PipelineKey): string => pipelineVersion(pipeline, rubricDimensions, contextTokens);
+      const versionOf = (pipeline: PipelineKey): string =>
+        pipelineVersion(pipeline, rubricDimensions, contextTokens, model);
       const submission = {
         origin: "judge",
         at: row.updatedAt,

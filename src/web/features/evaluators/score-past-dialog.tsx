@@ -13,11 +13,18 @@ const RANGES = optionsOf({ 1: "Today", 7: "The last 7 days", 30: "The last 30 da
 
 export function ScorePastDialog({ evaluator, onClose }: { evaluator: EvaluatorView; onClose: () => void }): ReactNode {
   const { dailyTokenBudget } = useSettings();
-  const [range, setRange] = useState("7");
+  const [chosen, setRange] = useState<string>();
+  const params = { id: evaluator.id };
+  // An imported file may be older than a week.
+  const lastWeek = useApi(estimatePastScoring, {
+    params,
+    body: { days: 7, samplePercent: evaluator.samplePercent, rescore: false },
+  });
+  const range = chosen ?? (lastWeek.data?.answers === 0 ? "all" : "7");
   const [percent, setPercent] = useState<number | string>(evaluator.samplePercent);
   const [rescore, setRescore] = useState(false);
   const body = { days: range === "all" ? undefined : Number(range), samplePercent: Number(percent), rescore };
-  const input = { params: { id: evaluator.id }, body };
+  const input = { params, body };
   const estimate = useApi(estimatePastScoring, input);
   const start = useApiMutation(startPastScoring, { success: "Scoring has started.", onSuccess: onClose });
   return (
