@@ -55,7 +55,9 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       return { project, alert, path, check: () => project.post(`${path}/check`) };
     }
 
-    test("sends one signed notice for each change, in order, and tries again with the same id", async () => {
+    test("sends one signed notice for each change, in order, and tries again with the same id", {
+      tags: "full",
+    }, async () => {
       const hook = await receiver(503);
       const { project, alert, path, check } = await watching({
         ...BELOW_80,

@@ -19,7 +19,7 @@ test("no pattern in the OpenAPI document carries an expression's flags", async (
   expect(patterns.filter((pattern) => /\/[a-z]+$|\\p\{/.test(pattern))).toEqual([]);
 });
 
-test("gzipped files count at their inflated size, and not all are refused", async () => {
+test("gzipped files count at their inflated size, and not all are refused", { tags: "full" }, async () => {
   const file = gzipSync(JSON.stringify(chat("padded", [["Q", "A"]])).replace("{", `{${" ".repeat(20 * 2 ** 20)}`));
   const responses = await Promise.all(Array.from({ length: 20 }, () => server.request("POST", "/conversations", file)));
   expect(new Set(responses.map(({ status }) => status))).toEqual(new Set([200, 429]));

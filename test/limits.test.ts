@@ -61,7 +61,9 @@ describe.for(STORES)("limits on $store", ({ store, skip }) => {
     },
   );
 
-  test("a new tool after 10,000 junk tools is scored, and another project has room of its own", async () => {
+  test("a new tool after 10,000 junk tools is scored, and another project has room of its own", {
+    tags: "full",
+  }, async () => {
     const junk = Array.from({ length: LIMITS.distinctNames + 2 }, (_, n) =>
       toolUse(`junk-${n}`, "Error: no", {}, `c${n}`),
     );

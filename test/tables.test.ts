@@ -24,7 +24,9 @@ test("score says which flag helps, and then scores the table", async () => {
   expect([code, JSON.parse(stdout).answers]).toEqual([0, 2]);
 });
 
-test("every command and route that reads a table refuses another encoding, and reads it once it is named", async () => {
+test("every command and route that reads a table refuses another encoding, and reads it once it is named", {
+  tags: "full",
+}, async () => {
   const folder = scratchFolder();
   const input = Buffer.from("id,question,answer\nq-gbk,\xbc\xb8\xb5\xe3,\xbe\xc5\xb5\xe3\n", "latin1");
   writeFileSync(join(folder, "a.csv"), input);
@@ -78,7 +80,7 @@ test("every sheet of conversations in a workbook is read", async () => {
   ]);
 });
 
-test("a workbook that inflates past the limit, and a zip that is none, are refused", async () => {
+test("a workbook that inflates past the limit, and a zip that is none, are refused", { tags: "full" }, async () => {
   const huge = await server.request("POST", "/conversations", workbook({ A: [["x"]] }, " ".repeat(65 * 2 ** 20)));
   expect(huge).toMatchObject({ status: 413, body: { error: { message: expect.stringMatching(/64 MiB/) } } });
   const other = await server.request("POST", "/conversations", zipSync({ "a.txt": strToU8("a") }));

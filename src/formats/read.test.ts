@@ -149,7 +149,7 @@ test("keeps what precedes the cut in a list or a gzip file", async () => {
   expect(zipped.rejected.at(-1).reason).toMatch(/gzip data is cut off/);
 });
 
-test("refuses a record past a limit and reads on", async () => {
+test("refuses a record past a limit and reads on", { tags: "full" }, async () => {
   const huge = line(record("b", "x".repeat(33 * 2 ** 20)));
   const deep = `{"messages":[],"facts":${"[".repeat(100_000)}${"]".repeat(100_000)}}`;
   for (const [bad, reason] of [

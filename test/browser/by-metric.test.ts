@@ -54,7 +54,7 @@ describe.skipIf(!chromium)("any metric in lists, review and alerts, in a browser
     const list = await open("/reviews");
     const card = list.getByRole("region", { name: "The answer under review" });
     await card.getByText("The ticket was <b>reopened</b>.").waitFor();
-    await list.getByText("Past the threshold of Outcome").waitFor();
+    await list.getByText("Fell short on Outcome").waitFor();
     await expectAccessible(list);
 
     const page = await open("/evaluators");

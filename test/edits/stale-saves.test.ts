@@ -105,7 +105,9 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
     });
   });
 
-  test("a push does not undo what was saved on the server since the pull, unless it is forced", async () => {
+  test("a push does not undo what was saved on the server since the pull, unless it is forced", {
+    tags: "full",
+  }, async () => {
     const cwd = scratchFolder();
     const suite = (...args) => cli(["suite", ...args], { cwd, env: server.env });
     const rewrite = (from, to) =>

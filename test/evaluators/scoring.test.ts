@@ -219,7 +219,9 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(await api.get(`${path}/trust`)).toMatchObject({ version: 2, graded: 10, unjudged: 10 });
     });
 
-    test("lose no score and count none twice when killed in a first or a second scoring", async () => {
+    test("lose no score and count none twice when killed in a first or a second scoring", {
+      tags: "full",
+    }, async () => {
       const killed = await startServer({ store });
       onTestFinished(() => killed.stop("SIGKILL"));
       let lowCalls = 0;

@@ -187,7 +187,9 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect((await trust()).graded).toBe(0);
     });
 
-    test("have their notes masked, and go with erasure, as do the verdicts and drafts made from them", async () => {
+    test("have their notes masked, and go with erasure, as do the verdicts and drafts made from them", {
+      tags: "full",
+    }, async () => {
       const notes = (number) => ({ note: `Zebra note ${number}.` });
       const { api, path, run, evaluator } = await gradedProject(server, 40, {
         notes,

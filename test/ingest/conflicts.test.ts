@@ -22,7 +22,7 @@ describe.for(STORES)("importing over what is stored, on $store", ({ store, skip 
   const answersOf = async (id) => (await api.get(`/conversations/${id}`)).turns.map((turn) => turn.answer);
   const answersBy = async (agent) => (await api.get(`/answers?agent=${agent}`)).items.map((item) => item.answer).sort();
 
-  test("the same row ids under another agent are refused, and the flags are named", async () => {
+  test("the same row ids under another agent are refused, and the flags are named", { tags: "full" }, async () => {
     const table = (answer) => `id,question,answer\nq-1,Capital?,${answer}\nq-2,Sum?,Four\n`;
     await run(table("Paris"), "--agent", "first");
     const refused = await run(table("Lyon"), "--agent", "second");

@@ -67,7 +67,7 @@ for (const { store, skip } of STORES) {
   );
 }
 
-test("a damaged, foreign or newer backup is refused, and the store stays as it was", async () => {
+test("a damaged, foreign or newer backup is refused, and the store stays as it was", { tags: "full" }, async () => {
   const server = await startServer();
   await server.post("/conversations", conversation(1));
   await server.stop();

@@ -117,7 +117,9 @@ describe.for(STORES)("a large trace on $store", { timeout: 180_000, tags: "full"
   });
 });
 
-test("a run that pauses between two steps has no score until its end has come", async ({ onTestFinished }) => {
+test("a run that pauses between two steps has no score until its end has come", { tags: "full" }, async ({
+  onTestFinished,
+}) => {
   const server = await startServer({ env: { MARKSHEET_TURN_IDLE_SECONDS: "0.05" } });
   onTestFinished(() => server.stop());
   const project = await projectOn(server);

@@ -75,7 +75,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       }
     }
 
-    test("after any order of results, replacements and moves they equal a recount", async () => {
+    test("after any order of results, replacements and moves they equal a recount", { tags: "full" }, async () => {
       let run = 0;
       const property = fc.asyncProperty(fc.array(action, { minLength: 12, maxLength: 20 }), async (actions) => {
         const environment = `run-${run++}`;
@@ -112,7 +112,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(await problems()).toEqual([]);
     });
 
-    test("a recount finds damage, and a repair undoes it", async () => {
+    test("a recount finds damage, and a repair undoes it", { tags: "full" }, async () => {
       const view = scene(api);
       await view.add([quality(1, 2)]);
       const nearly = (_name, value) => (typeof value === "number" ? close(value) : value);

@@ -48,7 +48,7 @@ test("the SDK sends scores together in the background, and reports each that is 
   );
 });
 
-test("import takes fields and tables as scores, and says which", async () => {
+test("import takes fields and tables as scores, and says which", { tags: "full" }, async () => {
   const [api, cwd] = [await otherProject(server), scratchFolder()];
   writeFileSync(join(cwd, "log.jsonl"), LOG);
   writeFileSync(join(cwd, "outcomes.csv"), TABLE);

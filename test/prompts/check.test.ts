@@ -41,7 +41,9 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
     const scoredSome = (check) =>
       expect.poll(async () => (await server.get(`/checks/${check.id}`)).pairs).toBeGreaterThan(0);
 
-    test("replays without tools, judges blind, and erases its copies with the conversation", async () => {
+    test("replays without tools, judges blind, and erases its copies with the conversation", {
+      tags: "full",
+    }, async () => {
       const variables = { name: "$& {{shop}}", shop: "Peak" };
       await addChats(server, "few", 1, 10, { prompt: { key: "few", version: 1, variables } });
       await makeRegressionCase(server, "few-1:1", "Name the city.");

@@ -102,7 +102,7 @@ test("each assertion passes and fails without a model, on a module that logs and
   );
 });
 
-test("a mistake in any file names its line and exits 2 before any call", async () => {
+test("a mistake in any file names its line and exits 2 before any call", { tags: "full" }, async () => {
   const { agent, judge, write, run } = await stage();
   write({ cases: [{ name: "fine", turns: turns("a") }] });
   const target = `target: { kind: openai, baseUrl: "${agent.baseUrl}", model: m }`;
@@ -205,7 +205,7 @@ test("Ctrl-C reports what finished", async () => {
   expect(code).toBe(3);
 });
 
-test("init writes a starter that takes a table and runs, and overwrites nothing", async () => {
+test("init writes a starter that takes a table and runs, and overwrites nothing", { tags: "full" }, async () => {
   const { agent, judge, folder, write, run } = await stage();
   expect((await cli(["init"], { cwd: folder })).code).toBe(0);
   expect((await cli(["init"], { cwd: folder })).code).toBe(2);

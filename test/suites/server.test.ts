@@ -111,7 +111,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       }
     });
 
-    test("history follows a case through upload, pull, rename and push", async () => {
+    test("history follows a case through upload, pull, rename and push", { tags: "full" }, async () => {
       const { api, agent, folder, target, write, command } = await project();
       write({ target: { ...target, apiKeyEnv: "AGENT_KEY" }, cases: named("one", "two", "three") });
       const env = { AGENT_KEY: "sk-from-ci" };
@@ -213,7 +213,9 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(agent.calls).toHaveLength(2);
     });
 
-    test("a paused provider and a restart lose no case, and the agent is not asked twice", async () => {
+    test("a paused provider and a restart lose no case, and the agent is not asked twice", {
+      tags: "full",
+    }, async () => {
       let own = await startServer({ store });
       try {
         const { agent, judge, target } = await stage({

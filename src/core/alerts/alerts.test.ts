@@ -153,7 +153,9 @@ describe("the usual rule on simulated traffic", { timeout: 600_000 }, () => {
       return Number(firings(seed, { start: fallAt, end: fallAt + 3 * HOUR }, { fallAt, swing }).length > 0);
     });
 
-  test("raises at most one false alarm in 30 days", () => expect(falseAlarms(0)).toBeLessThanOrEqual(1));
+  test("raises at most one false alarm in 30 days", { tags: "full" }, () =>
+    expect(falseAlarms(0)).toBeLessThanOrEqual(1),
+  );
   test("catches a fall of 10 points within 3 hours", () => expect(caught(0)).toBeGreaterThanOrEqual(0.95));
   test.runIf(RUNS)("does worse where the traffic swings by half too", () => {
     expect(falseAlarms(0.5)).toBeLessThanOrEqual(4);

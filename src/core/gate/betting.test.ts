@@ -90,7 +90,7 @@ function simulate(mean, deviation, check) {
   return { worse: share("worse"), passed: share("no_worse", "better"), pairs };
 }
 
-test("in simulation the thorough check keeps its promises, and the docs give these figures", () => {
+test("in simulation the thorough check keeps its promises, and the docs give these figures", { tags: "full" }, () => {
   const thorough = (count) => (draw) => bettingTest(draw(count), 10);
   const quick = (draw) => quickTest([...draw(8)]);
   const columns = [

@@ -391,7 +391,7 @@ describe("any conversation", () => {
     },
   );
 
-  test("of ours reads back unchanged", () => {
+  test("of ours reads back unchanged", { tags: "full" }, () => {
     fc.assert(
       fc.property(conversation, (given) => {
         expect(readRecord(JSON.parse(writeRecord(given)))).toEqual(JSON.parse(JSON.stringify(given)));
@@ -400,7 +400,7 @@ describe("any conversation", () => {
     );
   });
 
-  test("with one value swapped is read or refused, and never crashes the reader", () => {
+  test("with one value swapped is read or refused, and never crashes the reader", { tags: "full" }, () => {
     const slots = (value) =>
       typeof value === "object" && value !== null
         ? Object.keys(value).flatMap((key) => [[value, key], ...slots(value[key])])

@@ -31,7 +31,7 @@ export function Groups({ groups, onShow, onDecide }: GroupsProps): ReactNode {
       header: "What they share",
       cell: (group) => (
         <Anchor component="button" ta="left" onClick={() => onShow(filterOf(group))}>
-          {group.metric === null ? describeGroup(group) : `Past the threshold of ${causeLabel(group)}`}
+          {group.metric === null ? describeGroup(group) : `Fell short on ${causeLabel(group)}`}
         </Anchor>
       ),
     },
