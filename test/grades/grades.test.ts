@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { byText, judgedProject } from "../evaluators/support.ts";
 import { onStore, runSql } from "../operations/support.ts";
+import { daysAgo } from "../scoring/support.ts";
 import { keyWith, otherProject } from "../support/access.ts";
 import { cli, ROOT } from "../support/cli.ts";
 import { chat } from "../support/records.ts";
@@ -214,6 +215,22 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
         changes: [],
         error: expect.stringContaining("erased"),
       });
+    });
+
+    test("lose their notes with the text, and their values with the scores", { tags: "full" }, async () => {
+      const { api, evaluator } = await judgedProject(server, { ...PASSES, samplePercent: 0 }, lenient);
+      await api.post(
+        "/conversations",
+        cases(2).map((record, number) => ({ ...record, startedAt: daysAgo(number === 0 ? 4 : 9) })),
+      );
+      await api.post(`/evaluators/${evaluator.id}/grades/import`, {
+        grades: gradesFor(2, 0, () => ({ note: "Zebra note." })),
+      });
+      const stored = () => runSql(server.location, `select note from grades where metric = '${evaluator.id}'`);
+      expect(await stored()).toEqual([{ note: "Zebra note." }, { note: "Zebra note." }]);
+      await api.patch("/settings", { textRetentionDays: 2, scoreRetentionDays: 6 });
+      await api.settled();
+      expect(await stored()).toEqual([{ note: null }]);
     });
 
     test("of 0.1.0 all survive the upgrade, and an answer's latest counts", { tags: "full" }, async () => {

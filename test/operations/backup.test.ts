@@ -12,6 +12,7 @@ const NO_KEY = { MARKSHEET_SECRET_KEY: "" };
 for (const { store, skip } of STORES) {
   test.skipIf(skip)(
     `a backup of ${store} under load restores whole, with its key, and over nothing unasked`,
+    { tags: "full" },
     async () => {
       const server = await startServer({ store });
       await server.post("/conversations", { conversations: Array.from({ length: 300 }, (_, n) => conversation(n)) });

@@ -15,7 +15,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([server.stop(), model.stop()]));
 
-test("the commands take a prompt from a file to the default, with exit codes for CI", { timeout: 90_000 }, async () => {
+test("the commands take a prompt from a file to the default, with exit codes for CI", { tags: "full" }, async () => {
   const run = (args, input) => cli(["prompt", ...args.split(" ")], { env: server.env, input });
   const code = async (args, input) => (await run(args, input)).code;
   await addChats(server, "ci", 1, 4);
