@@ -1,3 +1,4 @@
+// @module-tag full
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { LIMITS } from "../src/core/limits.ts";
 import { onStore, runSql } from "./operations/support.ts";
@@ -61,9 +62,7 @@ describe.for(STORES)("limits on $store", ({ store, skip }) => {
     },
   );
 
-  test("a new tool after 10,000 junk tools is scored, and another project has room of its own", {
-    tags: "full",
-  }, async () => {
+  test("a new tool after 10,000 junk tools is scored, and another project has room of its own", async () => {
     const junk = Array.from({ length: LIMITS.distinctNames + 2 }, (_, n) =>
       toolUse(`junk-${n}`, "Error: no", {}, `c${n}`),
     );

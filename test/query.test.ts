@@ -1,3 +1,4 @@
+// @module-tag full
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -176,7 +177,7 @@ for (const { store, skip } of STORES) {
       expect(existsSync(file)).toBe(false);
     });
 
-    test("an endless recursion and a huge string are ended while the server answers", { tags: "full" }, async () => {
+    test("an endless recursion and a huge string are ended while the server answers", async () => {
       const endless = "with recursive n(i) as (select 1 union all select i + 1 from n)";
       const doubling =
         "with recursive s(t) as (select 'xx' union all select t || t from s) select max(length(t)) from s";

@@ -1,3 +1,4 @@
+// @module-tag full
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../dist/store/open.js";
 import { insertProject } from "../../dist/store/projects.js";
@@ -84,7 +85,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect(await status(session, "GET", "/project")).toBe(401);
     });
 
-    test("a profile changes, and a new password ends the other sessions", { tags: "full" }, async () => {
+    test("a profile changes, and a new password ends the other sessions", async () => {
       const person = await signedInUser(server, "viewer");
       expect(await person.patch("/profile", { name: "Renamed", language: "pt-BR" })).toMatchObject({
         name: "Renamed",
@@ -104,9 +105,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       expect((await signIn(server, person.user.email, "contrasen\u0303a nueva")).status).toBe(200);
     });
 
-    test("an account locks after ten wrong passwords, and a reset link from the command line opens it", {
-      tags: "full",
-    }, async () => {
+    test("an account locks after ten wrong passwords, and a reset link from the command line opens it", async () => {
       const person = await signedInUser(server, "viewer");
       const { email } = person.user;
       const guess = (_, index) => signIn(server, email, "a wrong guess", { "x-forwarded-for": `192.0.2.${index}` });
@@ -156,7 +155,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
   });
 });
 
-test("behind a TLS proxy the cookie is Secure, and only our own pages can write", { tags: "full" }, async () => {
+test("behind a TLS proxy the cookie is Secure, and only our own pages can write", async () => {
   const publicUrl = "https://quality.example.com";
   const server = await started({ env: { MARKSHEET_PUBLIC_URL: publicUrl } });
   const person = await signedInUser(server);

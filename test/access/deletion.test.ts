@@ -1,3 +1,4 @@
+// @module-tag full
 import { sql } from "kysely";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../dist/store/open.js";

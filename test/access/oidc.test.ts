@@ -1,3 +1,4 @@
+// @module-tag full
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { PASSWORD, sessionFrom, setupLink, signedInUser, tokenOf } from "../support/access.ts";
 import { apiClient, STORES, startServer } from "../support/server.ts";

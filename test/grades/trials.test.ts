@@ -1,3 +1,4 @@
+// @module-tag full
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { isHeld } from "../../src/core/grades/held-half.ts";
 import { untilCalls } from "../evaluators/support.ts";
@@ -48,9 +49,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
       });
     });
 
-    test("another rubric or model shows what it fixed and broke, and its cost, and pays for no verdict twice", {
-      tags: "full",
-    }, async () => {
+    test("another rubric or model shows what it fixed and broke, and its cost, and pays for no verdict twice", async () => {
       const { api, model, path, run } = await gradedProject(server, 80);
       await api.patch("/settings", {
         prices: ["scripted", "other"].map((name) => ({ model: name, input: 10, output: 50 })),
@@ -131,7 +130,7 @@ describe.for(STORES)("on $store", ({ store, skip }) => {
   });
 });
 
-test("a trial goes on after a kill, and asks for nothing that it has", { tags: "full" }, async () => {
+test("a trial goes on after a kill, and asks for nothing that it has", async () => {
   const killed = await startServer();
   onTestFinished(() => killed.stop("SIGKILL"));
   const { api, model, path } = await gradedProject(killed, 20);

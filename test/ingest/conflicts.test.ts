@@ -1,3 +1,4 @@
+// @module-tag full
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -22,7 +23,7 @@ describe.for(STORES)("importing over what is stored, on $store", ({ store, skip 
   const answersOf = async (id) => (await api.get(`/conversations/${id}`)).turns.map((turn) => turn.answer);
   const answersBy = async (agent) => (await api.get(`/answers?agent=${agent}`)).items.map((item) => item.answer).sort();
 
-  test("the same row ids under another agent are refused, and the flags are named", { tags: "full" }, async () => {
+  test("the same row ids under another agent are refused, and the flags are named", async () => {
     const table = (answer) => `id,question,answer\nq-1,Capital?,${answer}\nq-2,Sum?,Four\n`;
     await run(table("Paris"), "--agent", "first");
     const refused = await run(table("Lyon"), "--agent", "second");

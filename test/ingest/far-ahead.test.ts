@@ -1,3 +1,4 @@
+// @module-tag full
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { onStore, runSql } from "../operations/support.ts";

@@ -1,3 +1,4 @@
+// @module-tag full
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -12,7 +13,6 @@ const NO_KEY = { MARKSHEET_SECRET_KEY: "" };
 for (const { store, skip } of STORES) {
   test.skipIf(skip)(
     `a backup of ${store} under load restores whole, with its key, and over nothing unasked`,
-    { tags: "full" },
     async () => {
       const server = await startServer({ store });
       await server.post("/conversations", { conversations: Array.from({ length: 300 }, (_, n) => conversation(n)) });
@@ -68,7 +68,7 @@ for (const { store, skip } of STORES) {
   );
 }
 
-test("a damaged, foreign or newer backup is refused, and the store stays as it was", { tags: "full" }, async () => {
+test("a damaged, foreign or newer backup is refused, and the store stays as it was", async () => {
   const server = await startServer();
   await server.post("/conversations", conversation(1));
   await server.stop();

@@ -1,3 +1,4 @@
+// @module-tag full
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
@@ -11,7 +12,7 @@ import { conversation, fileHash, onStore, runSql, variablesOf } from "./support.
 const serve = (data, env) => cli(["serve", "--port", "0", "--data", data], { env });
 const ONE_LINE = /^error: .*\n$/;
 
-test("a second server on one folder is refused, until the first is killed", { tags: "full" }, async () => {
+test("a second server on one folder is refused, until the first is killed", async () => {
   const first = await startServer();
   const second = await serve(first.location.data);
   expect(second).toMatchObject({ code: 2, stderr: expect.stringContaining("already running on the folder") });
@@ -23,7 +24,7 @@ test("a second server on one folder is refused, until the first is killed", { ta
   expect(await third.stop()).toBe(0);
 });
 
-test("a stop lets a request that has begun finish", { tags: "full" }, async () => {
+test("a stop lets a request that has begun finish", async () => {
   const server = await startServer();
   const body = JSON.stringify(conversation(1));
   const socket = connect(new URL(server.url).port, "127.0.0.1").setEncoding("utf8");
@@ -47,7 +48,7 @@ test("a stop lets a request that has begun finish", { tags: "full" }, async () =
   socket.destroy();
 });
 
-test("what cannot start says why in one line, with no password", { tags: "full" }, async () => {
+test("what cannot start says why in one line, with no password", async () => {
   const damaged = scratchFolder();
   writeFileSync(join(damaged, "marksheet.db"), "not a database, ".repeat(100));
   const down = `postgres://app:hunter2@127.0.0.1:${await freePort()}/quality`;
@@ -66,7 +67,7 @@ test("what cannot start says why in one line, with no password", { tags: "full" 
   }
 });
 
-test("a store of a newer version is refused, and its bytes stay the same", { tags: "full" }, async () => {
+test("a store of a newer version is refused, and its bytes stay the same", async () => {
   const server = await startServer();
   const { location } = server;
   await runSql(location, "insert into migrations values ('9999-later')");

@@ -1,3 +1,4 @@
+// @module-tag full
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { EXPECTED, FIXTURES, post, requestsOf } from "../support/otlp.ts";

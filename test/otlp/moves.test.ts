@@ -1,3 +1,4 @@
+// @module-tag full
 import { sql } from "kysely";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { movedCopiesMigration } from "../../src/store/schema/traces.ts";

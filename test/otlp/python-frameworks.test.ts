@@ -1,3 +1,4 @@
+// @module-tag full
 // What Python's agent frameworks sent while they ran against a scripted model, each with the chat as it really went.
 import { readdirSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";

@@ -1,3 +1,4 @@
+// @module-tag full
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Marksheet } from "../../src/sdk/index.ts";
 import { startProxy } from "../sdk/support.ts";
@@ -15,7 +16,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([server.stop(), model.stop()]));
 
-test("the commands take a prompt from a file to the default, with exit codes for CI", { tags: "full" }, async () => {
+test("the commands take a prompt from a file to the default, with exit codes for CI", async () => {
   const run = (args, input) => cli(["prompt", ...args.split(" ")], { env: server.env, input });
   const code = async (args, input) => (await run(args, input)).code;
   await addChats(server, "ci", 1, 4);

@@ -1,3 +1,4 @@
+// @module-tag full
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { cli } from "../support/cli.ts";
 import { assistant, chat, user } from "../support/records.ts";

@@ -1,3 +1,4 @@
+// @module-tag full
 import { expect, test } from "vitest";
 import { stage, turns } from "./support.ts";
 
