@@ -6,14 +6,14 @@ import { ADMIN_KEY } from "../support/server.ts";
 /** Past this many open requests the sender holds back, as a client with a pool would. */
 const MOST_OPEN = 900;
 
-/** Gives the status as text, or what was wrong with the exchange. */
+/** Gives "later" for the refusal that its senders retry, else the status as text, or what was wrong with the exchange. */
 function exchange(url, { path, body, headers }, agent) {
   return new Promise((resolve) => {
     const all = { authorization: `Bearer ${ADMIN_KEY}`, "content-type": "application/json", ...headers };
     const options = { method: body ? "POST" : "GET", headers: all, agent, timeout: 120_000 };
     const sent = request(url + path, options, (response) => {
-      const lacking = response.statusCode === 429 && !response.headers["retry-after"] ? " without Retry-After" : "";
-      response.resume().once("close", () => resolve(response.statusCode + lacking));
+      const later = response.statusCode === (path.startsWith("/v1/") ? 503 : 429) && response.headers["retry-after"];
+      response.resume().once("close", () => resolve(later ? "later" : String(response.statusCode)));
     });
     sent.on("error", (error) => resolve(error.code ?? error.message));
     sent.once("timeout", () => sent.destroy(new Error("no response"))).end(body);

@@ -38,7 +38,7 @@ async function flooded(options, make) {
 }
 
 function expectOnlyRefusals(server, flood, { outcomes, slowestMs }) {
-  expect(Object.keys(flood.tally()).sort()).toEqual(["200", "429"]);
+  expect(Object.keys(flood.tally()).sort()).toEqual(["200", "later"]);
   expect([...outcomes]).toEqual(["200"]);
   expect(slowestMs).toBeLessThan(MOST_HEALTH_MS);
   expect(peakMegabytes(server)).toBeLessThan(MOST_MEGABYTES);
@@ -46,11 +46,11 @@ function expectOnlyRefusals(server, flood, { outcomes, slowestMs }) {
 
 describe.skipIf(process.platform !== "linux")("overload", () => {
   for (const { store, skip } of STORES) {
-    test.skipIf(skip)(`ten times the sustainable load gets 429s and nothing worse, on ${store}`, async () => {
+    test.skipIf(skip)(`ten times the sustainable load is told to wait and nothing worse, on ${store}`, async () => {
       const { server, flood } = await flooded({ store }, requestOf);
       await flood.sustainableRate(SECONDS / 4);
       const sustainable = await flood.sustainableRate(SECONDS / 3);
-      const done = (seconds) => seconds > MOST_SECONDS || (seconds > SECONDS && flood.outcomes.includes("429"));
+      const done = (seconds) => seconds > MOST_SECONDS || (seconds > SECONDS && flood.outcomes.includes("later"));
       const health = await watchHealth(server, flood.offer(10 * sustainable, done));
       report(`overload on ${store}`, {
         sustainablePerSecond: Math.round(sustainable * BATCH),
