@@ -2,18 +2,6 @@ import { z } from "zod";
 import { filterQuery, name } from "./common.ts";
 import { endpoint } from "./endpoint.ts";
 
-const EXPORT_KINDS = [
-  "conversations",
-  "scores",
-  "metric-scores",
-  "answer-metrics",
-  "tool-calls",
-  "conversation-scores",
-  "reviews",
-  "regression-set",
-] as const;
-export type ExportKind = (typeof EXPORT_KINDS)[number];
-
 export const EXPORT_TYPES = { jsonl: "application/x-ndjson", csv: "text/csv" } as const;
 export type ExportFormat = keyof typeof EXPORT_TYPES;
 

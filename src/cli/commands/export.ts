@@ -1,24 +1,12 @@
 import { Argument, type Command, Option } from "commander";
-import type { ExportKind } from "../../api/exports.ts";
+import { EXPORT_KINDS, type ExportKind } from "../../core/export-kinds.ts";
 import type { ExportOptions } from "../export/run.ts";
 import { withRangeOptions, withServerOptions } from "../options.ts";
-
-/** Spelt out, since the contract's list would load Zod for every command. */
-const KINDS: ExportKind[] = [
-  "conversations",
-  "scores",
-  "metric-scores",
-  "answer-metrics",
-  "tool-calls",
-  "conversation-scores",
-  "reviews",
-  "regression-set",
-];
 
 export function register(program: Command): void {
   withServerOptions(withRangeOptions(program.command("export")))
     .description("write a project's data to stdout or a file")
-    .addArgument(new Argument("[kind]", "what to export").choices(KINDS).default("conversations"))
+    .addArgument(new Argument("[kind]", "what to export").choices(EXPORT_KINDS).default("conversations"))
     .addOption(
       new Option("--format <format>", "by default csv for a file named *.csv, else jsonl").choices(["jsonl", "csv"]),
     )

@@ -1,8 +1,9 @@
 import { open, rename, rm } from "node:fs/promises";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import type { ExportFormat, ExportKind } from "../../api/exports.ts";
+import type { ExportFormat } from "../../api/exports.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
+import type { ExportKind } from "../../core/export-kinds.ts";
 import { Client } from "../client.ts";
 import type { RangeOptions, ServerOptions } from "../options.ts";
 

@@ -4,7 +4,6 @@ import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import {
   EXPORT_TYPES,
   type ExportFormat,
-  type ExportKind,
   exportAnswerMetrics,
   exportConversationScores,
   exportConversations,
@@ -15,6 +14,7 @@ import {
   exportToolCalls,
 } from "../../api/exports.ts";
 import { found } from "../../core/errors.ts";
+import type { ExportKind } from "../../core/export-kinds.ts";
 import {
   ANSWER_METRICS_TABLE,
   CONVERSATION_SCORES_TABLE,

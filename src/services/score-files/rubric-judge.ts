@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { DEFAULT_SETTINGS } from "../../api/settings.ts";
 import { answerId } from "../../core/conversation/answer-id.ts";
 import { checksumsOf, type Fingerprint, fingerprintOf, startsWith } from "../../core/conversation/fingerprint.ts";
@@ -6,16 +5,14 @@ import { DEFAULT_NAME } from "../../core/conversation/types.ts";
 import { type Criteria, evaluatorRequest } from "../../core/evaluators/request.ts";
 import { meanOfScorings, needsAnotherScoring, scoreOfGrade } from "../../core/evaluators/scale.ts";
 import { EARLIER_TURNS, type JudgedAnswer, snapshotOf } from "../../core/evaluators/snapshot.ts";
-import { DEFAULT_CONCURRENCY } from "../../core/judging/providers.ts";
 import type { Metric, Score } from "../../core/scoring/metric.ts";
 import { drawOf } from "../../core/scoring/sampling.ts";
 import type { Scorer, Scores, Subject } from "../../core/scoring/scorer.ts";
 import { SKIP_REASONS } from "../../core/scoring/skips.ts";
 import { clusterEstimate, type Estimate } from "../../core/stats/cluster-mean.ts";
 import { isDrawn } from "../../core/stats/hash-draw.ts";
-import { judge } from "../../models/client.ts";
-import { Limiter } from "../../models/limiter.ts";
 import type { Connection } from "../../models/types.ts";
+import { JudgeCalls } from "./judge-calls.ts";
 
 const SHOWN = 5;
 /** Its id also stands for the evaluator's in the draw, so that two rubrics are tried on the same sample. */
@@ -70,18 +67,14 @@ export class RubricJudge implements Scorer {
   readonly metrics = [RUBRIC];
   /** The drawn answers of each conversation, by position. A later copy of one replaces the earlier. */
   private readonly conversations = new Map<string | symbol, Map<number, Entry>>();
-  private readonly slots: Limiter;
-  private readonly tokens = { inputTokens: 0, outputTokens: 0 };
-  private readonly cancelled = new AbortController();
+  private readonly calls: JudgeCalls;
 
   constructor(
-    private readonly connection: Connection,
+    connection: Connection,
     private readonly criteria: Criteria,
     private readonly samplePercent: number,
   ) {
-    setMaxListeners(0, this.cancelled.signal);
-    // Twice the calls that may run, so that one is always ready.
-    this.slots = new Limiter(2 * (connection.concurrency ?? DEFAULT_CONCURRENCY));
+    this.calls = new JudgeCalls(connection);
   }
 
   async score({ conversation, opening, turns, anonymous }: Subject): Promise<Scores[]> {
@@ -113,13 +106,12 @@ export class RubricJudge implements Scorer {
     return (await Promise.all(scores)).map((score) => ({ [RUBRIC.id]: score }));
   }
 
-  async room(): Promise<void> {
-    await this.slots.acquire({ signal: this.cancelled.signal });
-    this.slots.release();
+  room(): Promise<void> {
+    return this.calls.room();
   }
 
   cancel(): void {
-    this.cancelled.abort();
+    this.calls.cancel();
   }
 
   summary(): JudgedSummary {
@@ -149,19 +141,22 @@ export class RubricJudge implements Scorer {
       evaluatorMean: scored.length > 0 ? meanOfScorings(scored.map(({ score }) => score)) : null,
       evaluatorCount: scored.length,
       estimate: clusterEstimate(sums),
-      judge: { failed: errors.length, error: errors[0] ?? null, cut, ...this.tokens, lowest: lowest.slice(0, SHOWN) },
+      judge: {
+        failed: errors.length,
+        error: errors[0] ?? null,
+        cut,
+        ...this.calls.tokens,
+        lowest: lowest.slice(0, SHOWN),
+      },
     };
   }
 
   /** The text for the judge is put together only once it is this answer's turn. */
-  private async start(entry: Entry, judged: () => JudgedAnswer): Promise<RubricScore> {
-    await this.slots.acquire({ signal: this.cancelled.signal });
-    try {
+  private start(entry: Entry, judged: () => JudgedAnswer): Promise<RubricScore> {
+    return this.calls.inSlot(async () => {
       entry.evaluation = await this.evaluate(entry, judged());
       return entry.evaluation;
-    } finally {
-      this.slots.release();
-    }
+    });
   }
 
   private async evaluate(entry: Entry, judged: JudgedAnswer): Promise<RubricScore> {
@@ -169,9 +164,7 @@ export class RubricJudge implements Scorer {
     const scores: number[] = [];
     let reason: string | undefined;
     do {
-      const outcome = await judge(this.connection, request, { signal: this.cancelled.signal });
-      this.tokens.inputTokens += outcome.tokens.inputTokens;
-      this.tokens.outputTokens += outcome.tokens.outputTokens;
+      const outcome = await this.calls.ask(request);
       reason ??= outcome.status === "ok" ? outcome.reply.reason : outcome.error;
       if (outcome.status !== "ok") break;
       scores.push(scoreOfGrade(outcome.reply.score));

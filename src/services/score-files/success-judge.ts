@@ -1,15 +1,12 @@
 import { hash } from "node:crypto";
-import { setMaxListeners } from "node:events";
-import { DEFAULT_CONCURRENCY } from "../../core/judging/providers.ts";
 import type { JudgeRequest } from "../../core/judging/types.ts";
 import type { Score } from "../../core/scoring/metric.ts";
 import type { Scorer, Scores, Subject } from "../../core/scoring/scorer.ts";
 import { isDrawn } from "../../core/stats/hash-draw.ts";
 import { isWhole, SUCCESS } from "../../core/success/metric.ts";
 import { type SuccessReply, type SuccessVerdict, successRequest, successVerdict } from "../../core/success/request.ts";
-import { judge } from "../../models/client.ts";
-import { Limiter } from "../../models/limiter.ts";
 import type { Connection } from "../../models/types.ts";
+import { JudgeCalls } from "./judge-calls.ts";
 
 const SHOWN = 5;
 const NONE: Score = { value: null };
@@ -50,31 +47,26 @@ export class SuccessJudge implements Scorer {
   readonly runs = "job";
   readonly metrics = [SUCCESS];
   private readonly entries = new Map<string | symbol, Entry>();
-  private readonly slots: Limiter;
-  private readonly tokens = { inputTokens: 0, outputTokens: 0 };
-  private readonly cancelled = new AbortController();
+  private readonly calls: JudgeCalls;
 
   constructor(
     private readonly connection: Connection,
     private readonly language: string,
     private readonly samplePercent = 100,
   ) {
-    setMaxListeners(0, this.cancelled.signal);
-    // Twice the calls that may run, so that one is always ready.
-    this.slots = new Limiter(2 * (connection.concurrency ?? DEFAULT_CONCURRENCY));
+    this.calls = new JudgeCalls(connection);
   }
 
   async score(subject: Subject): Promise<Scores[]> {
     return [{ [SUCCESS.id]: await this.scoreOf(subject) }];
   }
 
-  async room(): Promise<void> {
-    await this.slots.acquire({ signal: this.cancelled.signal });
-    this.slots.release();
+  room(): Promise<void> {
+    return this.calls.room();
   }
 
   cancel(): void {
-    this.cancelled.abort();
+    this.calls.cancel();
   }
 
   summary(): SuccessWork {
@@ -86,7 +78,7 @@ export class SuccessJudge implements Scorer {
       return { id, problem, reason, turns, probability };
     });
     return {
-      ...{ failed: errors.length, error: errors[0] ?? null, ...this.tokens },
+      ...{ failed: errors.length, error: errors[0] ?? null, ...this.calls.tokens },
       incomplete: entries.filter(({ digest }) => digest === undefined).length,
       cut: entries.filter(({ verdict }) => verdict?.cut).length,
       failures: failures.sort((a, b) => (a.probability ?? 0.5) - (b.probability ?? 0.5)).slice(0, SHOWN),
@@ -122,11 +114,7 @@ export class SuccessJudge implements Scorer {
   }
 
   private async ask(entry: Entry, request: JudgeRequest<SuccessReply>): Promise<SuccessScore> {
-    const { signal } = this.cancelled;
-    await this.slots.acquire({ signal });
-    const outcome = await judge(this.connection, request, { signal }).finally(() => this.slots.release());
-    this.tokens.inputTokens += outcome.tokens.inputTokens;
-    this.tokens.outputTokens += outcome.tokens.outputTokens;
+    const outcome = await this.calls.inSlot(() => this.calls.ask(request));
     if (outcome.status !== "ok") {
       entry.error = outcome.error;
       return { value: null, reason: outcome.error };
